@@ -1,0 +1,1 @@
+"""The grammar of the `.marter` language, shipped as `marterdsl.grammar`."""

@@ -1,0 +1,1 @@
+"""True-and-error and Markov true-and-error models of choice."""

@@ -1,0 +1,1 @@
+"""One function for each command: read the inputs, call a backend, return a result."""

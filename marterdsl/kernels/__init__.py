@@ -1,0 +1,1 @@
+"""Compiled inner loops. Importing a module here loads numba."""

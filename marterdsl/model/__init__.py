@@ -1,0 +1,1 @@
+"""The compiled model: all that a backend may know of a spec."""

@@ -1,0 +1,30 @@
+"""How long computations say where they are, without knowing who listens."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+
+Advance = Callable[[int], None]
+Listener = Callable[[str, int | None], AbstractContextManager[Advance]]
+
+
+@contextmanager
+def silent(label: str, total: int | None) -> Iterator[Advance]:
+    yield lambda steps: None
+
+
+_listener: ContextVar[Listener] = ContextVar("listener", default=silent)
+
+
+def task(label: str, total: int | None = None) -> AbstractContextManager[Advance]:
+    """A stretch of work of `total` steps, or of unknown length. Yields a function to count them."""
+    return _listener.get()(label, total)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

@@ -1,0 +1,1 @@
+"""Plain typed results. Field names are the keys of the JSON documents."""

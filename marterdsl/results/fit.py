@@ -1,0 +1,120 @@
+"""The results of `fit` and `compare`."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from marterdsl.results.document import Document
+from marterdsl.results.reading import Reading
+
+Matrix = list[list[float | None]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """A quantity with its 95% interval. One that the data cannot identify has no estimate."""
+
+    estimate: float | None
+    se: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+    kind: str = "declared"
+    """declared, derived, prob, start, move, stay, error, response, or choice (binary models)."""
+    fixed: bool = False
+    """The spec, not the data, settles it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Test:
+    """A likelihood-ratio or goodness-of-fit test."""
+
+    G: float | None
+    df: int | None
+    p: float | None
+    p_method: str
+    """Begins with "bootstrap", "chi-square" or "none"."""
+    chi2: float | None = None
+    p_asymptotic: float | None = None
+    """The chi-square p-value, which is not calibrated at boundaries or in small samples."""
+    resamples: int = 0
+    failed_resamples: int = 0
+    against: str = ""
+    """The larger model's name, or a description of the table that checks the fit."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Matrices:
+    """Rows follow the states; the error matrix's columns are the patterns in ascending order."""
+
+    transition: Matrix | None = None
+    stationary: list[float | None] | None = None
+    error: Matrix | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FittedTable:
+    """Observed against fitted frequencies."""
+
+    title: str
+    rows: list[str]
+    columns: list[str]
+    observed: list[list[float]]
+    fitted: list[list[float]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit:
+    """One model fitted to one group of the data."""
+
+    model: str
+    hash: str
+    group: dict[str, str]
+    description: str
+    """The kind of model in a few words."""
+    choices: list[str]
+    states: list[str]
+    n_participants: int
+    n_sessions: int | None
+    """None for choice counts, which have no sessions."""
+    n_responses: int
+    criterion: str = "g"
+    loglik: float
+    n_free: int
+    """The number of parameters that this design can identify."""
+    aic: float
+    bic: float
+    bic_n: int
+    """The sample size in BIC: sessions, or responses for choice counts."""
+    converged: bool
+    starts: int = 1
+    starts_agreeing: int = 1
+    unidentified: list[str] = field(default_factory=list)
+    unused_states: list[str] = field(default_factory=list)
+    parameters: dict[str, Estimate]
+    interval_method: str
+    gof: Test
+    versus_parent: Test | None = None
+    matrices: Matrices = Matrices()
+    tables: list[FittedTable] = field(default_factory=list)
+    weight_aic: float | None = None
+    weight_bic: float | None = None
+    notes: list[str] = field(default_factory=list)
+    """Sentences that a reader must see: what is unidentified and what would mend it, and so on."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NestedTest:
+    group: dict[str, str]
+    model: str
+    test: Test
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitResult(Document):
+    format: Literal["marter-fit/1"] = "marter-fit/1"
+    command: Literal["fit", "compare"] = "fit"
+    data: Reading
+    pooled: bool
+    """False if each participant was fitted alone."""
+    seed: int
+    fits: list[Fit]
+    nested: list[NestedTest] = field(default_factory=list)

@@ -1,0 +1,15 @@
+"""What was understood of a data file, as every result that used it reports."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    files: list[str]
+    layout: str
+    roles: dict[str, str]
+    """The column that took each role."""
+    hash: str
+    """Of the responses as understood, so it does not depend on how the file was saved."""
+    notes: list[str] = field(default_factory=list)
+    """What was left out or assumed, in sentences with counts."""

@@ -1,0 +1,27 @@
+"""The result of `run`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from marterdsl.results.document import Document
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult(Document):
+    format: Literal["marter-run/1"] = "marter-run/1"
+    model: str
+    hash: str
+    seed: int
+    participants: int
+    sessions: int
+    """In all."""
+    replicates: int
+    choices: list[str]
+    proportions: dict[str, float | None]
+    """The share of response 1 on each choice."""
+    patterns: list[str] | None
+    crosstab: list[list[int]] | None
+    """Replicate 1 by replicate 2 (one column if there is one replicate); None if too large."""
+    time_in_state: dict[str, float] | None
+    stationary: dict[str, float] | None
+    output: str | None = None

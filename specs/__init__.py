@@ -1,0 +1,1 @@
+"""The bundled specs, shipped as `marterdsl.specs`."""
