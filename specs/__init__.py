@@ -1,1 +1,1 @@
-"""The bundled specs, shipped as `marterdsl.specs`."""
+"""The bundled specs, shipped as `marterdsl.library`."""
