@@ -1,1 +1,79 @@
-"""True-and-error and Markov true-and-error models of choice."""
+"""True-and-error and Markov true-and-error models of choice.
+
+Each command is a function of the same name. They load on first use, so importing is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "DataError": "diagnostics",
+    "MarterError": "diagnostics",
+    "SpecError": "diagnostics",
+    "UsageError": "diagnostics",
+    "bayes": "api.bayes",
+    "check": "api.check",
+    "compare": "api.fit",
+    "compile": "api.compile",
+    "data": "api.data",
+    "decode": "api.decode",
+    "fit": "api.fit",
+    "fmt": "api.fmt",
+    "graph": "api.graph",
+    "independence": "api.independence",
+    "load": "results.storage",
+    "power": "api.power",
+    "report": "api.report",
+    "run": "api.run",
+    "specs": "api.specs",
+}
+
+__all__ = [
+    "DataError",
+    "MarterError",
+    "SpecError",
+    "UsageError",
+    "bayes",
+    "check",
+    "compare",
+    "compile",
+    "data",
+    "decode",
+    "fit",
+    "fmt",
+    "graph",
+    "independence",
+    "load",
+    "power",
+    "report",
+    "run",
+    "specs",
+]
+
+if TYPE_CHECKING:
+    from marterdsl.api.bayes import bayes
+    from marterdsl.api.check import check
+    from marterdsl.api.compile import compile
+    from marterdsl.api.data import data
+    from marterdsl.api.decode import decode
+    from marterdsl.api.fit import compare, fit
+    from marterdsl.api.fmt import fmt
+    from marterdsl.api.graph import graph
+    from marterdsl.api.independence import independence
+    from marterdsl.api.power import power
+    from marterdsl.api.report import report
+    from marterdsl.api.run import run
+    from marterdsl.api.specs import specs
+    from marterdsl.diagnostics import DataError, MarterError, SpecError, UsageError
+    from marterdsl.results.storage import load
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'marterdsl' has no attribute {name!r}")
+        return getattr(import_module(f"marterdsl.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,108 @@
+"""One command, from its arguments to its exit status."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+import marterdsl
+from marterdsl.cli.meter import Meter
+from marterdsl.cli.operands import arrange
+from marterdsl.cli.parser import parse
+from marterdsl.diagnostics import MarterError, Span, UsageError
+from marterdsl.files import refuse_overwriting
+from marterdsl.render import export, terminal
+from marterdsl.render.blocks import Block, Code
+from marterdsl.results.document import Document
+
+NOT_CONVERGED = 3
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Where a result goes."""
+
+    json: bool
+    csv: bool
+    table: str | None
+    save: Sequence[str]
+    data_to_stdout: bool
+    inputs: Sequence[str]
+
+    def verify(self, output: str | None) -> None:
+        """Refuse what cannot be done now, not after a long computation."""
+        if self.json + self.csv + self.data_to_stdout > 1:
+            raise UsageError("only one of --json, --csv and -o - can have standard output")
+        suffixes = [export.suffix_of(path) for path in self.save]
+        if self.table and not (self.csv or ".csv" in suffixes):
+            raise UsageError("--table chooses a table for CSV", hint="add --csv")
+        written = [*self.save, *([output] if output and not self.data_to_stdout else [])]
+        for position, path in enumerate(written):
+            refuse_overwriting(path, self.inputs)
+            if Path(path).resolve() in [Path(other).resolve() for other in written[:position]]:
+                raise UsageError(f"{path} is named for two outputs")
+            if not Path(path).parent.is_dir():
+                raise MarterError("cannot write the file: no such folder", Span(path))
+
+    def deliver(self, result: Document) -> None:
+        if self.json:
+            _write_utf8(result.to_json())
+        elif self.csv:
+            _write_utf8(result.to_csv(self.table))
+        elif self.data_to_stdout:
+            _write_utf8(result.csv())  # type: ignore[attr-defined]
+            _show(export.blocks(result), sys.stderr)
+        else:
+            _show(export.blocks(result), sys.stdout)
+
+
+def execute(arguments: Sequence[str]) -> int:
+    try:
+        return _run(*parse(arguments))
+    except MarterError as error:
+        _show([Code(str(error))], sys.stderr)
+        return error.exit_status
+    except MemoryError:
+        message = MarterError("there is not enough memory", hint="try a smaller model or study")
+        _show([Code(str(message))], sys.stderr)
+        return message.exit_status
+    except SystemExit as done:  # argparse has shown the help or the version.
+        return int(done.code or 0)
+
+
+def _run(name: str, given: dict[str, Any]) -> int:
+    words = given.pop("operands", [])
+    operands = arrange(name, words)
+    named_by_options = [given.get("from_"), *given.get("like", ()), *given.get("fit", ())]
+    delivery = Delivery(
+        json=given.pop("json", False),
+        csv=given.pop("csv", False),
+        table=given.pop("table", None),
+        save=given.pop("save", []),
+        data_to_stdout=given.get("output") == "-" and name in ("run", "data", "decode"),
+        inputs=[*words, *filter(None, named_by_options)],
+    )
+    delivery.verify(given.get("output"))
+    width = terminal.Screen.of(sys.stderr).width if sys.stderr.isatty() else None
+    with Meter(sys.stderr, width).watching(f"Running {name}"):
+        result: Document = getattr(marterdsl, name)(*operands, **given)
+        for path in delivery.save:
+            export.save(result, path, delivery.table, delivery.inputs)
+    delivery.deliver(result)
+    return result.exit_status or (0 if _converged(result) else NOT_CONVERGED)
+
+
+def _converged(result: Any) -> bool:
+    decoded = getattr(result, "results", ()) if result.format == "marter-decode/1" else ()
+    fits = [*getattr(result, "fits", ()), *(decoding.fit for decoding in decoded)]
+    return all(fit.converged for fit in fits)
+
+
+def _show(blocks: Sequence[Block], stream: TextIO) -> None:
+    stream.write(terminal.render(blocks, terminal.Screen.of(stream)))
+
+
+def _write_utf8(content: str | bytes) -> None:
+    """JSON and CSV are UTF-8 whatever the terminal's encoding."""
+    sys.stdout.buffer.write(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,71 @@
+"""What belongs to the process as a whole: threads, signals, streams and a quick start and end."""
+
+import gc
+import io
+import os
+import signal
+import sys
+import threading
+import time
+
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+GRACE_SECONDS = 1.0
+
+_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_interrupted = threading.Event()
+
+
+def run_process() -> int:
+    _prepare()
+    try:
+        from marterdsl.cli.execute import execute
+
+        status = execute(sys.argv[1:])
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except BaseException as error:
+        # Extension modules may turn an interrupt into an error of their own.
+        if isinstance(error, KeyboardInterrupt) or _interrupted.is_set():
+            return INTERRUPTED
+        raise
+    finally:
+        gc.freeze()  # Spares the last collection, which is slow once numba has loaded.
+
+
+def _prepare() -> None:
+    # The matrices are small: BLAS threads only cost start-up time and fight the workers.
+    if not any(name in os.environ for name in _THREAD_SETTINGS):
+        os.environ.update(dict.fromkeys(_THREAD_SETTINGS, "1"))
+    gc.set_threshold(200_000)  # Imports make many objects and almost no garbage.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    if os.name == "posix" and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        reader, writer = os.pipe()
+        os.set_blocking(writer, False)
+        signal.set_wakeup_fd(writer)
+        signal.signal(signal.SIGINT, _on_interrupt)
+        threading.Thread(target=_enforce_interrupt, args=(reader,), daemon=True).start()
+
+
+def _on_interrupt(number: int, frame: object) -> None:
+    """Unwind once, undisturbed, so that workers are stopped and drafts removed."""
+    if not _interrupted.is_set():
+        _interrupted.set()
+        sys.unraisablehook = lambda unraisable: None
+        raise KeyboardInterrupt
+
+
+def _enforce_interrupt(signals: int) -> None:
+    """End the process if Ctrl-C has not: Python cannot interrupt a compiled loop."""
+    while os.read(signals, 1)[0] != signal.SIGINT:
+        pass
+    time.sleep(GRACE_SECONDS)
+    if multiprocessing := sys.modules.get("multiprocessing"):
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+    os._exit(INTERRUPTED)

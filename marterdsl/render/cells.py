@@ -1,0 +1,56 @@
+"""How numbers and users' text are spelt, the same in every output."""
+
+import math
+import re
+from collections.abc import Iterable
+from numbers import Real
+
+from marterdsl.render.blocks import Cell, Table
+
+ABSENT = "-"
+
+# Control codes, line separators and the marks that reverse the direction of what follows them.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str, keep: str = "") -> str:
+    """The text with control codes, other than those in `keep`, written as escapes."""
+    return _UNSAFE.sub(lambda code: code[0] if code[0] in keep else ascii(code[0])[1:-1], text)
+
+
+def format_p(p: float) -> str:
+    """A p-value, which is never shown as zero."""
+    if p >= 0.001:
+        return f"{p:.3f}"
+    return f"{p:.1e}" if p >= 1e-16 else "<1e-16"
+
+
+def format_cell(cell: Cell, style: str = ".3f") -> str:
+    if isinstance(cell, float) and not math.isnan(cell):
+        if style == "p":
+            return format_p(cell)
+        text = format(cell, style)
+        return text[1:] if re.fullmatch(r"-0[0.]*%?", text) else text
+    return ABSENT if cell is None or isinstance(cell, float) else visible(str(cell))
+
+
+def formatted_rows(table: Table) -> list[list[str]]:
+    styles = table.formats
+    each = [styles] * len(table.header) if isinstance(styles, str) else styles
+    return [
+        [format_cell(cell, style) for cell, style in zip(row, each, strict=True)]
+        for row in table.rows
+    ]
+
+
+def numeric_columns(table: Table) -> list[bool]:
+    """Which columns hold numbers, and so line up on the right."""
+    return [_holds_numbers(row[at] for row in table.rows) for at in range(len(table.header))]
+
+
+def _holds_numbers(cells: Iterable[object]) -> bool:
+    return any(isinstance(cell, Real) for cell in cells)
+
+
+def group_label(group: dict[str, str]) -> str:
+    return ", ".join(f"{column} = {value}" for column, value in group.items())

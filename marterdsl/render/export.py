@@ -1,0 +1,102 @@
+"""A whole result as blocks, a table, a data frame or a file."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from marterdsl.diagnostics import UsageError, did_you_mean
+from marterdsl.files import write_whole
+from marterdsl.render.blocks import Block, Cell, Table
+from marterdsl.render.cells import visible
+from marterdsl.results.document import Document
+
+PICTURE_SUFFIXES = (".svg", ".png", ".pdf")
+SUFFIXES = (".json", ".csv", ".html", ".txt", *PICTURE_SUFFIXES)
+
+_FORMULA = re.compile(r"\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def _view(result: Document) -> ModuleType:
+    return import_module(type(result).__module__.replace(".results.", ".render.views."))
+
+
+def blocks(result: Document) -> list[Block]:
+    return list(_view(result).blocks(result))
+
+
+def tables(result: Document) -> dict[str, Table]:
+    tidy = getattr(_view(result), "tidy", None)
+    return dict(tidy(result)) if tidy else {}
+
+
+def table(result: Document, name: str | None) -> Table:
+    """The named tidy table, or the main one."""
+    found = tables(result)
+    if not found:
+        raise UsageError("this result has no tables")
+    if name is not None and name not in found:
+        hint = did_you_mean(name, found) or f"its tables are {', '.join(found)}"
+        raise UsageError(f"this result has no table called {name}", hint=hint)
+    return found[next(iter(found)) if name is None else name]
+
+
+def columns(table: Table) -> dict[str, list[Any]]:
+    """The table by column. A repeated heading, as from `--by model`, gains an underscore."""
+    found: dict[str, list[Any]] = {}
+    for position, name in enumerate(table.header):
+        while name in found:
+            name += "_"
+        found[name] = [row[position] for row in table.rows]
+    return found
+
+
+def to_csv(table: Table) -> str:
+    buffer = io.StringIO()
+    rows = ([_csv_cell(cell) for cell in row] for row in (table.header, *table.rows))
+    csv.writer(buffer, lineterminator="\n").writerows(rows)
+    return buffer.getvalue()
+
+
+def _csv_cell(cell: Cell) -> Cell:
+    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
+    if not isinstance(cell, str):
+        return None if isinstance(cell, float) and math.isnan(cell) else cell
+    text = visible(cell)
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def suffix_of(path: str | Path, allowed: Iterable[str] = SUFFIXES) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in allowed:
+        hint = f"end the name with one of {', '.join(allowed)}"
+        raise UsageError(f"cannot tell what to write to {path}", hint=hint)
+    return suffix
+
+
+def save(
+    result: Document, path: str | Path, name: str | None = None, inputs: Iterable[str | Path] = ()
+) -> None:
+    """Write the result in the form that the file's suffix names."""
+    content: str | bytes
+    match suffix := suffix_of(path):
+        case ".json":
+            content = result.to_json()
+        case ".csv":
+            content = result.to_csv(name)
+        case ".html":
+            content = result.to_html()
+        case ".txt":
+            content = f"{result}\n"
+        case _:
+            from marterdsl.render.figures.style import encode
+
+            content = encode(result.plot(), suffix)
+    data_files = getattr(getattr(result, "data", None), "files", ())
+    write_whole(path, content, [*inputs, *data_files])

@@ -1,0 +1,88 @@
+"""Results as JSON documents, and back."""
+
+import json
+from importlib import import_module
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from marterdsl.diagnostics import DataError, Span
+from marterdsl.files import decode_text
+from marterdsl.results.document import Document
+
+MODULES = {
+    "marter-bayes/1": "bayes",
+    "marter-check/1": "check",
+    "marter-data/1": "data",
+    "marter-decode/1": "decode",
+    "marter-fit/1": "fit",
+    "marter-fmt/1": "fmt",
+    "marter-graph/1": "graph",
+    "marter-independence/1": "independence",
+    "marter-model/1": "compile",
+    "marter-power/1": "power",
+    "marter-report/1": "report",
+    "marter-run/1": "run",
+    "marter-specs/1": "specs",
+}
+"""The module of `marterdsl.results` that defines each format."""
+
+
+def document_type(format: str) -> type[Document]:
+    members = vars(import_module(f"marterdsl.results.{MODULES[format]}")).values()
+    return next(kind for kind in members if getattr(kind, "format", None) == format)
+
+
+def schema_name(format: str) -> str:
+    return format.replace("/", "-") + ".json"
+
+
+def schema(format: str) -> dict[str, Any]:
+    """The JSON Schema that ships for a format such as "marter-fit/1"."""
+    stored = files("marterdsl.results.schemas").joinpath(schema_name(format))
+    return dict(json.loads(stored.read_bytes()))
+
+
+def to_json(result: Document) -> str:
+    compact = msgspec.json.encode(result, enc_hook=_plain)
+    return msgspec.json.format(compact, indent=2).decode() + "\n"
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's."""
+    return value.tolist()
+
+
+def load(path: str | Path) -> Document:
+    """Read a result that `--json` or `save` wrote, checking it against its schema."""
+    import jsonschema
+
+    place = Span(str(path))
+    content = _read_json(path)
+    format = content.get("format") if isinstance(content, dict) else None
+    if not isinstance(format, str) or format not in MODULES:
+        newer = isinstance(format, str) and format.startswith("marter-")
+        if newer:
+            raise DataError(f"this version cannot read {format}", place, "upgrade marterdsl")
+        raise DataError("this is not a marterdsl result", place, "write one with --json")
+    validator = jsonschema.Draft202012Validator(schema(format))
+    if error := jsonschema.exceptions.best_match(validator.iter_errors(content)):
+        cause = error.message if len(error.message) < 200 else f"wrong {error.validator}"
+        raise DataError(f"this is not a valid {format}: at {error.json_path}, {cause}", place)
+    try:
+        return msgspec.convert(content, document_type(format))
+    except msgspec.ValidationError as mismatch:
+        raise DataError(f"this is not a valid {format}: {mismatch}", place) from None
+
+
+def _read_json(path: str | Path) -> Any:
+    try:
+        text = decode_text(Path(path).read_bytes())
+        return msgspec.json.decode(text or "")
+    except OSError as error:
+        raise DataError(f"cannot read the file: {error.strerror}", Span(str(path))) from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        hint = "write a result with --json"
+        raise DataError(f"this is not a JSON document ({error})", Span(str(path)), hint) from None
