@@ -1,7 +1,9 @@
 """The one way that loops are compiled."""
 
+import zlib
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,6 +19,9 @@ _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfu
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk for later runs and for workers."""
+    # Numba checks only the kernel's own file for changes, so its name carries its callees' too.
+    sources = b"".join(Path(file).read_bytes() for file in sorted(_files_used(function, set())))
+    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # Neither the package nor the user's cache folder can be written.
@@ -26,6 +31,16 @@ def kernel(function: Function) -> Function:
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call; it is cached as part of them."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def _files_used(function: Callable[..., Any], files: set[str]) -> set[str]:
+    """The function's file, and those of the compiled functions that it can reach."""
+    if function.__code__.co_filename not in files:
+        files.add(function.__code__.co_filename)
+        for value in function.__globals__.values():
+            if numba.extending.is_jitted(value):
+                _files_used(value.py_func, files)
+    return files
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
