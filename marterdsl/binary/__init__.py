@@ -1,0 +1,1 @@
+"""Models of binary choice probabilities: Bayes factors, maximum likelihood and uniform draws."""

@@ -1,0 +1,149 @@
+"""A region as a formula: ANDs and ORs of inequalities in numbered variables, with no negation."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+ZERO, HALF, ONE = Fraction(0), Fraction(1, 2), Fraction(1)
+
+
+class Affine(NamedTuple):
+    """offset + the sum of coefficient * variable, sorted by variable, with no zero coefficient."""
+
+    terms: tuple[tuple[int, Fraction], ...] = ()
+    offset: Fraction = ZERO
+
+    @classmethod
+    def of(cls, variable: int) -> "Affine":
+        return cls(((variable, ONE),))
+
+    def scaled(self, factor: Fraction) -> "Affine":
+        terms = tuple((v, c * factor) for v, c in self.terms) if factor else ()
+        return Affine(terms, self.offset * factor)
+
+    def plus(self, other: "Affine") -> "Affine":
+        total = dict(self.terms)
+        for variable, coefficient in other.terms:
+            total[variable] = total[variable] + coefficient if variable in total else coefficient
+        terms = tuple(sorted(term for term in total.items() if term[1]))
+        return Affine(terms, self.offset + other.offset)
+
+    def complement(self) -> "Affine":
+        return Affine(tuple((v, -c) for v, c in self.terms), 1 - self.offset)
+
+    def given(self, known: Mapping[int, "Affine"]) -> "Affine":
+        result = Affine(tuple(term for term in self.terms if term[0] not in known), self.offset)
+        for variable, coefficient in self.terms:
+            if variable in known:
+                result = result.plus(known[variable].scaled(coefficient))
+        return result
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """`form >= 0`, or `form > 0` if strict. Its largest coefficient has size 1."""
+
+    form: Affine
+    strict: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Curve:
+    """`left >= right` (or `>`), for two nodes of the model's graph that are not both linear."""
+
+    left: int
+    right: int
+    inputs: tuple[tuple[int, Affine], ...]
+    """The value of each leaf that they use."""
+    strict: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    """All of its parts hold, or else any of them. No part is a gate of the same kind."""
+
+    every: bool
+    parts: tuple["Formula", ...]
+
+
+Formula = Row | Curve | Gate
+TRUE, FALSE = Gate(True, ()), Gate(False, ())
+
+
+def at_least_zero(form: Affine, strict: bool = False) -> Formula:
+    if not form.terms:
+        return TRUE if form.offset > 0 or (form.offset == 0 and not strict) else FALSE
+    size = max(abs(coefficient) for _, coefficient in form.terms)
+    return Row(form if size == 1 else form.scaled(1 / size), strict)
+
+
+def join(every: bool, parts: Iterable[Formula]) -> Formula:
+    flat: list[Formula] = []
+    for part in parts:
+        if isinstance(part, Gate) and part.every == every:
+            flat += part.parts
+        elif isinstance(part, Gate) and not part.parts:
+            return part
+        else:
+            flat.append(part)
+    distinct = tuple(dict.fromkeys(flat))
+    return distinct[0] if len(distinct) == 1 else Gate(every, distinct)
+
+
+def negation(formula: Formula) -> Formula:
+    if isinstance(formula, Row):
+        return Row(formula.form.scaled(-ONE), not formula.strict)
+    if isinstance(formula, Curve):
+        return Curve(formula.right, formula.left, formula.inputs, not formula.strict)
+    return Gate(not formula.every, tuple(map(negation, formula.parts)))
+
+
+def conjuncts(formula: Formula) -> tuple[Formula, ...]:
+    return formula.parts if isinstance(formula, Gate) and formula.every else (formula,)
+
+
+def atoms(formula: Formula) -> Iterator[Row | Curve]:
+    if isinstance(formula, Gate):
+        for part in formula.parts:
+            yield from atoms(part)
+    else:
+        yield formula
+
+
+def variables_of(formula: Formula) -> set[int]:
+    found: set[int] = set()
+    for atom in atoms(formula):
+        forms = [atom.form] if isinstance(atom, Row) else [form for _, form in atom.inputs]
+        found.update(variable for form in forms for variable, _ in form.terms)
+    return found
+
+
+def two_sided(formulas: Iterable[Formula]) -> list[Row | Curve]:
+    """The inequalities that hold as equalities, their opposites being required too."""
+    closed = dict.fromkeys(f for f in formulas if not isinstance(f, Gate) and not f.strict)
+    found: dict[Row | Curve, None] = {}
+    for atom in closed:
+        opposite: Row | Curve = (
+            Row(atom.form.scaled(-ONE))
+            if isinstance(atom, Row)
+            else Curve(atom.right, atom.left, atom.inputs)
+        )
+        if opposite in closed and opposite not in found:
+            found[atom] = None
+    return list(found)
+
+
+def solve(equations: Iterable[Affine]) -> dict[int, Affine] | None:
+    """Some variables in terms of the rest, so that every form is 0. None if they cannot all be."""
+    solved: dict[int, Affine] = {}
+    for equation in equations:
+        reduced = equation.given(solved)
+        if not reduced.terms:
+            if reduced.offset:
+                return None
+            continue
+        variable, coefficient = reduced.terms[-1]
+        value = {variable: Affine(reduced.terms[:-1], reduced.offset).scaled(-1 / coefficient)}
+        solved = {v: form.given(value) for v, form in solved.items()} | value
+    return solved
