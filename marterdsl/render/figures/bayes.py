@@ -1,0 +1,71 @@
+"""Each participant's Bayes factors."""
+
+import math
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from marterdsl.render.cells import group_label, visible
+from marterdsl.render.figures import style
+from marterdsl.render.figures.fit import cloud
+from marterdsl.results.bayes import BayesResult, Participant
+
+MOST_NAMED = 40
+"""Participants who each get a row; more are drawn as a cloud for each model."""
+MOST_GROUPS = 4
+FLOOR = -6.0
+"""Smaller Bayes factors, in powers of ten, are drawn here: they would squash the rest."""
+INCONCLUSIVE = 0.5
+
+
+@style.styled
+def figure(result: BayesResult) -> Figure:
+    panels = {group_label(group.group): group.participants for group in result.results}
+    if len(panels) > MOST_GROUPS:
+        panels = {f"All {len(panels)} groups": [one for many in panels.values() for one in many]}
+    most = max(map(len, panels.values()))
+    named = most <= MOST_NAMED and len(result.results) <= MOST_GROUPS
+    height = 0.24 * max(most, 3) if named else 0.55 * len(result.models)
+    drawing = style.sheet(1.5 + height)
+    row = drawing.subplots(1, len(panels), sharex=True, squeeze=False)[0]
+    for axes, (title, people) in zip(row, panels.items(), strict=True):
+        (_by_participant if named else _by_model)(axes, people, result.models)
+        axes.axvspan(-INCONCLUSIVE, INCONCLUSIVE, color="#eeeeee", zorder=0)
+        axes.axvline(0, color=style.GREY, lw=0.8, zorder=1)
+        axes.set_title(visible(title))
+    low, high = row[0].get_xlim()
+    step = max(1, round((high - low) * len(panels) / 9))
+    ticks = [tick for tick in range(int(FLOOR), int(high) + 1, step) if tick >= low]
+    row[0].set_xticks(ticks, [f"≤{t}" if t == FLOOR else str(t) for t in ticks])
+    drawing.suptitle("Bayes factors against the unconstrained model")
+    row[len(row) // 2].set_xlabel("log10 Bayes factor (grey: inconclusive)")
+    if named:
+        handles = [Line2D([], [], **_look(at)) for at in range(len(result.models))]
+        style.legend(drawing, handles, result.models)
+    return drawing
+
+
+def _look(position: int) -> dict[str, object]:
+    return style.series(position) | {"linestyle": "", "mfc": "none", "mew": 1.2}
+
+
+def _powers(people: Sequence[Participant], model: str) -> list[float]:
+    logs = (person.models[model].log_bf for person in people)
+    return [FLOOR if log is None else max(log / math.log(10), FLOOR) for log in logs]
+
+
+def _by_participant(axes: Axes, people: Sequence[Participant], models: Sequence[str]) -> None:
+    for position, model in enumerate(models):
+        axes.add_line(Line2D(_powers(people, model), range(len(people)), **_look(position)))
+    axes.autoscale()
+    style.name_rows(axes, [person.participant for person in people])
+    axes.set_ylabel("participant" if axes is axes.figure.axes[0] else "")
+    axes.grid(axis="y")
+
+
+def _by_model(axes: Axes, people: Sequence[Participant], models: Sequence[str]) -> None:
+    for row, model in enumerate(models):
+        cloud(axes, row, _powers(people, model))
+    style.name_rows(axes, models)
