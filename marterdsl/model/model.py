@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from marterdsl.diagnostics import Span
+from marterdsl.diagnostics import Diagnostic, Span
 from marterdsl.model.choice import Choice
 from marterdsl.model.graph import Graph
 
@@ -184,4 +184,5 @@ class Model:
     title: str | None = None
     citations: tuple[str, ...] = ()
     hash: str = ""
+    warnings: tuple[Diagnostic, ...] = ()
     span: Span | None = None
