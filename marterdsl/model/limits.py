@@ -3,7 +3,10 @@
 SPEC_BYTES = 500_000
 NESTING = 60
 """Levels of one expression or set."""
-FILES = 20
+DEPTH = 300
+"""Operations that feed one another, through derived names too."""
+DEFINITIONS = 2_000
+FILES = 30
 """Files reached through `extends` and `use`, and models built one on another."""
 DIGITS = 60
 """Characters of one number."""

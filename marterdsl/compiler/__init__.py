@@ -1,0 +1,18 @@
+"""From a spec's text to its Model: `build(load_spec(path))`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from marterdsl.compiler.assemble import build, settable
+    from marterdsl.compiler.entry import load_spec, parse_spec
+    from marterdsl.compiler.spec import Spec
+
+__all__ = ["Spec", "build", "load_spec", "parse_spec", "settable"]
+_HOMES = {"Spec": "spec", "build": "assemble", "settable": "assemble"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'entry')}"), name)

@@ -1,0 +1,157 @@
+"""Whether the constraints can hold together, and how many dimensions their equalities take away."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from marterdsl.arrays import Bools, Floats
+from marterdsl.compiler.demands import Demand
+from marterdsl.compiler.system import System
+from marterdsl.compiler.workspace import Workspace
+from marterdsl.diagnostics import SpecError
+from marterdsl.model.graph import Op
+from marterdsl.model.linear import LinearForms
+
+_MET = 1e-12
+_NEARLY = 1e-6
+_RANK_TOLERANCE = 1e-6
+_STARTS = 8
+_ITERATIONS = 100
+_AFFORDABLE = 3_000
+"""Steps for one Jacobian. A larger system gets its rank at a random point, and is left to the fitter."""
+_KINKS = {Op.MIN, Op.MAX, Op.ABS, Op.LESS, Op.AT_MOST, Op.EQUAL}
+
+
+def without_identities(work: Workspace, demands: Sequence[Demand]) -> list[Demand]:
+    """Leave out equalities that always hold, such as a * b + a * (1 - b) + (1 - a) = 1."""
+    rng, kept = np.random.default_rng(0) if any(d.equality for d in demands) else None, []
+    for demand in demands:
+        if (
+            rng
+            and demand.equality
+            and not any(
+                work.algebra.nodes[n].op in _KINKS for n in work.algebra.below([demand.node])
+            )
+        ):
+            system = System(work, [demand])
+            if (
+                system.curved
+                and np.abs(system.values(np.array([system.draw(rng) for _ in range(3)]))).max()
+                < 1e-14
+            ):
+                continue
+        kept.append(demand)
+    return kept
+
+
+def independent_equalities(work: Workspace, demands: Sequence[Demand]) -> int:
+    """Their rank where all the demands hold. Raises SpecError if they never do."""
+    chosen = _connected(work, demands)
+    if not chosen:
+        return 0
+    system, rng = System(work, chosen), np.random.default_rng(0)
+    if system.cost > _AFFORDABLE:
+        counted = [demand for demand, count in zip(chosen, system.counted, strict=True) if count]
+        return _rank(System(work, counted).sketch(rng)) if counted else 0
+    ranks, closest = [], np.full(len(chosen), np.inf)
+    for attempt in range(_STARTS):
+        point, stuck = _project(
+            system, system.given(rng) if attempt == _STARTS - 1 else system.draw(rng)
+        )
+        misses = np.abs(system.misses(point[None])[0])
+        if not stuck or misses.max() < _NEARLY:
+            ranks.append(_rank(system.jacobian(point)[system.counted]))
+            if (
+                len(ranks) == 3
+                or ranks[-1] == np.count_nonzero(system.counted)
+                or not system.curved
+            ):
+                break
+        elif misses.max() <= closest.max():
+            closest = misses
+    if not ranks:
+        raise _contradiction(chosen, closest > 0.01 * min(closest.max(), 1))
+    return max(ranks)
+
+
+def _connected(work: Workspace, demands: Sequence[Demand]) -> list[Demand]:
+    """The demands that might conflict, and all that share unknowns with them."""
+    algebra, table = work.algebra, work.unknowns.table
+    linear = LinearForms(algebra.nodes)
+
+    def is_harmless(demand: Demand) -> bool:
+        """True if it holds with every parameter at its lower bound: all such hold together."""
+        if demand.routine:
+            return untouched
+        form = None if demand.equality else linear(demand.node)
+        if form is None or any(
+            algebra.nodes[leaf].op is not Op.PARAMETER for leaf in form.coefficients
+        ):
+            return False
+        floors = (
+            float(w) * table[algebra.nodes[leaf].payload.parameter].lower
+            for leaf, w in form.coefficients.items()
+        )
+        return form.offset + sum(floors) >= -_MET
+
+    untouched = all(parameter.declared or parameter.lower == 0 for parameter in table)
+    doubtful = [demand for demand in demands if not is_harmless(demand)]
+    leaves = {}
+    for demand in demands if doubtful else ():
+        below = algebra.below([demand.node])
+        work.problems.spend(len(below) // 20, None)
+        if not any(algebra.nodes[at].op is Op.COVARIATE for at in below):
+            leaves[demand] = {
+                at for at in below if algebra.nodes[at].op in (Op.PARAMETER, Op.CHOICE)
+            }
+    doubtful = [demand for demand in doubtful if demand in leaves]
+    reached = {leaf for demand in doubtful for leaf in leaves[demand]}
+    chosen = set(doubtful)
+    while fresh := [
+        d for d, own in leaves.items() if d not in chosen and not own.isdisjoint(reached)
+    ]:
+        work.problems.spend(len(leaves), None)
+        chosen.update(fresh)
+        reached.update(*(leaves[demand] for demand in fresh))
+    return [demand for demand in leaves if demand in chosen]
+
+
+def _project(system: System, point: Floats) -> tuple[Floats, bool]:
+    """Gauss-Newton towards the demands, keeping inside the bounds. Also tells whether it stuck."""
+    lengths = 0.5 ** np.arange(0, 16, 1.5)[:, None]
+    for _ in range(_ITERATIONS):
+        misses = system.misses(point[None])[0]
+        if not np.isfinite(misses).all():
+            return point, True
+        if np.abs(misses).max() < _MET:
+            break
+        active = system.equality | (misses != 0)
+        slopes, downhill = system.jacobian(point)[active], -misses[active]
+        steps = [slopes.T @ downhill]
+        for _ in range(2):
+            room = np.where(steps[-1] > 0, system.upper - point, point - system.lower)
+            scale = np.sqrt(np.minimum(room, 1 + np.abs(point)))
+            steps.append(scale * np.linalg.lstsq(slopes * scale, downhill, rcond=1e-10)[0])
+        steps[0] *= steps[0] @ steps[0] / max(np.sum((slopes @ steps[0]) ** 2), 1e-300)
+        moves = np.concatenate([lengths * step for step in steps[::-1]])
+        trials = point + np.clip(
+            moves, 0.95 * (system.lower - point), 0.95 * (system.upper - point)
+        )
+        costs = np.sum(system.misses(trials) ** 2, axis=1)
+        if costs.min() > (1 - 1e-7) * misses @ misses:
+            return point, True
+        point = trials[costs.argmin()]
+    return point, False
+
+
+def _rank(slopes: Floats) -> int:
+    sizes = np.linalg.norm(slopes, axis=1)
+    rows = slopes[sizes > 1e-9] / sizes[sizes > 1e-9, None]
+    return int(np.linalg.matrix_rank(rows, _RANK_TOLERANCE)) if rows.size else 0
+
+
+def _contradiction(demands: Sequence[Demand], broken: Bools) -> SpecError:
+    *others, last = [demand for demand, fails in zip(demands, broken, strict=True) if fails]
+    company = f" together with {'; '.join(demand.text for demand in others[:4])}" if others else ""
+    message = f"no values were found for which {last.text} holds{company}"
+    return SpecError(message, last.span, "loosen it, or give the parameters values that satisfy it")

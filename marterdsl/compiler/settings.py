@@ -1,0 +1,128 @@
+"""Values and pins that come from the caller (--set, --from and --fix)."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from marterdsl.compiler.demands import Demand
+from marterdsl.compiler.problems import listing
+from marterdsl.compiler.spec import Spec
+from marterdsl.compiler.workspace import Workspace
+from marterdsl.diagnostics import SpecError, UsageError, did_you_mean
+from marterdsl.model.graph import Op
+from marterdsl.model.model import Quantity
+from marterdsl.syntax.parser import parse
+from marterdsl.syntax.tokens import quote, unquote
+from marterdsl.syntax.tree import Source, Tree
+
+FIX = "--fix "
+"""What the file name of a pin's span starts with; the pinned name follows."""
+_CLOSE = 1e-9
+
+
+def _number(option: str, name: str, value: float) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise UsageError(f"{option} {name} needs a finite number, not {value!r}")
+    return number
+
+
+def _copy(name: str, spec: Spec) -> tuple[str, tuple[str, ...]] | None:
+    """The parameter and level of `r[course, after]`, where values need no quotes."""
+    match = re.fullmatch(r"\s*(\w+)\[(.*)\]\s*", name, re.DOTALL)
+    columns = (
+        spec.parameters[match[1]].find("columns") if match and match[1] in spec.parameters else None
+    )
+    if match is None or columns is None:
+        return None
+    words = (
+        [match[2]]
+        if len(columns.parts) == 1
+        else re.findall(r'\s*("(?:[^"\\]|\\.)*"|[^,]+)', match[2])
+    )
+    if len(words) != len(columns.parts):
+        raise UsageError(
+            f"{name} needs a value for each of {listing(c.word for c in columns.parts)}"
+        )
+    stripped = (word.strip() for word in words)
+    return match[1], tuple(unquote(w) if re.fullmatch(r'".*"', w) else w for w in stripped)
+
+
+def pins(spec: Spec, fixed: Mapping[str, float]) -> list[Tree]:
+    """Each pin as the constraint that a spec would write for it."""
+    trees = []
+    for name, value in fixed.items():
+        copy = _copy(name, spec)
+        target = f"{copy[0]}[{', '.join(map(quote, copy[1]))}]" if copy else name
+        number = _number("--fix", name, value)
+        text = f"constraints {{ {target} = {number if abs(number) > 1e-290 else 0!r} }}"
+        try:
+            found = [tree for block in parse(Source(FIX + name, text)) for tree in block.parts]
+        except SpecError:
+            found = []
+        if len(found) != 1 or found[0].marks != ("=",):
+            raise UsageError(
+                f"--fix cannot read the name {name}",
+                hint="write p=0.2, or a name such as prob[111]=0",
+            )
+        trees += found
+    return trees
+
+
+def apply_values(
+    work: Workspace, values: Mapping[str, float], quantities: Sequence[Quantity], lenient: bool
+) -> list[Demand]:
+    """Give parameters their values. A value for any other quantity comes back as an equation."""
+    named = {_plain(quantity.name): quantity for quantity in quantities}
+    named |= (
+        {
+            _plain(p.name): Quantity(p.name, -1 - at, "declared")
+            for at, p in enumerate(work.unknowns.table)
+        }
+        if values
+        else {}
+    )
+    algebra, equations = work.algebra, []
+    for name, given in values.items():
+        value, copy = _number("--set", name, given), _copy(name, work.spec)
+        quantity = named.get(_plain(copy[0] if copy else name))
+        if quantity is None:
+            if not lenient:
+                raise _unknown(name, [found.name for found in named.values()])
+        elif quantity.node < 0:
+            _give(work, -1 - quantity.node, copy[1] if copy else None, value)
+        elif (node := algebra.nodes[quantity.node]).op is Op.PARAMETER:
+            _give(work, *node.payload, value)
+        elif not lenient:
+            gap = algebra.apply(Op.SUBTRACT, quantity.node, algebra.constant(value))
+            equations.append(Demand(gap, True, f"{quantity.name} = {value:g}", None))
+    return equations
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"\s*([,\[\]])\s*", r"\1", " ".join(unicodedata.normalize("NFC", name).split()))
+
+
+def _unknown(name: str, known: Collection[str]) -> UsageError:
+    hint = did_you_mean(name, list(known)[:2000]) or f"it has {listing(known) or 'none'}"
+    return UsageError(f"the model has no parameter called {name}", hint=hint)
+
+
+def _give(work: Workspace, position: int, level: tuple[str, ...] | None, value: float) -> None:
+    old = work.unknowns.table[position]
+    if not old.lower - _CLOSE <= value <= old.upper + _CLOSE:
+        raise UsageError(
+            f"{old.name} = {value:g} lies outside its range, {old.lower:g}..{old.upper:g}"
+        )
+    value = min(max(value, old.lower), old.upper)
+    if level is None:
+        work.unknowns.table[position] = replace(old, value=value)
+    else:
+        work.unknowns.table[position] = replace(
+            old, level_values=tuple(sorted({**dict(old.level_values), level: value}.items()))
+        )

@@ -1,0 +1,261 @@
+"""The stages that turn one spec into one model, in their order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from marterdsl.compiler import freedom, values
+from marterdsl.compiler.bounds import settle
+from marterdsl.compiler.definitions import Definitions
+from marterdsl.compiler.demands import Demand, links, written
+from marterdsl.compiler.errors import read_errors
+from marterdsl.compiler.finish import compacted, likelihood_roots, parameters_below, without_states
+from marterdsl.compiler.intervals import intervals
+from marterdsl.compiler.problems import Halt, Problems
+from marterdsl.compiler.process import classes_of, not_unique, read_process
+from marterdsl.compiler.quantities import built_in_quantities
+from marterdsl.compiler.region import plain_demands, read_rules
+from marterdsl.compiler.removal import remove_states
+from marterdsl.compiler.scope import Scope
+from marterdsl.compiler.settings import apply_values, pins
+from marterdsl.compiler.spec import Spec
+from marterdsl.compiler.user_theories import verify_theory
+from marterdsl.compiler.workspace import Stage, Workspace
+from marterdsl.model.choice import Choice
+from marterdsl.model.graph import Op
+from marterdsl.model.model import (
+    Constraint,
+    ErrorMatrix,
+    IndependentErrors,
+    Model,
+    Process,
+    Quantity,
+    Region,
+    Rule,
+    State,
+)
+from marterdsl.syntax.tree import Tree
+
+
+class Compiled(NamedTuple):
+    model: Model
+    absorbed: tuple[str, ...] = ()
+    """The written constraints that removed states, pinned parameters or held already."""
+
+
+def compile_one(
+    spec: Spec,
+    choices: Sequence[Choice],
+    problems: Problems,
+    given: Mapping[str, float],
+    fixed: Mapping[str, float],
+    *,
+    lenient: bool,
+) -> Compiled:
+    """Raises Halt if there are mistakes. If `lenient`, values for names it lacks are passed over."""
+    before = problems.errors - len(spec.mistakes)
+    work = _workspace(spec, choices, problems)
+    trees = [*spec.constraints, *pins(spec, fixed)]
+    demands, absorbed = _constraints(work, trees)
+    derived = [
+        Quantity(name, work.definitions.node(entry.parts[0]), "derived")
+        for name, entry in spec.derived.items()
+    ]
+    rules = read_rules(work)
+    for stage in () if work.binary else (work.process, work.emission):
+        with problems.noting():
+            stage.get()
+    whole = problems.errors == before
+    model = _draft(work, rules, demands, derived) if whole else None
+    equations = apply_values(work, given, model.quantities, lenient) if model else []
+    demands = [*work.implied, *(d for d in demands if not _is_rule(work, d))]
+    remaining, also_absorbed = settle(work, demands)
+    values.take_pins(work, list(given))
+    values.fill_values(work, [*(demand for demand in remaining if demand.equality), *equations])
+    values.check_values(work, demands, equations)
+    if model is None or problems.errors > before:
+        raise Halt
+    remaining = freedom.without_identities(work, remaining)
+    constraints = tuple(
+        Constraint(d.node, d.equality, d.text, d.subject is not None, d.span) for d in remaining
+    )
+    model = _after_pins(work, replace(model, constraints=constraints))
+    idle = _idle_parameters(work, model, demands)
+    dimensions = _dimensions(work, model, remaining, trees, idle)
+    model = _with_parameters(work, replace(model, n_free=dimensions), demands)
+    return Compiled(
+        compacted(without_states(model, work.states.kept.tolist())), (*absorbed, *also_absorbed)
+    )
+
+
+def _workspace(spec: Spec, choices: Sequence[Choice], problems: Problems) -> Workspace:
+    for theory in spec.theories.values():
+        verify_theory(theory, problems)
+    work = Workspace(spec, choices, problems)
+    work.definitions = Definitions(spec.derived, lambda: Scope(work))
+    work.process = Stage("the way that states change", problems, lambda: read_process(work))
+    work.emission = Stage("the errors block", problems, lambda: read_errors(work))
+    return work
+
+
+def _constraints(work: Workspace, trees: Sequence[Tree]) -> tuple[list[Demand], list[str]]:
+    """The written demands, and the text of those that removing states has met."""
+    found = [link for tree in trees for link in links(tree)]
+    met = {} if work.binary or not len(work.states) else remove_states(work, found)
+    demands = []
+    for link in found:
+        with work.problems.noting(link[0]):
+            if (
+                link not in met
+                and (demand := written(*link, Scope(work))).node != work.algebra.faulty
+            ):
+                demands.append(demand)
+    return demands, list(met.values())
+
+
+def _is_rule(work: Workspace, demand: Demand) -> bool:
+    """A constraint on choice probabilities belongs to the region."""
+    below = work.algebra.below([demand.node]) if work.binary else ()
+    return any(work.algebra.nodes[at].op in (Op.PAIR, Op.CHOICE, Op.IN_HULL) for at in below)
+
+
+def _as_rule(work: Workspace, demand: Demand) -> Rule:
+    node = work.algebra.nodes[demand.node]
+    larger, smaller = node.arguments if node.op is Op.SUBTRACT else (demand.node, work.algebra.zero)
+    truth = (Op.EQUAL, larger, smaller) if demand.equality else (Op.AT_MOST, smaller, larger)
+    return Rule(0, work.algebra.apply(*truth, span=demand.span), demand.text, demand.span)
+
+
+def _draft(
+    work: Workspace, rules: list[Rule], demands: Sequence[Demand], derived: list[Quantity]
+) -> Model:
+    """The model with all listed states, on the growing graph, before its constraints are settled."""
+    spec, states = work.spec, work.states
+    model = Model(
+        name=spec.name,
+        choices=work.choices,
+        graph=work.algebra.view(),
+        quantities=tuple(derived),
+        size=spec.design.size,
+        theories=tuple(found for found in work.sets.predictions.values() if found),
+        title=spec.title,
+        citations=spec.citations,
+        span=spec.span,
+    )
+    if work.binary:
+        rules += [_as_rule(work, demand) for demand in demands if _is_rule(work, demand)]
+        return replace(
+            model,
+            region=Region(
+                tuple(work.sets.stimuli),
+                tuple(rules),
+                tuple(work.hulls),
+                spec.blocks["binary"].span,
+            ),
+        )
+    process, emission = work.process.get(), work.emission.get()
+    rows = tuple(map(tuple, emission.table[states.kept].tolist()))
+    span = spec.blocks["errors"].span if "errors" in spec.blocks else None
+    return replace(
+        model,
+        states=tuple(map(State, states.names, states.patterns, states.intransitive.tolist())),
+        process=process,
+        errors=ErrorMatrix(rows, emission.free, span)
+        if emission.matrix
+        else IndependentErrors(rows, span),
+        quantities=(*derived, *built_in_quantities(work, process, emission)),
+    )
+
+
+def _after_pins(work: Workspace, model: Model) -> Model:
+    """A parameter pinned at zero may cut a chain in two, which then has no single long run."""
+    process: Process | None = model.process
+    if not (process and process.edges and process.long_run) or all(
+        p.lower < p.upper for p in work.unknowns.table
+    ):
+        return model
+    nodes = list({edge.node for edge in process.edges})
+    dead = {
+        node
+        for node, (_, high) in zip(
+            nodes, intervals(work.algebra, nodes, work.unknowns.table), strict=True
+        )
+        if high == 0
+    }
+    classes = classes_of(work, [edge for edge in process.edges if edge.node not in dead])
+    if len(classes) == 1:
+        return model
+    quantities = tuple(quantity for quantity in model.quantities if quantity.kind != "prob")
+    model = replace(model, process=replace(process, long_run=None), quantities=quantities)
+    roots = [*likelihood_roots(model), *(item.node for item in (*model.constraints, *quantities))]
+    if any(work.algebra.nodes[at].op is Op.STATIONARY for at in work.algebra.below(roots)):
+        raise not_unique(work, classes, process.span)
+    return model
+
+
+def _idle_parameters(work: Workspace, model: Model, demands: Sequence[Demand]) -> set[int]:
+    """Those that neither enter the likelihood nor are tied to one that does."""
+    graph, table = model.graph, work.unknowns.table
+    active = parameters_below(graph, list(likelihood_roots(model)))
+    if len(active) < len(table):
+        groups = [
+            parameters_below(graph, [demand.node]) for demand in demands if not demand.routine
+        ]
+        while fresh := [
+            group for group in groups if not group.isdisjoint(active) and not group <= active
+        ]:
+            work.problems.spend(len(groups), None)
+            active.update(*fresh)
+    return set(range(len(table))) - active
+
+
+def _dimensions(
+    work: Workspace, model: Model, demands: Sequence[Demand], trees: Sequence[Tree], idle: set[int]
+) -> int:
+    table = work.unknowns.table
+    moving = {at for at, parameter in enumerate(table) if parameter.lower < parameter.upper}
+    if work.binary:
+        demands = [*demands, *plain_demands(work, trees)]
+    apart = [d for d in demands if parameters_below(model.graph, [d.node]) & idle] if idle else []
+    freedom.independent_equalities(work, apart)
+    taken = freedom.independent_equalities(
+        work, [demand for demand in demands if demand not in apart]
+    )
+    return len(moving - idle) + (len(work.choices) if work.binary else 0) - taken
+
+
+def _with_parameters(work: Workspace, model: Model, demands: Sequence[Demand]) -> Model:
+    """Add the table, and a quantity for each declared parameter that anything speaks of."""
+    spec, table = work.spec, work.unknowns.table
+    in_likelihood = parameters_below(model.graph, list(likelihood_roots(model)))
+    spoken = [
+        *(q.node for q in model.quantities if q.kind == "derived"),
+        *(d.node for d in demands if not d.routine),
+    ]
+    used = in_likelihood | parameters_below(model.graph, spoken)
+    idle, declared = _idle_parameters(work, model, demands), []
+    for name, entry in spec.parameters.items():
+        position = work.unknowns.position[name]
+        if position in used:
+            declared.append(Quantity(name, work.unknowns.node(entry.parts[0]), "declared"))
+        if (
+            position in idle
+            and table[position].lower < table[position].upper
+            and (position in used or spec.wrote(entry))
+        ):
+            state = (
+                "affects no probability, so it cannot be estimated"
+                if position in used
+                else "is never used"
+            )
+            work.problems.warn(
+                table[position].span,
+                f"the parameter {name} {state}",
+                "use it in the model, or remove it",
+            )
+    return replace(
+        model,
+        graph=work.algebra.freeze(),
+        parameters=tuple(table),
+        quantities=(*declared, *model.quantities),
+    )

@@ -1,0 +1,146 @@
+"""The parameters' values: filling in those that others settle, and checking them against the demands."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from marterdsl.arrays import Floats
+from marterdsl.compiler.demands import Demand
+from marterdsl.compiler.workspace import Workspace
+from marterdsl.diagnostics import UsageError
+from marterdsl.model.evaluate import evaluate
+from marterdsl.model.graph import Node, Op
+from marterdsl.model.linear import LinearForms
+from marterdsl.model.model import Parameter
+
+_IMPLIED_SLACK = 1e-9
+_WRITTEN_SLACK = 1e-6
+
+
+def at_values(
+    work: Workspace, roots: Sequence[int], trial: tuple[int, Floats] | None = None
+) -> list[Floats]:
+    """NaN where a value is missing. `trial` gives one parameter an array of values."""
+
+    def leaf(node: Node) -> float | Floats:
+        if node.op is not Op.PARAMETER:
+            return math.nan
+        if trial and node.payload.parameter == trial[0]:
+            return trial[1]
+        return value_of(work.unknowns.table[node.payload.parameter], node.payload.level)
+
+    nodes = [work.algebra.nodes[at] for at in work.algebra.below(roots)]
+    solves = sum(
+        20 + node.payload.n_states**3 // 50_000 for node in nodes if node.op is Op.STATIONARY
+    )
+    work.problems.spend(len(nodes) + solves * (len(trial[1]) if trial else 1) // 4, None)
+    return evaluate(work.algebra.view(), roots, leaf)
+
+
+def value_of(parameter: Parameter, level: tuple[str, ...] | None) -> float:
+    value = dict(parameter.level_values).get(level or (), parameter.value)
+    return math.nan if value is None else value
+
+
+def take_pins(work: Workspace, given: Sequence[str]) -> None:
+    for position, old in enumerate(work.unknowns.table):
+        if old.lower == old.upper:
+            if old.name in given and abs(value_of(old, None) - old.lower) > _WRITTEN_SLACK:
+                raise UsageError(
+                    f"{old.name} is pinned at {old.lower:g}, so it cannot be set to {old.value:g}"
+                )
+            work.unknowns.table[position] = replace(old, value=old.lower, level_values=())
+
+
+def fill_values(work: Workspace, equalities: Sequence[Demand]) -> None:
+    """An equality with a single parameter that has no value gives it one."""
+    algebra, table = work.algebra, work.unknowns.table
+    leaves = {
+        d: [
+            algebra.nodes[at].payload
+            for at in algebra.below([d.node])
+            if algebra.nodes[at].op is Op.PARAMETER
+        ]
+        for d in equalities
+    }
+    while leaves:
+        before = len(leaves)
+        for demand, references in list(leaves.items()):
+            work.problems.spend(1 + len(references) // 10, None)
+            missing = [r for r in references if math.isnan(value_of(table[r.parameter], r.level))]
+            if len(missing) == 1 and missing[0].level is None:
+                position = missing[0].parameter
+                table[position] = replace(
+                    table[position], value=_solve(work, demand.node, position)
+                )
+            if len(missing) <= 1:
+                del leaves[demand]
+        if len(leaves) == before:
+            return
+
+
+def _solve(work: Workspace, node: int, position: int) -> float | None:
+    """The root within the parameter's bounds, if just one is found."""
+    lower, upper = work.unknowns.table[position].lower, work.unknowns.table[position].upper
+    if LinearForms(work.algebra.nodes)(node):
+        at_zero, at_one = np.broadcast_to(
+            at_values(work, [node], (position, np.arange(2.0)))[0], 2
+        ).tolist()
+        root = at_zero / (at_zero - at_one) if at_zero != at_one else math.nan
+        return (
+            min(max(round(root, 15), lower), upper)
+            if lower - _IMPLIED_SLACK <= root <= upper + _IMPLIED_SLACK
+            else None
+        )
+    grid = np.sinh(np.linspace(*np.arcsinh(np.clip([lower, upper], -1e6, 1e6)), 33)).clip(
+        lower, upper
+    )
+    for attempt in range(13):
+        values = np.broadcast_to(at_values(work, [node], (position, grid))[0], grid.shape)
+        crossings = np.flatnonzero(
+            (values[:-1] < 0) & (values[1:] >= 0) | (values[:-1] > 0) & (values[1:] <= 0)
+        )
+        if not len(crossings) or (attempt == 0 and len(crossings) > 1):
+            return None
+        grid = np.linspace(*grid[crossings[0] :][:2], 17)
+    return float(grid[-1]) if abs(values[crossings[0]]) < _WRITTEN_SLACK else None
+
+
+def check_values(work: Workspace, demands: Sequence[Demand], equations: Sequence[Demand]) -> None:
+    """Values that make no probability model are a mistake, unless a pin is to blame.
+
+    Any other broken demand only stops a simulation, as a fit does not start from it.
+    """
+    algebra, table = work.algebra, work.unknowns.table
+    if all(parameter.value is None for parameter in table) and not equations:
+        return
+    everything = [*demands, *equations]
+    for demand, found in zip(
+        everything, at_values(work, [d.node for d in everything]), strict=True
+    ):
+        miss = abs(float(found)) if demand.equality else -float(found)
+        if not miss > (
+            _IMPLIED_SLACK if demand.subject and not demand.equality else _WRITTEN_SLACK
+        ):
+            continue
+        nodes = (algebra.nodes[at] for at in algebra.below([demand.node]))
+        involved = [table[node.payload.parameter] for node in nodes if node.op is Op.PARAMETER]
+        if any(math.isnan(value_of(p, None)) and not p.level_values for p in involved):
+            continue
+        values = ", ".join(f"{p.name} = {p.value:g}" for p in involved[:6] if p.value is not None)
+        if demand in equations:
+            raise UsageError(
+                f"{demand.text} does not agree with {values or 'the model'}",
+                hint="set the parameters that it follows from",
+            )
+        if demand.subject and all(p.lower < p.upper for p in involved):
+            work.problems.report(
+                demand.broken(float(at_values(work, [demand.subject.node])[0]), values)
+            )
+        else:
+            message = f"with {values}, {demand.text} does not hold"
+            work.problems.warn(
+                demand.span, message, "fit honours it, but run needs values that do: use --set"
+            )

@@ -1,0 +1,147 @@
+"""Building a graph with its constants worked out, exactly wherever they are rational."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from typing import Any, cast
+
+import numpy as np
+
+from marterdsl.diagnostics import Span
+from marterdsl.model import limits
+from marterdsl.model.evaluate import operate
+from marterdsl.model.graph import Graph, GraphBuilder, Node, Op
+from marterdsl.model.linear import Number
+
+ROUNDING = 1e-14
+"""Floating-point numbers that differ by less than this share of their size count as equal."""
+COMPARISONS = frozenset({Op.LESS, Op.AT_MOST, Op.EQUAL})
+_TRUTHS = COMPARISONS | {Op.AND, Op.OR, Op.NOT, Op.IN_HULL}
+_EXACT: dict[Op, Callable[..., Any]] = {
+    Op.SUBTRACT: operator.sub,
+    Op.MULTIPLY: operator.mul,
+    Op.DIVIDE: operator.truediv,
+    Op.MIN: min,
+    Op.MAX: max,
+    Op.ABS: abs,
+    Op.LESS: operator.lt,
+    Op.AT_MOST: operator.le,
+    Op.EQUAL: operator.eq,
+    Op.AND: min,
+    Op.OR: max,
+    Op.NOT: operator.not_,
+}
+
+
+class Algebra(GraphBuilder):
+    """Its operations raise ArithmeticError, with a message for the user, where they have no value."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.zero, self.one = self.constant(0), self.constant(1)
+        self.faulty = self.add(Op.COVARIATE, payload=None)
+        """Stands for an expression with a mistake, and absorbs all that is made from it."""
+        self._depths: dict[int, int] = {}
+
+    def value(self, node: int) -> Number | None:
+        op, _, payload = self.nodes[node]
+        return payload if op is Op.CONSTANT else None
+
+    def is_truth(self, node: int) -> bool:
+        return self.nodes[node].op in _TRUTHS or node in (self.zero, self.one, self.faulty)
+
+    def is_estimated(self, node: int) -> bool:
+        """Whether it depends on any parameter."""
+        return any(self.nodes[at].op is Op.PARAMETER for at in self.below([node]))
+
+    def below(self, roots: Iterable[int]) -> list[int]:
+        return self.view().needed_by(roots)
+
+    def view(self) -> Graph:
+        """The graph so far, with no copy made."""
+        return Graph(cast(tuple[Node, ...], self.nodes), ())
+
+    def total(self, parts: Sequence[int], span: Span | None = None) -> int:
+        if self.faulty in parts:
+            return self.faulty
+        terms = [part for part in parts if self.nodes[part].op is not Op.CONSTANT]
+        known: Number = Fraction(0)
+        for part in parts if len(terms) < len(parts) else ():
+            known = _bounded(known + (self.value(part) or 0))
+        if known or not terms:
+            terms.append(self.constant(known, span))
+        return terms[0] if len(terms) == 1 else self._grow(Op.SUM, sorted(terms), span)
+
+    def rest(self, *parts: int) -> int:
+        return self.apply(Op.SUBTRACT, self.one, self.total(parts))
+
+    def join(self, op: Op, parts: Sequence[int], span: Span | None = None) -> int:
+        """An associative operation over any number of parts, as a shallow tree."""
+        if len(parts) == 1:
+            return parts[0]
+        half = (len(parts) + 1) // 2
+        left, right = self.join(op, parts[:half], span), self.join(op, parts[half:], span)
+        return self.apply(op, left, right, span=span)
+
+    def apply(self, op: Op, *arguments: int, span: Span | None = None) -> int:
+        if self.faulty in arguments:
+            return self.faulty
+        if op is Op.DIVIDE and arguments[1] == self.zero:
+            raise ArithmeticError("this divides by zero")
+        values = [value for a in arguments if (value := self.value(a)) is not None]
+        if len(values) == len(arguments):
+            return self.constant(_bounded(_fold(op, values)), span)
+        simple = self._identity(op, *arguments) if len(arguments) == 2 else None
+        return self._grow(op, arguments, span) if simple is None else simple
+
+    def _identity(self, op: Op, left: int, right: int) -> int | None:
+        if op in (Op.MULTIPLY, Op.AND, Op.OR):
+            absorbing, neutral = (self.one, self.zero) if op is Op.OR else (self.zero, self.one)
+            if absorbing in (left, right):
+                return absorbing
+            return right if left == neutral else left if right == neutral else None
+        if op is Op.SUBTRACT:
+            return self.zero if left == right else left if right == self.zero else None
+        if op in (Op.DIVIDE, Op.POWER) and right == self.one:
+            return left
+        return self.one if op is Op.POWER and right == self.zero else None
+
+    def _grow(self, op: Op, arguments: Sequence[int], span: Span | None) -> int:
+        depth = 1 + max(self._depths.get(argument, 0) for argument in arguments)
+        if depth > limits.DEPTH:
+            raise ArithmeticError(f"this takes more than {limits.DEPTH} operations in a row")
+        node = self.add(op, *arguments, span=span)
+        self._depths[node] = depth
+        return node
+
+
+def _fold(op: Op, values: list[Number]) -> Number:
+    if op in COMPARISONS or op is Op.SUBTRACT:
+        inexact = any(isinstance(value, float) for value in values)
+        if inexact and math.isclose(values[0], values[1], rel_tol=ROUNDING):
+            values = [Fraction(0), Fraction(0)]
+    if op in _EXACT:
+        result: Number = _EXACT[op](*values)
+        return Fraction(result) if isinstance(result, int) else result
+    if op is Op.POWER and isinstance(base := values[0], Fraction) and base:
+        power = values[1]
+        if power == int(power) and abs(power) * _bits(base) <= limits.EXACT_BITS:
+            return base ** int(power)
+    with np.errstate(all="ignore"):
+        return float(operate(Node(op), [np.float64(value) for value in values]))
+
+
+def _bits(number: Fraction) -> int:
+    return max(number.numerator.bit_length(), number.denominator.bit_length())
+
+
+def _bounded(number: Number) -> Number:
+    """The number, if it is finite, at a length that keeps arithmetic quick."""
+    if isinstance(number, Fraction) and _bits(number) < limits.EXACT_BITS:
+        return number
+    if number != number:
+        raise ArithmeticError("this has no value")
+    if abs(number) > 1e308:
+        raise ArithmeticError("this is infinite, or too large to compute with")
+    return float(number)
