@@ -90,13 +90,10 @@ class DataOptions:
             each = each.lower().removesuffix("s")
             if each not in EACH:
                 raise UsageError(f"--each takes {', '.join(EACH)}, not {keywords['each']}")
-        choices = _choices(keywords.get("choices"))
-        if each and choices:
-            raise UsageError("--each and --choices both pick the choices", hint="give only one")
         return cls(
             by=tuple(dict.fromkeys(name.strip() for name in _many(keywords.get("by")))),
             where=_where(keywords.get("where")),
-            choices=choices,
+            choices=_choices(keywords.get("choices")),
             each=each,
             column=_assignments(keywords.get("column")),
             codes=_codes(keywords.get("codes")),

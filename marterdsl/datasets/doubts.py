@@ -1,0 +1,94 @@
+"""Readings that follow the rules but may not be what the user meant: refused, or said aloud."""
+
+import numpy as np
+
+from marterdsl.datasets.assemble import Assembled, Needs
+from marterdsl.datasets.keys import Key, combined, count_repeats, grouped
+from marterdsl.datasets.roles import squashed
+from marterdsl.datasets.table import Table
+from marterdsl.datasets.wording import argument, counted, listed
+from marterdsl.diagnostics import DataError
+
+_MOST_CONDITIONS = 12
+_SMALL_TABLE = 4096
+
+
+def verify_header(table: Table) -> None:
+    if "participant" in table.roles or "participant" in table.options.column:
+        return
+    for key in table.others():
+        if squashed(key) == "id" or squashed(key).startswith(("participant", "subject")):
+            name = table.names[key]
+            message = f"no column is called participant, but {name} may say who responded"
+            hint = f"add --column {argument('participant=' + name)}, or --column participant= if these are one person's data"
+            raise DataError(message, table.headers[0].span, hint)
+
+
+def verify_rows(assembled: Assembled) -> None:
+    """Pattern counts whose count column has another name would pass for a few sessions."""
+    table, dataset = assembled.table, assembled.dataset
+    plain = table.layout == "sessions" and not table.roles.keys() & {"session", "time"}
+    if not plain or "count" in table.options.column or not 4 <= len(dataset) <= _SMALL_TABLE:
+        return
+    flat = dataset.responses.reshape(len(dataset), -1)
+    person = Key(dataset.participant.codes, len(dataset.participant.levels))
+    key = combined(person, *(Key(digits, 3) for digits in flat.T))
+    listing = (np.diff(key.codes) > 0).all() or len(dataset) % 2 ** flat.shape[1] == 0
+    if count_repeats(key) or not listing or len(dataset) < 4 * len(dataset.participant.levels):
+        return
+    for column in (table[key] for key in table.others() if key != "true_state"):
+        if not column.is_text and 1 < len(column) and not (np.diff(column.codes) == 1).all():
+            message = f"each pattern is listed once, so {column.name} may say how often it occurred"
+            hint = f"add --column {argument('count=' + column.name)}, or --column count= if each row is one session"
+            raise DataError(message, table.headers[0].span, hint)
+
+
+def note_assumptions(assembled: Assembled, needs: Needs) -> None:
+    table, notes = assembled.table, assembled.table.notes
+    if titles := sum(header.titles for header in table.headers):
+        notes.append(f"Skipped {counted(titles, 'line')} above the table.")
+    if not all(header.written for header in table.headers) and not table.options.column:
+        notes.append("There is no header, so each row is a session and each column a replicate.")
+    if tabs := list(
+        dict.fromkeys(header.sheet.tab for header in table.headers if header.sheet.tab)
+    ):
+        notes.append(f"Read the sheet {listed(tabs)}.")
+    participant = table.role("participant")
+    if participant is None and table.others() and table.others() != ["true_state"]:
+        notes.append("There is no participant column, so the data are taken as one person's.")
+    elif table.roles.get("participant") == "file":
+        notes.append("Each file is one participant.")
+    if participant is not None and participant.is_text:
+        alike = participant.text.str.to_lowercase().str.strip_chars_start("0")
+        if (twins := participant.text.filter(alike.is_duplicated())).len():
+            notes.append(f"These participants are taken as different people: {listed(twins)}.")
+    _note_pooled(assembled, needs)
+
+
+def _note_pooled(assembled: Assembled, needs: Needs) -> None:
+    """Conditions that the analysis does not tell apart."""
+    table, dataset = assembled.table, assembled.dataset
+    pooled = []
+    for name, key in needs.columns.items():
+        column = dataset.columns.get(name)
+        unused = key not in (*needs.by, *needs.keep, *table.roles.values())
+        if not (unused and column and 1 < len(column.levels) <= _MOST_CONDITIONS):
+            continue
+        if "session" in table.roles and column.numbers is None and _is_order_of(assembled, name):
+            table.notes.append(
+                f"No two of a person's sessions have the same {table.names[key]}, so "
+                f"{table.names[table.roles['session']]} may only give the order of those. To keep "
+                f"them apart, add --by {argument(table.names[key])}."
+            )
+        else:
+            pooled.append(f"{table.names[key]} ({len(column.levels)} values)")
+    if pooled:
+        table.notes.append(f"Rows are not told apart by {listed(pooled, 5)}; --by would do so.")
+
+
+def _is_order_of(assembled: Assembled, name: str) -> bool:
+    dataset = assembled.dataset
+    person, column = dataset.participant, dataset.columns[name]
+    key = Key(person.codes, len(person.levels))
+    several = len(grouped(key).first_rows) < len(dataset)
+    return several and not count_repeats(combined(key, Key(column.codes, len(column.levels))))

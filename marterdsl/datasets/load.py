@@ -1,0 +1,228 @@
+"""Reading data: the one way in, for every layout and source."""
+
+import hashlib
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from marterdsl.datasets import groups as reshape
+from marterdsl.datasets import doubts
+from marterdsl.datasets.assemble import Assembled, Needs, assemble, group_bounds
+from marterdsl.datasets.choices import OtherChoices, label, stimuli_of
+from marterdsl.datasets.dataset import Dataset
+from marterdsl.datasets.groups import Group
+from marterdsl.datasets.options import DataOptions, DataSource, Source
+from marterdsl.datasets.rows import data_rows, selected_rows
+from marterdsl.datasets.table import Table
+from marterdsl.datasets.wording import counted, listed
+from marterdsl.datasets.write import clean_frame
+from marterdsl.diagnostics import UsageError
+from marterdsl.model.choice import Choice
+from marterdsl.results.reading import Reading
+
+__all__ = ["Group", "Loaded", "load_data", "load_design"]
+
+_FEW_VALUES = 12
+
+
+@dataclass(frozen=True)
+class Loaded:
+    reading: Reading
+    groups: list[Group]
+    paths: tuple[Path, ...]
+    rows: int = 0
+    """How many rows the sources have under their headers, empty ones aside."""
+    rows_used: int = 0
+
+
+def load_data(
+    source: DataSource,
+    options: DataOptions,
+    wanted: tuple[Choice, ...] | None,
+    *,
+    keep: Collection[str] = (),
+    timed: bool = False,
+    all_columns: bool = False,
+) -> Loaded:
+    """The data, split into the groups that --by and --each ask for.
+
+    Each data set has the `wanted` choices, or with None all that it holds. It carries the `keep`
+    columns, which models use, and others only if they have few values or `all_columns` is set.
+    If `timed`, a time column that does not give each session a time is an error.
+    """
+    if (
+        isinstance(source, Dataset)
+        and options == DataOptions()
+        and wanted in (None, source.choices)
+    ):
+        reading = Reading(files=[], layout=_LAYOUTS[source.unit], roles={}, hash=_hash(source))
+        return Loaded(reading, [Group({}, source)], (), len(source), len(source))
+    table = Table(_sources(source), options, design=False)
+    return _load(table, source, wanted, keep, timed=timed, all_columns=all_columns)
+
+
+def load_design(
+    source: DataSource,
+    options: DataOptions,
+    wanted: tuple[Choice, ...] | None,
+    keep: Collection[str] = (),
+    *,
+    timed: bool = False,
+) -> Loaded:
+    """As `load_data`, for a file that lends only its participants, sessions and covariates.
+
+    It may have no responses, and then has no replicates; or responses to other choices, and then
+    every one of the `wanted` choices counts as answered in each replicate.
+    """
+    try:
+        table = Table(_sources(source), options, design=True)
+        return _load(table, source, wanted, keep, timed=timed, all_columns=True)
+    except OtherChoices:
+        if wanted is None or options.choices:
+            raise
+    table = Table(_sources(source), options, design=True)
+    loaded = _load(table, source, None, keep, timed=timed, all_columns=True)
+    groups = []
+    for group in loaded.groups:
+        answered = group.dataset.responses.any(axis=2, keepdims=True).astype(np.int8)
+        responses = np.repeat(answered, len(wanted), axis=2)
+        groups.append(
+            Group(group.labels, replace(group.dataset, choices=wanted, responses=responses))
+        )
+    return replace(loaded, groups=groups)
+
+
+_LAYOUTS = {"session": "sessions", "pattern": "pattern counts", "response": "choice counts"}
+
+
+def _sources(source: DataSource) -> list[Source]:
+    several = isinstance(source, Sequence) and not isinstance(source, str | bytes)
+    sources: list[Source] = list(source) if several else [source]  # type: ignore[arg-type, list-item]
+    if not sources:
+        raise UsageError("no data file was given")
+    return [clean_frame(one) if isinstance(one, Dataset) else one for one in sources]
+
+
+def _load(
+    table: Table,
+    source: DataSource,
+    wanted: tuple[Choice, ...] | None,
+    keep: Collection[str],
+    *,
+    timed: bool,
+    all_columns: bool,
+) -> Loaded:
+    options = table.options
+    doubts.verify_header(table)
+    needs = _needs(table, None if options.each else wanted, keep, timed, all_columns)
+    filters = [table.require(name, "--where") for name, _ in options.where]
+    table.read([*table.roles.values(), *needs.by, *needs.columns.values(), *filters])
+    table, rows = data_rows(table)
+    assembled = assemble(selected_rows(table), needs)
+    if table.layout != "design" and not assembled.dataset.responses.any():
+        raise table.error("every response is missing")
+    doubts.verify_rows(assembled)
+    doubts.note_assumptions(assembled, needs)
+    groups = _groups(assembled, needs, wanted)
+    reading = Reading(
+        files=list(table.files),
+        layout=table.layout,
+        roles={role: table.names[key] for role, key in table.roles.items()},
+        hash=_hash(assembled.dataset),
+        notes=list(dict.fromkeys(table.notes)),
+    )
+    several = source if isinstance(source, list | tuple) else [source]
+    paths = tuple(Path(one) for one in several if isinstance(one, str | os.PathLike) and one != "-")
+    return Loaded(reading, groups, paths, rows, len(assembled.table))
+
+
+def _needs(
+    table: Table,
+    choices: tuple[Choice, ...] | None,
+    keep: Collection[str],
+    timed: bool,
+    all_columns: bool,
+) -> Needs:
+    by = [table.require(name, "--by") for name in table.options.by if not _is_alone(table, name)]
+    found = {name.lower(): table.find(name) for name in keep if name.lower() != "participant"}
+    if found.get("session") == table.roles.get("session"):
+        found.pop("session", None)
+    kept = {name: key for name, key in found.items() if key}
+    # If a model's column is absent, the data set needs the others to suggest one.
+    everything = all_columns or len(kept) < len(found)
+    others = [key for key in table.others() if key != "true_state"]
+    carried = [k for k in others if everything or len(set(table.samples.get(k, ()))) <= _FEW_VALUES]
+    carried += [key for key in by if key in others]
+    spare = [
+        key for key in kept.values() if key in table.others() or key == table.roles.get("time")
+    ]
+    return Needs(choices, by, spare, {key: key for key in carried} | kept, timed)
+
+
+def _is_alone(table: Table, name: str) -> bool:
+    """--by participant needs no column where the data are one person's."""
+    return name.lower() == "participant" and table.find(name) is None
+
+
+def _groups(assembled: Assembled, needs: Needs, wanted: tuple[Choice, ...] | None) -> list[Group]:
+    table, options = assembled.table, assembled.table.options
+    bounds = group_bounds(assembled, needs.by)
+    reshape.verify_group_count(len(bounds) - 1)
+    columns = {
+        name: None if _is_alone(table, name) else table[table.require(name, "--by")]
+        for name in options.by
+    }
+    own_choices = (
+        needs.choices is None
+        and not options.choices
+        and table.layout in ("trials", "choice counts")
+    )
+    groups = []
+    for first, end in pairwise(bounds.tolist()):
+        dataset, row = assembled.dataset, int(assembled.rows[first])
+        if len(bounds) > 2:
+            dataset = reshape.trimmed(dataset.take(slice(first, end)), choices_too=own_choices)
+        if options.pair_sessions:
+            dataset = reshape.paired(dataset)
+        labels = {
+            name: "1" if column is None else column.at(row) for name, column in columns.items()
+        }
+        groups.append(Group(labels, dataset))
+    if options.pair_sessions:
+        alone = 2 * sum(len(group.dataset) for group in groups) - len(assembled.dataset)
+        lacking = f"; {counted(alone, 'session')} had no partner" if alone else ""
+        table.notes.append(f"Successive sessions were paired as two replicates{lacking}.")
+    if not options.each:
+        return groups
+    parts = [p for g in groups for p in reshape.subsets(g, options.each, wanted, len(groups))]
+    if not any(parts):
+        held = listed(map(label, assembled.dataset.choices))
+        raise table.error(f"the data hold no {options.each} with all its choices; they have {held}")
+    if None in parts:
+        table.notes.append(
+            f"Left out {counted(parts.count(None), options.each)} for lack of a pair."
+        )
+    if wanted:
+        names = ", ".join(reshape.in_natural_order(set(stimuli_of(wanted))))
+        table.notes.append(
+            f"The spec's {names} stand for the stimuli of each {options.each} in order."
+        )
+    return [part for part in parts if part]
+
+
+def _hash(dataset: Dataset) -> str:
+    digest = hashlib.sha256(repr(dataset.responses.shape).encode())
+    digest.update(dataset.responses.data)
+    # Only the steps between sessions matter, and most are 1, so the others are listed.
+    steps = np.diff(dataset.session, prepend=0)
+    unusual = np.flatnonzero(steps != 1)
+    numbers = [dataset.participant_bounds(), unusual, steps[unusual], dataset.weight]
+    for values in numbers:
+        digest.update(b"|" if values is None else values.astype("<i8").tobytes())
+    if dataset.time is not None:
+        digest.update(dataset.time.astype("<f8").tobytes())
+    return digest.hexdigest()[:16]

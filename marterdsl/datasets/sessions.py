@@ -1,0 +1,206 @@
+"""Gathering rows into sessions, and putting each person's sessions in order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from marterdsl.arrays import Floats, Ints
+from marterdsl.datasets.keys import (
+    Grouping,
+    Key,
+    combined,
+    count_repeats,
+    first_varying,
+    grouped,
+    occurrence,
+)
+from marterdsl.datasets.numbers import numbers_of, times_of
+from marterdsl.datasets.ordering import given_order, session_order
+from marterdsl.datasets.repeats import repeated_rows, telling_apart
+from marterdsl.datasets.table import Table
+from marterdsl.datasets.wording import argument, shown
+from marterdsl.diagnostics import DataError
+
+
+@dataclass(frozen=True)
+class Sessions:
+    rows: Grouping
+    """Sorted by person, then session."""
+    numbers: Ints
+    """[session]"""
+
+
+def gather(
+    table: Table, people: Mapping[str, Key], slots: Mapping[str, Key], keep: Sequence[str]
+) -> Sessions:
+    """`slots` tell apart the rows of one session; the `keep` columns may tell sessions apart."""
+    person = combined(*people.values())
+    if "session" not in table.roles:
+        return _counted(table, people, slots, keep)
+    order, numbers = session_order(table)
+    key = combined(person, order)
+    phases: list[str] = []
+    if count_repeats(cell := combined(key, *slots.values())):
+        phases, left = telling_apart(table, cell, keep)
+        if left:
+            parts = {**people, "session": order, **slots}
+            parts |= {f" {column}": Key.of(table[column]) for column in phases}
+            raise repeated_rows(table, parts, "the same choice" if slots else "")
+    if numbers is None:
+        name = table[table.roles["session"]].name
+        table.notes.append(f"Each person's sessions are numbered in the order of {name}.")
+    if phases:
+        return _in_phases(table, person, phases, order, numbers)
+    rows = grouped(key)
+    if numbers is None:
+        return Sessions(rows, _positions(person, rows))
+    return Sessions(rows, numbers.take(order.codes[rows.first_rows]))
+
+
+def _positions(person: Key, rows: Grouping) -> Ints:
+    return occurrence(Key(person.codes[rows.first_rows], person.size)).codes + 1
+
+
+def _counted(
+    table: Table, people: Mapping[str, Key], slots: Mapping[str, Key], keep: Sequence[str]
+) -> Sessions:
+    """With no session column, the k-th showing of each choice is session k."""
+    person = combined(*people.values())
+    trial = _trial_order(table, people, slots)
+    if slots:
+        order_name = "the file" if trial is None else table[table.roles["trial"]].name
+        table.notes.append(
+            "There is no session column, so the k-th showing of each choice, in the order of "
+            f"{order_name}, is session k."
+        )
+    showing = occurrence(combined(person, *slots.values()), trial)
+    rows = grouped(combined(person, showing))
+    phases = [column for column in keep if first_varying(table[column].codes, rows) is not None]
+    if phases:
+        split = combined(person, *(Key.of(table[column]) for column in phases))
+        # A column with a value for each choice, or for each trial, does not mark out phases.
+        if 2 * len(grouped(combined(split, *slots.values())).first_rows) > len(
+            grouped(split).first_rows
+        ) * len(grouped(combined(*slots.values())).first_rows):
+            showing = occurrence(combined(split, *slots.values()), trial)
+            return _in_phases(table, person, phases, showing, None)
+    return Sessions(rows, showing.codes[rows.first_rows] + 1)
+
+
+def _trial_order(table: Table, people: Mapping[str, Key], slots: Mapping[str, Key]) -> Key | None:
+    """The trial numbers, if they put all of a person's rows in order."""
+    column = table.role("trial")
+    if column is None or np.isnan(numbers_of(table, column)).any():
+        return None
+    parts = {**people, "trial": Key.of(column)}
+    repeats = count_repeats(combined(*parts.values()))
+    copies = repeats and count_repeats(combined(*parts.values(), *slots.values()))
+    if 0 < repeats == copies < len(table) / 4:
+        raise repeated_rows(table, {**parts, **slots}, "the same choice")
+    return None if repeats else Key.of(column)
+
+
+def _in_phases(
+    table: Table, person: Key, phases: Sequence[str], order: Key, numbers: Ints | None
+) -> Sessions:
+    """Sessions whose numbers begin again in each phase, as one sequence for each person."""
+    phase = combined(*(Key.of(table[column]) for column in phases))
+    rows = grouped(combined(person, phase, order))
+    who, stage = person.codes[rows.first_rows], phase.codes[rows.first_rows]
+    same = (who[1:] == who[:-1]) & (stage[1:] == stage[:-1])
+    when, basis = _earliest_times(table, rows), "of their times"
+    if when is None or (np.diff(when)[same] < 0).any():
+        when, basis = rows.first_rows.astype(float), "of the file"
+    if (np.diff(when)[same] < 0).any():
+        when, basis = np.zeros(len(when)), "of those values (the rows are not in order)"
+    sequence = np.lexsort((when, who))
+    number = (
+        order.codes[rows.first_rows] if numbers is None else numbers[order.codes[rows.first_rows]]
+    )
+    follows = np.diff(sequence) == 1
+    follows &= same[np.minimum(sequence[:-1], len(same) - 1)] & (numbers is not None)
+    steps = np.concatenate([[1], np.where(follows, np.diff(number[sequence]), 1)]).cumsum()
+    starts = grouped(Key(who[sequence], person.size))
+    names = " and ".join(table[column].name for column in phases)
+    table.notes.append(
+        f"Sessions are counted anew for each value of {names}; each person's were put in the "
+        f"order {basis} and numbered through."
+    )
+    index = np.argsort(sequence).astype(np.int32).take(rows.index)
+    numbered = steps - steps[starts.first_rows].take(starts.index) + 1
+    return Sessions(Grouping(index, rows.first_rows[sequence]), numbered)
+
+
+def _earliest_times(table: Table, rows: Grouping) -> Floats | None:
+    try:
+        return _times(table, rows)[0] if "time" in table.roles else None
+    except DataError:
+        return None
+
+
+def _times(table: Table, rows: Grouping) -> tuple[Floats, bool]:
+    """[session]: the earliest time among its rows; and whether times are dates."""
+    column = table[table.roles["time"]]
+    values, dated = given_order(table, "time"), False
+    if values is None:
+        values, dated = times_of(table, column)
+    if (row := column.first_row(np.isnan(values) & ~table.absent(column))) is not None:
+        message = f"{shown(column.at(row))} in {column.name} is neither a number nor a date"
+        raise table.error(message, row, _TIME_HINT)
+    times = column.spread(values)
+    earliest = times[rows.first_rows]
+    if len(earliest) < len(times):
+        np.fmin.at(earliest, rows.index, times)
+    if np.isnan(earliest).any():
+        row = int(rows.first_rows[np.isnan(earliest).argmax()])
+        raise table.error(f"this session has no time in {column.name}", row, _TIME_HINT)
+    return earliest, dated
+
+
+_TIME_HINT = (
+    "give the times with --column time=NAME, or use the session numbers with --column time="
+)
+
+
+def session_times(table: Table, person: Key, sessions: Sessions, *, needed: bool) -> Floats | None:
+    """A column called time may hold something else, which matters only if times are `needed`."""
+    if "time" not in table.roles:
+        dates = table.role("session")
+        if (
+            dates is None
+            or given_order(table, "session") is not None
+            or not dates.is_text
+            and dates.levels[0] < 19000000
+        ):
+            return None
+        if not times_of(table, dates)[1]:
+            return None
+        table.roles["time"] = table.roles["session"]
+    rows, column = sessions.rows, table[table.roles["time"]]
+    dated = False
+    try:
+        times, dated = _times(table, rows)
+        who = person.codes[rows.first_rows]
+        if (back := (times[1:] < times[:-1]) & (who[1:] == who[:-1])).any():
+            before, row = (int(rows.first_rows[back.argmax() + step]) for step in (0, 1))
+            message = (
+                f"{column.name} goes back to {column.at(row)} here, from {column.at(before)} in "
+                f"the session before (line {table.place(before).line})"
+            )
+            option = argument(f"session={column.name}")
+            raise table.error(
+                message, row, f"to order the sessions by it, add --column {option}; or {_TIME_HINT}"
+            )
+    except DataError as error:
+        orders_sessions = table.roles["time"] == table.roles.get("session")
+        misordered = dated and "session" not in table.roles
+        if (needed and not orders_sessions) or misordered or "time" in table.options.column:
+            raise
+        if not orders_sessions:
+            table.notes.append(
+                f"The column {column.name} gives no times: {error.diagnostics[0].message}."
+            )
+        del table.roles["time"]
+        return None
+    return times

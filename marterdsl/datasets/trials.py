@@ -1,0 +1,196 @@
+"""Rows that each hold one choice: which one it is, and what was chosen."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marterdsl.arrays import Bools, Ints
+from marterdsl.datasets.choices import label, match
+from marterdsl.datasets.dataset import MISSING
+from marterdsl.datasets.keys import Key, combined, grouped
+from marterdsl.datasets.table import Table
+from marterdsl.datasets.values import Values, narrow
+from marterdsl.datasets.wording import argument, counted, listed, shown
+from marterdsl.diagnostics import DataError
+from marterdsl.model.choice import Choice
+
+_SIDE_WORDS = (("left", "right"), ("first", "second"))
+
+
+@dataclass(frozen=True)
+class Trials:
+    table: Table
+    """Without the rows of other choices."""
+    choices: tuple[Choice, ...]
+    choice: Ints
+    """[row]"""
+    flipped: Bools | None = None
+    """[row], for counts: the row has the choice's stimuli the other way round."""
+    response: NDArray[np.int8] | None = None
+    """[row], for trials."""
+
+
+class _Kind(NamedTuple):
+    """Rows with the same choice as shown and the same answer. There are few, however many rows."""
+
+    row: int
+    shown: Choice | None
+    sides: tuple[str | None, str | None]
+    answer: str
+
+
+def read_trials(table: Table, wanted: tuple[Choice, ...] | None) -> Trials:
+    naming = [table[table.roles[role]] for role in _naming_roles(table)]
+    role = _answer_role(table)
+    answers = [table[table.roles[role]]] if role else []
+    rows = grouped(combined(*map(Key.of, [*naming, *answers])))
+    cells = [
+        [column.texts[code] for code in column.codes[rows.first_rows]]
+        for column in [*naming, *answers]
+    ]
+    shown_choices = [_shown(table, names) for names in zip(*cells[: len(naming)], strict=True)]
+    held = [choice for choice in dict.fromkeys(shown_choices) if choice]
+    if not held:
+        raise table.error("no row names a choice")
+    matching = match(table, held, wanted)
+    places = [matching.places.get(choice) if choice else None for choice in shown_choices]
+    used = np.array([place is not None for place in places])
+    position = np.array(
+        [place[0] if place else 0 for place in places], narrow(len(matching.choices))
+    )
+    flipped = np.array([bool(place and place[1]) for place in places])
+    index, response = rows.index, np.zeros(len(places), np.int8)
+    if role:
+        kinds = []
+        for i in np.flatnonzero(used):
+            choice = shown_choices[i]
+            assert choice
+            target = (table.options.choices or matching.choices)[position[i]]
+            sides = (target.first, target.second)[:: -1 if flipped[i] else 1]
+            sides = (choice.first, choice.second) if choice.first else sides
+            kinds.append(_Kind(int(rows.first_rows[i]), choice, sides, cells[-1][i]))
+        response[used] = _responses(table, role, answers[0], kinds)
+        response = np.where(flipped, (3 - response) % 3, response)
+        _note_missing(table, index, cells[-1], used & (response == MISSING))
+    if not used.all():
+        _note_left_out(table, np.bincount(index), shown_choices, used)
+        kept = used.take(index)
+        table, index = table.keeping(kept), index[kept]
+    if role:
+        return Trials(table, matching.choices, position.take(index), response=response.take(index))
+    return Trials(table, matching.choices, position.take(index), flipped=flipped.take(index))
+
+
+def _naming_roles(table: Table) -> tuple[str, ...]:
+    forms = (("left", "right"), ("first", "second"), ("choice",))
+    return next(roles for roles in forms if roles[0] in table.roles)
+
+
+def _answer_role(table: Table) -> str | None:
+    if table.layout == "choice counts":
+        return None
+    return next(role for role in ("chosen", "response", "choice") if role in table.roles)
+
+
+def _shown(table: Table, names: tuple[str, ...]) -> Choice | None:
+    """None for a row that is no choice: an instruction screen, or a stimulus against itself."""
+    blank = [name in ("", "NA") for name in names]
+    if len(names) == 1:
+        return None if names[0].lower() in table.missing_words else Choice(names[0])
+    if not all(names) or all(blank) or names[0] == names[1]:
+        return None
+    return Choice.between(*names)
+
+
+def _note_left_out(table: Table, sizes: Ints, choices: list[Choice | None], used: Bools) -> None:
+    unnamed = np.array([choice is None for choice in choices])
+    if unnamed.any():
+        rows = counted(int(sizes[unnamed].sum()), "row")
+        table.notes.append(f"Left out {rows} with no choice between two stimuli.")
+    if (other := ~used & ~unnamed).any():
+        left_out = [choice for choice, out in zip(choices, other, strict=True) if choice and out]
+        distinct = {
+            frozenset((c.first, c.second)) if c.first else c.name: c for c in left_out[::-1]
+        }
+        table.notes.append(
+            f"Left out {counted(int(sizes[other].sum()), 'row')} of "
+            f"{counted(len(distinct), 'other choice')}: {listed(sorted(map(label, distinct.values())), 4)}."
+        )
+
+
+def _note_missing(table: Table, index: Ints, answers: list[str], missing: Bools) -> None:
+    if missing.any():
+        sizes, tally = np.bincount(index), Counter[str]()
+        for kind in np.flatnonzero(missing):
+            tally[answers[kind] or "empty"] += int(sizes[kind])
+        spelt = listed(f"{word} {count:,}" for word, count in tally.most_common())
+        table.notes.append(f"Took {counted(tally.total(), 'response')} as missing ({spelt}).")
+
+
+Reader = Callable[[_Kind], int | None]
+"""A kind's response, 1 being its first stimulus as shown; None if the answer makes no sense."""
+
+
+def _by_name(kind: _Kind) -> int | None:
+    for fold in (str, str.casefold, lambda name: name.lstrip("0")):
+        named = [side is not None and fold(side) == fold(kind.answer) for side in kind.sides]
+        if sum(named) == 1 and kind.answer:
+            return named.index(True) + 1
+    return None
+
+
+def _by_codes(codes: tuple[str, str]) -> Reader:
+    meaning = {code.casefold(): i for i, code in enumerate(codes, 1)}
+    exact = {code: i for i, code in enumerate(codes, 1)}
+    return lambda kind: exact.get(kind.answer) or meaning.get(kind.answer.casefold())
+
+
+def _responses(table: Table, role: str, column: Values, kinds: list[_Kind]) -> list[int]:
+    """An answer names a stimulus, or else gives its position; one reading must suit every row."""
+    codes = table.options.codes
+    paired = _naming_roles(table) != ("choice",)
+    positions = (
+        [codes] if codes else [("1", "2")] * (role == "response") + list(_SIDE_WORDS) * paired
+    )
+    absent = {word.lower() for word in table.missing_words}
+    readings = [
+        [reader(kind) or (MISSING if kind.answer.lower() in absent else None) for kind in kinds]
+        for reader in (_by_name, *map(_by_codes, positions))
+    ]
+    sound = [[r for r in reading if r is not None] for reading in readings if None not in reading]
+    if not sound:
+        closest = min(readings, key=lambda reading: reading.count(None))
+        raise _unreadable(table, column, kinds, closest, named=closest is readings[0])
+    if role == "response" and paired and any(other != sound[0] for other in sound):
+        message = f"{column.name} may name the stimulus that was chosen, or give its position"
+        hint = f"if it names the stimulus, add --column {argument('chosen=' + column.name)}; if not, rename the stimuli"
+        raise table.error(message, kinds[0].row, hint)
+    return sound[-1] if role == "response" else sound[0]
+
+
+def _unreadable(
+    table: Table, column: Values, kinds: list[_Kind], reading: list[int | None], *, named: bool
+) -> DataError:
+    kind = min((k for k, r in zip(kinds, reading, strict=True) if r is None), key=lambda k: k.row)
+    answers = sorted({k.answer for k, r in zip(kinds, reading, strict=True) if r != MISSING})
+    meant = "the first stimulus" if "left" not in table.roles else "the left stimulus"
+    message = f"cannot tell which stimulus {shown(kind.answer)} in {column.name} stands for"
+    hint = f"if it stands for no preference or no response, add --missing {argument(kind.answer)}"
+    if named and any(reading):
+        message = (
+            f"{shown(kind.answer)} in {column.name} is neither {kind.sides[0]} nor {kind.sides[1]}"
+        )
+    elif len(answers) <= 2 and not table.options.codes:
+        message += f"; the column holds {' and '.join(answers)}"
+        pair = [*answers, "OTHER"][:2]
+        a, b = (argument(",".join(codes)) for codes in (pair, pair[::-1]))
+        hint = f"give the code for {meant}, then the other: --codes {a} or --codes {b}"
+    else:
+        message += f"; the column holds {listed(answers)}"
+        if not any(reading):
+            hint = f"give the code for {meant}, then the other, with --codes; and any for no response with --missing"
+    return table.error(message, kind.row, hint)

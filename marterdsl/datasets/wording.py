@@ -1,0 +1,30 @@
+"""Small phrases that the reader's messages share."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+_LONGEST = 40
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 3]}..."
+
+
+def shown(text: str) -> str:
+    """A cell's content, as a message quotes it."""
+    return f'"{shortened(text)}"' if text else "an empty cell"
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    first = [shortened(name) or "(empty)" for name in islice(names, most + 1)]
+    return ", ".join(first[:most]) + (", ..." if len(first) > most else "")
+
+
+def argument(text: str) -> str:
+    """The text as it would be typed in a shell."""
+    return text if re.fullmatch(r"[\w=:,./+-]*", text) else f'"{text}"'
