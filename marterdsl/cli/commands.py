@@ -29,7 +29,7 @@ COMMANDS = {
         "show a spec's states, parameters and matrices",
         "SPEC",
         ("compile intrans2", "compile trans1 --set q=0.2"),
-        o.VALUES,
+        (*o.VALUES, o.option("--choices", "PAIRS", 'for a spec with none: "A vs B, B vs C"')),
     ),
     "run": Command(
         "simulate data from a spec",

@@ -11,7 +11,7 @@ from marterdsl.compiler.spec import Spec, derive
 from marterdsl.diagnostics import Diagnostic, Span, SpecError, did_you_mean
 from marterdsl.model import limits
 from marterdsl.syntax.parser import parse
-from marterdsl.syntax.tree import Source, Tree
+from marterdsl.syntax.tree import Source, Tree, shape
 
 
 class Loader:
@@ -77,7 +77,7 @@ class Loader:
             message = f"{tree.parts[0].word} holds no theories"
             self._problems.report(tree.error(message, "use extends to build on a whole model"))
         for name, theory in spec.theories.items():
-            if used.setdefault(name, theory).text != theory.text:
+            if shape([used.setdefault(name, theory)]) != shape([theory]):
                 message = f"two files that this spec uses define the theory {name}"
                 self._problems.report(
                     tree.error(message, f"rename it here or at {used[name].span}")

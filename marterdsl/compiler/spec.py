@@ -8,7 +8,7 @@ from marterdsl.compiler.design import Design, read_design
 from marterdsl.compiler.problems import Problems, twice
 from marterdsl.diagnostics import Diagnostic, Span
 from marterdsl.model.choice import Choice
-from marterdsl.syntax.tree import Tree
+from marterdsl.syntax.tree import Tree, shape
 
 _STATE_BLOCKS = ("states", "process", "initial", "errors")
 _LISTS = ("parameters", "derived", "constraints", "binary")
@@ -142,16 +142,15 @@ def _inherit(
 def _only_restricts(spec: Spec, base: Spec) -> bool:
     """Whether every distribution that the spec allows is one that its base allows."""
 
-    def declaration(parameter: Tree) -> list[str]:
-        parts = [part for part in parameter.parts[1:] if part.kind != "value"]
-        return [part.text.replace(" ", "") for part in parts]
+    def declaration(parameter: Tree) -> object:
+        return shape(part for part in parameter.parts if part.kind != "value")
 
     return (
         all(spec.blocks.get(kind) is base.blocks.get(kind) for kind in _STATE_BLOCKS)
         and ("binary" in spec.blocks) == ("binary" in base.blocks)
         and base.choices in (None, spec.choices)
         and all(spec.design.stimuli.get(name) == s for name, s in base.design.stimuli.items())
-        and all(spec.theories[name].text == tree.text for name, tree in base.theories.items())
+        and all(shape([spec.theories[name]]) == shape([t]) for name, t in base.theories.items())
         and all(
             declaration(spec.parameters[n]) == declaration(p) for n, p in base.parameters.items()
         )

@@ -46,8 +46,12 @@ def quote(word: str) -> str:
     """A name as a spec must write it."""
     if word.isidentifier() and word not in OPERATOR_WORDS and word != "for":
         return word
-    return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return string(word)
 
 
-def unquote(string: str) -> str:
-    return re.sub(r'\\(["\\])', r"\1", string[1:-1])
+def string(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def unquote(quoted: str) -> str:
+    return re.sub(r'\\(["\\])', r"\1", quoted[1:-1])

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
 
@@ -86,3 +86,8 @@ class Tree:
 
     def error(self, message: str, hint: str | None = None) -> SpecError:
         return SpecError(message, self.span, hint)
+
+
+def shape(trees: Iterable[Tree]) -> list[object]:
+    """All that the trees say, without where they say it."""
+    return [(n.kind, n.word, n.marks, len(n.parts)) for tree in trees for n in tree.walk()]

@@ -1,0 +1,34 @@
+"""`check`: every mistake in some specs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from marterdsl.compiler import build, load_spec
+from marterdsl.compiler.standin import stand_in_choices
+from marterdsl.diagnostics import SpecError
+from marterdsl.results.check import CheckedSpec, CheckResult, Finding
+
+
+def check(specs: str | Path | Sequence[str | Path], *more: str | Path) -> CheckResult:
+    """Find the mistakes in each spec. A wrong spec raises nothing: see `ok` and `diagnostics`."""
+    findings: dict[Finding, None] = {}
+    checked = []
+    for source in [*([specs] if isinstance(specs, str | Path) else specs), *more]:
+        stand_in = None
+        try:
+            spec = load_spec(source)
+            choices = stand_in_choices(spec)
+            stand_in = None if spec.choices else [choice.name for choice in choices]
+            problems = build(spec, choices).warnings
+        except SpecError as error:
+            problems = error.diagnostics
+        findings |= dict.fromkeys(Finding.of(problem, str(source)) for problem in problems)
+        errors = sum(problem.severity == "error" for problem in problems)
+        checked.append(
+            CheckedSpec(
+                spec=str(source), errors=errors, warnings=len(problems) - errors, stand_in=stand_in
+            )
+        )
+    return CheckResult(
+        ok=not any(spec.errors for spec in checked), diagnostics=list(findings), specs=checked
+    )

@@ -1,0 +1,139 @@
+"""`compile`: what a spec comes to."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from marterdsl.api.settings import Assignments, SavedFit, Settings
+from marterdsl.arrays import Floats
+from marterdsl.compiler import Spec, load_spec, matrices
+from marterdsl.compiler.assemble import compile_spec
+from marterdsl.compiler.standin import stand_in_choices
+from marterdsl.diagnostics import UsageError
+from marterdsl.model.choice import Choice
+from marterdsl.model.model import Model, Parameter, TheoryMap
+from marterdsl.results import compile as results
+from marterdsl.results.check import Finding
+
+
+def compile(
+    spec: str | Path,
+    *,
+    set: Assignments = None,
+    fix: Assignments = None,
+    from_: SavedFit = None,
+    choices: str | Sequence[str | tuple[str, str]] | None = None,
+) -> results.CompileResult:
+    """A spec's states, parameters, constraints and matrices.
+
+    `choices`, such as "A vs B, B vs C", serves a spec that would take its choices from the data.
+    """
+    loaded, settings = load_spec(spec), Settings.of(set, fix, from_)
+    wanted = _choices(loaded, choices)
+    model, absorbed = compile_spec(
+        loaded, wanted, settings.values_for(loaded, wanted), settings.fixed
+    )
+    derived = [quantity for quantity in model.quantities if quantity.kind == "derived"]
+    values = matrices.values_of(model, [quantity.node for quantity in derived]).tolist()
+    return results.CompileResult(
+        name=model.name,
+        title=model.title,
+        citations=list(model.citations),
+        hash=model.hash,
+        kind=model.process.kind if model.process else "binary",
+        clock=model.process.clock if model.process else None,
+        parent=model.parent.name if model.parent else None,
+        choices=[choice.name for choice in model.choices],
+        stimuli=[[c.first, c.second] if c.first and c.second else None for c in model.choices],
+        assumed_choices=loaded.choices is None and choices is None,
+        states=[
+            results.CompiledState(name=s.name, pattern=s.pattern, intransitive=s.intransitive)
+            for s in model.states
+        ],
+        parameters=list(map(_parameter, model.parameters)),
+        derived={
+            quantity.name: _finite(value) for quantity, value in zip(derived, values, strict=True)
+        },
+        n_free=model.n_free,
+        constraints=_constraints(model, absorbed),
+        rules=[rule.text for rule in model.region.rules] if model.region else [],
+        theories=list(map(_theory, model.theories)),
+        matrices=_matrices(model),
+        warnings=[Finding.of(warning, str(spec)) for warning in model.warnings],
+    )
+
+
+def _choices(
+    spec: Spec, given: str | Sequence[str | tuple[str, str]] | None
+) -> Sequence[Choice] | None:
+    if given is None:
+        return stand_in_choices(spec)
+    if spec.choices:
+        raise UsageError(f"{spec.name} has choices of its own", hint="leave out --choices")
+    from marterdsl.datasets.options import DataOptions
+
+    return DataOptions.of(choices=given).choices
+
+
+def _finite(number: float) -> float | None:
+    return number if math.isfinite(number) else None
+
+
+def _parameter(parameter: Parameter) -> results.CompiledParameter:
+    return results.CompiledParameter(
+        name=parameter.name,
+        value=parameter.value,
+        lower=_finite(parameter.lower),
+        upper=_finite(parameter.upper),
+        by=list(parameter.by),
+        level_values={", ".join(level): value for level, value in parameter.level_values},
+        declared=parameter.declared,
+    )
+
+
+def _constraints(model: Model, absorbed: Sequence[str]) -> list[results.CompiledConstraint]:
+    kept = sorted(model.constraints, key=lambda constraint: constraint.implied)
+    return [
+        *(results.CompiledConstraint(text=text, origin="absorbed") for text in absorbed),
+        *(
+            results.CompiledConstraint(text=c.text, origin="implied" if c.implied else "written")
+            for c in kept
+        ),
+    ]
+
+
+def _theory(theory: TheoryMap) -> results.TheoryPatterns:
+    patterns = [
+        results.TheoryPattern(
+            pattern=s.pattern, lower=s.lower, upper=s.upper, witness=dict(s.witness)
+        )
+        for s in theory.stretches
+    ]
+    return results.TheoryPatterns(
+        theory=theory.text, ranging=list(theory.ranging), patterns=patterns
+    )
+
+
+def _matrices(model: Model) -> results.ModelMatrices:
+    process = model.process
+    if process is None:
+        return results.ModelMatrices()
+    return results.ModelMatrices(
+        start=_listed(matrices.values_of(model, process.start)),
+        transition=_listed(matrices.transition_matrix(model, process)),
+        stationary=_listed(
+            matrices.values_of(model, process.long_run) if process.long_run else None
+        ),
+        error=_listed(matrices.error_matrix(model)),
+        rates=_listed(matrices.rate_matrix(model, process) if process.kind == "rates" else None),
+    )
+
+
+def _listed(array: Floats | None) -> Any:
+    """None if any value is missing. What is zero but for rounding becomes zero."""
+    if array is None or not np.isfinite(array).all():
+        return None
+    return np.where((array > -1e-15) & (array <= 0), 0.0, array).tolist()

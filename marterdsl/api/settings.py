@@ -1,0 +1,84 @@
+"""The options --set, --fix and --from, and building a model with them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from marterdsl.compiler import Spec, build, settable
+from marterdsl.diagnostics import DataError, Span, UsageError
+from marterdsl.model.choice import Choice
+from marterdsl.model.model import Model
+from marterdsl.results.document import Document
+
+Assignments = Mapping[str, float] | Sequence[str] | str | None
+"""{"p": 0.2}, or as on the command line: "p=0.2", or a list of such."""
+SavedFit = str | Path | Document | None
+
+
+@dataclass(frozen=True)
+class Settings:
+    values: Mapping[str, float]
+    fixed: Mapping[str, float]
+    saved: SavedFit = None
+
+    @classmethod
+    def of(
+        cls, set: Assignments = None, fix: Assignments = None, from_: SavedFit = None
+    ) -> "Settings":
+        return cls(_assignments("--set", set), _assignments("--fix", fix), from_)
+
+    def values_for(self, spec: Spec, choices: Sequence[Choice] | None = None) -> dict[str, float]:
+        """Those of --set, over those of --from that the spec's model has a place for."""
+        if self.saved is None:
+            return dict(self.values)
+        names = settable(build(spec, choices, fixed=self.fixed))
+        estimates = _estimates(self.saved, spec.name)
+        taken = {
+            name: value
+            for name, value in estimates.items()
+            if {name, name.partition("[")[0]} & names
+        }
+        if not taken and names:
+            raise UsageError(
+                f"the fit given to --from has no estimate of any parameter of {spec.name}"
+            )
+        return taken | dict(self.values)
+
+    def build(self, spec: Spec, choices: Sequence[Choice] | None = None) -> Model:
+        return build(spec, choices, self.values_for(spec, choices), self.fixed)
+
+
+def _assignments(option: str, given: Assignments) -> dict[str, float]:
+    if given is None or isinstance(given, Mapping):
+        return dict(given or {})
+    found: dict[str, float] = {}
+    for text in [given] if isinstance(given, str) else given:
+        name, _, number = (part.strip() for part in text.rpartition("="))
+        above, _, below = number.partition("/")
+        try:
+            value = float(above) / float(below or 1)
+        except (ValueError, ZeroDivisionError):
+            name = ""
+        if not name or "=" in name.partition("[")[0]:
+            hint = f"write {option} p=0.2, with a decimal point, and repeat {option} for each name"
+            raise UsageError(f"{option} cannot read {text}", hint=hint)
+        if found.setdefault(name, value) != value and value == value:
+            raise UsageError(f"{option} gives {name} two values")
+    return found
+
+
+def _estimates(saved: str | Path | Document, model: str) -> dict[str, float]:
+    """Of the one fit that the result holds, or of its one fit of this model."""
+    from marterdsl.results.storage import load
+
+    place = None if isinstance(saved, Document) else Span(str(saved))
+    fits = getattr(saved if isinstance(saved, Document) else load(saved), "fits", None)
+    if not fits:
+        raise DataError(
+            "--from needs the result of fit or compare", place, "write one with fit -o fit.json"
+        )
+    fits = [fit for fit in fits if fit.model == model] or fits
+    if len(fits) > 1:
+        hint = "fit one model to one group, choosing it with --where"
+        raise UsageError(f"--from cannot choose among {len(fits)} fits", place, hint)
+    return {name: p.estimate for name, p in fits[0].parameters.items() if p.estimate is not None}

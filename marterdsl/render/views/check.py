@@ -1,0 +1,26 @@
+"""How the result of `check` is shown."""
+
+from marterdsl.render.blocks import Block, Code, Table
+from marterdsl.results.check import CheckedSpec, CheckResult
+
+
+def blocks(result: CheckResult) -> list[Block]:
+    verdicts = "\n".join(map(_verdict, result.specs))
+    return [*(Code(str(finding)) for finding in result.diagnostics), Code(verdicts)]
+
+
+def _verdict(spec: CheckedSpec) -> str:
+    counts = {"error": spec.errors, "warning": spec.warnings}
+    found = " and ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in counts.items() if n)
+    pairs = (
+        f" (it takes the data's pairs; checked with {', '.join(spec.stand_in[:10])})"
+        if spec.stand_in
+        else ""
+    )
+    return f"{spec.spec}: {found or 'ok'}{pairs}"
+
+
+def tidy(result: CheckResult) -> dict[str, Table]:
+    header = ["file", "line", "column", "severity", "message", "hint"]
+    rows = [[getattr(finding, name) for name in header] for finding in result.diagnostics]
+    return {"diagnostics": Table("Diagnostics", header, rows)}

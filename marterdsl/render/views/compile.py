@@ -1,0 +1,160 @@
+"""How the result of `compile` is shown."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text
+from marterdsl.results.compile import CompiledParameter, CompileResult, Matrix, TheoryPatterns
+
+_MOST_ROWS = 64
+_MOST_COLUMNS = 16
+_MOST_CONSTRAINTS = 20
+_KINDS = {
+    "mixture": "A mixture of {states}, drawn afresh for each {clock}",
+    "transitions": "A Markov chain on {states}, with one step for each {clock}",
+    "rates": "A Markov chain in continuous time on {states}",
+    "binary": "A model of binary choice probabilities, with independent responses",
+}
+
+
+def blocks(result: CompileResult) -> list[Block]:
+    found: list[Block] = [*_summary(result), *map(_theory, result.theories)]
+    if result.states:
+        found.append(_shortened(_states(result)))
+    if result.parameters:
+        found.append(_shortened(_parameters(result.parameters)))
+    if result.derived:
+        found.append(Table("Derived", ["name", "value"], list(result.derived.items()), ".4g"))
+    if result.rules:
+        found += [Text("Rules:"), Code("\n".join(f"  {rule}" for rule in result.rules), "marter")]
+    if result.constraints:
+        rows = [[constraint.text, constraint.origin] for constraint in result.constraints]
+        found.append(
+            _shortened(Table("Constraints", ["constraint", "origin"], rows), _MOST_CONSTRAINTS)
+        )
+    return [*found, *_matrices(result), *(Code(str(warning)) for warning in result.warnings)]
+
+
+def _count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def _summary(result: CompileResult) -> Iterator[Block]:
+    yield Heading(f"{result.name}: {result.title}" if result.title else result.name)
+    kind = _KINDS[result.kind].format(
+        states=_count(len(result.states), "state"), clock=result.clock
+    )
+    each = (
+        ", counting one copy of each parameter that varies by a column"
+        if any(p.by for p in result.parameters)
+        else ""
+    )
+    parent = f" It is a special case of {result.parent}." if result.parent else ""
+    yield Text(f"{kind}. It has {_count(result.n_free, 'free parameter')}{each}.{parent}")
+    pairs = zip(result.choices, result.stimuli, strict=True)
+    listed = ", ".join(f"{name} ({' vs '.join(sides)})" if sides else name for name, sides in pairs)
+    yield Text(f"Choices: {listed}.")
+    if result.assumed_choices:
+        yield Text(
+            "This spec takes its choices from the data. Those above stand in for them; --choices gives others.",
+            "note",
+        )
+    yield Text(
+        " ".join([*(f"{citation}." for citation in result.citations), f"Hash {result.hash}."]),
+        "note",
+    )
+
+
+def _shortened(table: Table, most: int = _MOST_ROWS) -> Table:
+    if len(table.rows) <= most:
+        return table
+    note = f"The first {most // 2} of {len(table.rows):,}; --json has them all."
+    return Table(table.title, table.header, table.rows[: most // 2], table.formats, note)
+
+
+def _theory(theory: TheoryPatterns) -> Table:
+    if len(theory.ranging) == 1:
+        header = ["pattern", f"{theory.ranging[0]} from", "to"]
+        narrow = any(
+            0 < (p.upper or 0) - (p.lower or 0) < 1e-3 * abs(p.upper or 0) for p in theory.patterns
+        )
+        rows: list[list[Cell]] = [[p.pattern, p.lower, p.upper] for p in theory.patterns]
+        return _shortened(Table(theory.theory, header, rows, ".10g" if narrow else ".4g"))
+    rows = [[p.pattern, *p.witness.values()] for p in theory.patterns]
+    note = "Each row is one point that gives the pattern." if theory.ranging else None
+    return _shortened(Table(theory.theory, ["pattern", *theory.ranging], rows, ".8g", note))
+
+
+def _states(result: CompileResult, *, whole: bool = False) -> Table:
+    states, start, stationary = result.states, result.matrices.start, result.matrices.stationary
+    columns: dict[str, Sequence[Cell] | None] = {"state": [state.name for state in states]}
+    if whole or any(state.name != state.pattern for state in states):
+        columns["pattern"] = [state.pattern for state in states]
+    if whole or any(result.stimuli):
+        columns["order"] = ["intransitive" if s.intransitive else "transitive" for s in states]
+    if whole or start != stationary:
+        columns["start"] = start
+    columns["probability" if result.kind == "mixture" and not whole else "stationary"] = stationary
+    shown = {
+        name: cells or [None] * len(states) for name, cells in columns.items() if cells or whole
+    }
+    return Table("States", list(shown), list(zip(*shown.values(), strict=True)), ".4f")
+
+
+def _parameters(parameters: Sequence[CompiledParameter]) -> Table:
+    rows: list[list[Cell]] = []
+    for p in parameters:
+        ends = (
+            "-inf" if p.lower is None else f"{p.lower:.6g}",
+            "inf" if p.upper is None else f"{p.upper:.6g}",
+        )
+        span = "pinned" if p.lower is not None and p.lower == p.upper else "..".join(ends)
+        rows.append([f"{p.name} by {', '.join(p.by)}" if p.by else p.name, p.value, span])
+        rows += [[f"{p.name}[{level}]", value, span] for level, value in p.level_values.items()]
+    missing = any(p.value is None for p in parameters)
+    note = "fit estimates those with no value; run and the matrices need one, from --set or --from."
+    return Table("Parameters", ["name", "value", "range"], rows, ".6g", note if missing else None)
+
+
+def _labelled(result: CompileResult) -> Iterator[tuple[str, str, list[str], Matrix]]:
+    """Each matrix that exists, with its name, title and the labels of its columns."""
+    names, matrices = [state.name for state in result.states], result.matrices
+    if matrices.rates:
+        yield "rates", "Rates (from row to column)", names, matrices.rates
+    if matrices.transition:
+        span = " in one unit of time" if matrices.rates else ""
+        yield "transition", f"Transitions{span} (from row to column)", names, matrices.transition
+    if matrices.error:
+        patterns = list(map("".join, product("12", repeat=len(result.choices))))
+        yield "error", "Errors (chance of each response pattern)", patterns, matrices.error
+
+
+def _matrices(result: CompileResult) -> Iterator[Block]:
+    for name, title, labels, matrix in _labelled(result):
+        if name == "transition" and result.kind == "mixture":
+            continue
+        if len(labels) > _MOST_COLUMNS:
+            yield Text(f"The {name} matrix is too wide to print; --json has it.", "note")
+        else:
+            rows = [[state.name, *row] for state, row in zip(result.states, matrix, strict=True)]
+            yield Table(title, ["state", *labels], rows, ".4f")
+
+
+def tidy(result: CompileResult) -> dict[str, Table]:
+    rows: list[list[Cell]] = [
+        [p.name, p.value, p.lower, p.upper, ", ".join(p.by)] for p in result.parameters
+    ]
+    tables = {
+        "parameters": Table("Parameters", ["name", "value", "lower", "upper", "by"], rows),
+        "states": _states(result, whole=True),
+    }
+    for name, title, labels, matrix in _labelled(result):
+        cells: list[list[Cell]] = [
+            [state.name, label, value]
+            for state, row in zip(result.states, matrix, strict=True)
+            for label, value in zip(labels, row, strict=True)
+        ]
+        tables[name] = Table(
+            title, ["state", "response" if name == "error" else "to", "value"], cells
+        )
+    return tables
