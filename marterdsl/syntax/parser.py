@@ -1,44 +1,12 @@
 """Parsing a spec with the grammar in `marterdsl.grammar`."""
 
-import unicodedata
-from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
-from typing import Any
-
-import lark
-
-from marterdsl import grammar
 from marterdsl.diagnostics import Diagnostic, SpecError
 from marterdsl.model import limits
 from marterdsl.syntax import mistakes
+from marterdsl.syntax.automaton import Automaton
 from marterdsl.syntax.layout import Entry, Statement, lay_out
-from marterdsl.syntax.tokens import OPERATOR_WORDS, Token, unquote
+from marterdsl.syntax.tokens import OPERATOR_WORDS, Token
 from marterdsl.syntax.tree import Source, Tree
-
-_LEAVES = ("NAME", "NUMBER", "STRING")
-
-
-class _Fed(lark.lexer.Lexer):
-    """Stands in for Lark's lexer, since tokens are fed to the parser one at a time."""
-
-    def __init__(self, configuration: object) -> None:
-        pass
-
-    def lex(self, *_: Any) -> Iterator[lark.Token]:
-        return iter(())
-
-
-def load_grammar(*, strict: bool = False) -> lark.Lark:
-    text = Path(grammar.__file__).with_name("marter.lark").read_text("utf-8")
-    return lark.Lark(text, parser="lalr", lexer=_Fed, keep_all_tokens=True, strict=strict)
-
-
-@cache
-def _grammar() -> tuple[lark.Lark, dict[str, str]]:
-    """The parser, and the terminal that each keyword or symbol is."""
-    parser = load_grammar()
-    return parser, {terminal.pattern.value: terminal.name for terminal in parser.terminals}
 
 
 def parse(source: Source) -> list[Tree]:
@@ -78,61 +46,30 @@ def _each_mistake(source: Source, statement: Statement) -> list[Diagnostic]:
 
 
 def _parse(source: Source, statement: Statement, entries: list[Entry]) -> Tree:
-    parser, terminals = _grammar()
-    state = parser.parse_interactive("")
+    automaton = Automaton(source)
 
     def feed(terminal: str, token: Token, before: list[Token]) -> None:
-        try:
-            state.feed_token(lark.Token(terminal, token.text, token.start))
-        except lark.UnexpectedToken as error:
-            words = {name: word for word, name in terminals.items()}
-            expected = {words.get(name, name) for name in error.expected}
-            raise mistakes.unexpected(source, statement, before, token, expected) from None
+        if not automaton.feed(terminal, token):
+            shown = Token("newline", "", before[-1].end) if terminal in ("_END", "}") else token
+            raise mistakes.unexpected(source, statement, before, shown, automaton.expected())
 
     for entry in [statement.head, *entries]:
         seen: list[Token] = []
         for token in entry.code:
             mistakes.verify_token(source, token)
-            terminal = terminals.get(token.text, token.kind.upper())
-            soft = token.kind == "name" and token.text not in OPERATOR_WORDS
-            feed("NAME" if soft and terminal not in state.choices() else terminal, token, seen)
+            feed(_terminal(token, automaton), token, seen)
             seen.append(token)
-        end = Token("newline", "", seen[-1].end)
         if entries and entry not in (statement.head, entries[-1]):
-            feed("_END", end, seen)
+            feed("_END", seen[-1], seen)
     if statement.head.tokens[-1].text == "{":
-        closing = statement.closing.tokens[0].start if statement.closing else end.start
-        feed(terminals["}"], end, seen)
-        end = Token("newline", "", closing + 1)
-    feed("_END", end, seen)
-    tree = _convert(source, state.feed_eof().children[0])  # type: ignore[no-untyped-call]
-    tree.end = end.start
-    return tree
+        feed("}", (statement.closing or statement.head).tokens[-1], seen)
+    feed("_END", seen[-1], seen)
+    return automaton.statement()
 
 
-def _convert(source: Source, root: lark.Tree[lark.Token]) -> Tree:
-    """Bottom up and without recursion, so that depth can be refused before anything recurses."""
-    done: dict[int, tuple[Tree, int]] = {}
-    for rule in root.iter_subtrees():
-        parts, marks, ends, depth = [], [], [], 1
-        for child in rule.children:
-            if isinstance(child, lark.Tree):
-                part, below = done.pop(id(child))
-                parts.append(part)
-                ends += [part.start, part.end]
-                depth = max(depth, below + 1)
-                continue
-            start = child.start_pos or 0
-            ends += [start, start + len(child)]
-            if child.type in _LEAVES:
-                word = unquote(child) if child.type == "STRING" else str(child)
-                word = unicodedata.normalize("NFC", word)
-                parts.append(Tree(child.type.lower(), (source, start, ends[-1]), word=word))
-            elif child.type != "_END":
-                marks.append(str(child) or "}")
-        tree = Tree(str(rule.data), (source, ends[0], ends[-1]), tuple(parts), tuple(marks))
-        if depth > limits.NESTING:
-            message = f"this is nested more than {limits.NESTING} levels deep"
-            raise tree.error(message, "name some of its parts in a derived block")
-        done[id(rule)] = tree, depth
-    return done[id(root)][0]
+def _terminal(token: Token, automaton: Automaton) -> str:
+    """Most words are keywords only where the grammar could take them as such."""
+    if token.kind == "symbol" or token.text in OPERATOR_WORDS:
+        return token.text
+    is_keyword = token.kind == "name" and token.text.islower() and automaton.accepts(token.text)
+    return token.text if is_keyword else token.kind.upper()

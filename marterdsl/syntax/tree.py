@@ -34,7 +34,7 @@ class Source:
 class Tree:
     """One use of a rule in the grammar, or a "name", "number" or "string" with its `word`."""
 
-    __slots__ = ("end", "kind", "marks", "parts", "source", "start", "word")
+    __slots__ = ("depth", "end", "kind", "marks", "parts", "source", "start", "word")
 
     def __init__(
         self,
@@ -50,6 +50,7 @@ class Tree:
         self.marks = marks
         """The rule's own keywords, operators and punctuation, in order."""
         self.word = word
+        self.depth: int = 1 + max((part.depth for part in parts), default=0)
 
     @property
     def span(self) -> Span:
