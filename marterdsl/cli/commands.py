@@ -29,7 +29,7 @@ COMMANDS = {
         "show a spec's states, parameters and matrices",
         "SPEC",
         ("compile intrans2", "compile trans1 --set q=0.2"),
-        (*o.VALUES, o.option("--choices", "PAIRS", 'for a spec with none: "A vs B, B vs C"')),
+        (*o.VALUES, o.STAND_IN),
     ),
     "run": Command(
         "simulate data from a spec",
@@ -83,7 +83,7 @@ COMMANDS = {
         "Bayes factors of binary models for each participant",
         "SPEC... DATA...",
         ("bayes wst mst sst mmtp data.csv",),
-        o.WORK,
+        (o.FIX, *o.WORK),
         reads_data=True,
     ),
     "power": Command(
@@ -105,7 +105,11 @@ COMMANDS = {
         "draw a spec's states and transitions",
         "SPEC",
         ("graph intrans2 -o intrans2.svg", "graph intrans2 --from fit.json -o fitted.pdf"),
-        (o.output("a .svg, .png, .pdf or .dot file; without it, DOT is printed"), *o.VALUES),
+        (
+            o.output("a .svg, .png, .pdf or .dot file; without it, DOT is printed"),
+            *o.VALUES,
+            o.STAND_IN,
+        ),
         has_tables=False,
     ),
     "fmt": Command(

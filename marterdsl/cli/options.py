@@ -49,9 +49,10 @@ def output(help: str, *, required: bool = False) -> Option:
     return option("-o --output", "FILE", help, required=required)
 
 
+FIX = option("--fix", "NAME=VALUE", "pin a parameter or a quantity (repeats)", action="append")
 VALUES = (
     option("--set", "NAME=VALUE", "give a parameter a value (repeats)", action="append"),
-    option("--fix", "NAME=VALUE", "pin a parameter or a quantity (repeats)", action="append"),
+    FIX,
     option("--from", "FIT.json", "take values from a saved fit", dest="from_"),
 )
 
@@ -72,6 +73,7 @@ DATA = (
     option("--sheet", "NAME", "the name or number of the worksheet to read"),
 )
 
+STAND_IN = option("--choices", "PAIRS", 'for a spec that has none: "A vs B, B vs C, C vs A"')
 LIKE = option(
     "--like", "DATA", "copy a file's participants, sessions, times and covariates", nargs="+"
 )

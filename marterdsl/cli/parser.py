@@ -3,7 +3,6 @@
 import os
 from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import Any, NoReturn
 
 from marterdsl import __version__
@@ -110,6 +109,6 @@ def _add_arguments(parser: ArgumentParser, command: Command) -> None:
 def _complete_spec(prefix: str, **_: object) -> list[str]:
     from argcomplete.completers import FilesCompleter
 
-    names = (entry.name for entry in files("marterdsl.library").iterdir())
-    bundled = [name.removesuffix(".marter") for name in names if name.endswith(".marter")]
-    return [*bundled, *FilesCompleter()(prefix)]
+    from marterdsl.compiler import bundled
+
+    return [*bundled.names(), *FilesCompleter()(prefix)]

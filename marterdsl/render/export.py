@@ -3,13 +3,13 @@
 import csv
 import io
 import math
-import re
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from marterdsl.datasets.cells import spreadsheet_safe
 from marterdsl.diagnostics import UsageError, did_you_mean
 from marterdsl.files import write_whole
 from marterdsl.render.blocks import Block, Cell, Table
@@ -18,9 +18,6 @@ from marterdsl.results.document import Document
 
 PICTURE_SUFFIXES = (".svg", ".png", ".pdf")
 SUFFIXES = (".json", ".csv", ".html", ".txt", *PICTURE_SUFFIXES)
-
-_FORMULA = re.compile(r"\s*[=+\-@]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
 def _view(result: Document) -> ModuleType:
@@ -65,11 +62,9 @@ def to_csv(table: Table) -> str:
 
 
 def _csv_cell(cell: Cell) -> Cell:
-    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
     if not isinstance(cell, str):
         return None if isinstance(cell, float) and math.isnan(cell) else cell
-    text = visible(cell)
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    return spreadsheet_safe(visible(cell))
 
 
 def suffix_of(path: str | Path, allowed: Iterable[str] = SUFFIXES) -> str:
@@ -78,6 +73,12 @@ def suffix_of(path: str | Path, allowed: Iterable[str] = SUFFIXES) -> str:
         hint = f"end the name with one of {', '.join(allowed)}"
         raise UsageError(f"cannot tell what to write to {path}", hint=hint)
     return suffix
+
+
+def picture(result: Document, suffix: str) -> bytes:
+    from marterdsl.render.figures.style import encode
+
+    return encode(result.plot(), suffix)
 
 
 def save(
@@ -95,8 +96,6 @@ def save(
         case ".txt":
             content = f"{result}\n"
         case _:
-            from marterdsl.render.figures.style import encode
-
-            content = encode(result.plot(), suffix)
+            content = picture(result, suffix)
     data_files = getattr(getattr(result, "data", None), "files", ())
     write_whole(path, content, [*inputs, *data_files])

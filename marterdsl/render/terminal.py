@@ -27,8 +27,7 @@ _STYLES = {
     "comment": "2",
     "keyword": "1;34",
     "string": "32",
-    "constant": "35",
-    "support": "36",
+    "number": "35",
 }
 
 

@@ -39,4 +39,6 @@ class GraphResult(Document):
     edges: list[GraphEdge]
     unused_states: list[str] = field(default_factory=list)
     """Left out of the graph, because the fitted data never visit them."""
+    copies: dict[str, float] = field(default_factory=dict)
+    """Estimates of the parameters that vary by a column, and so have no one value to draw."""
     output: str | None = None

@@ -17,6 +17,7 @@ from marterdsl.cli import main
 from marterdsl.cli.commands import COMMANDS
 from marterdsl.cli.parser import option_groups
 from marterdsl.syntax.parser import parse
+from marterdsl.syntax.tree import Source
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -49,7 +50,7 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
         file = named[1] if named else "example.marter"
         Path(file).write_text(block, encoding="utf-8")
         if language == "marter" and "fragment" in marks:
-            parse(block, page.name)
+            parse(Source(page.name, block))
         elif language == "marter":
             assert main(["check", file]) == 0, capsys.readouterr().out
         elif language == "sh":

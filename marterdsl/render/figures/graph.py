@@ -26,6 +26,8 @@ def figure(graph: GraphResult) -> Figure:
     if unused := graph.unused_states:
         listed = ", ".join(unused) if len(unused) <= 8 else f"{len(unused)} states"
         notes.append(f"Never visited, and left out: {listed}.")
+    if 0 < len(graph.copies) <= MOST_IN_A_ROW:
+        notes += [captions.named_value(name, value, graph) for name, value in graph.copies.items()]
     shading = ["Shaded states are intransitive."] * any(s.intransitive for s in graph.states)
     if graph.kind != "mixture":
         return chain.draw(graph, [*shading, *notes]) or _matrix(graph, notes)

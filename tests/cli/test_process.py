@@ -1,0 +1,69 @@
+"""Signals, pipes and the shell, in a real process."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and pipes")
+
+MARTERDSL = [sys.executable, "-m", "marterdsl"]
+
+BUSY = """
+import sys, time, hashlib, marterdsl, marterdsl.cli
+def specs():
+    print("working", flush=True)
+    {work}
+marterdsl.specs = specs
+sys.argv = ["marterdsl", "specs"]
+sys.exit(marterdsl.cli.main())
+"""
+
+
+def test_a_closed_pipe_ends_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*MARTERDSL, "specs", "te"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize(
+    "work",
+    ["time.sleep(600)", "hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)"],
+    ids=["in Python", "in compiled code"],
+)
+def test_an_interrupt_ends_quietly(work):
+    # A test runner in the background ignores interrupts, and its children would inherit that.
+    script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)" + BUSY
+    command = [sys.executable, "-c", script.format(work=work)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"working\n"
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+            assert b"Traceback" not in process.stderr.read()
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("marterdsl comp", {"compare", "compile"}),
+        ("marterdsl fit transi", {"transitive", "transitive4"}),
+    ],
+)
+def test_the_shell_completes_commands_and_specs(line, offered, tmp_path):
+    answer = tmp_path / "answer"
+    variables = {
+        "_ARGCOMPLETE": "1",
+        "_ARGCOMPLETE_IFS": "\n",
+        "_ARGCOMPLETE_STDOUT_FILENAME": str(answer),
+        "COMP_LINE": line,
+        "COMP_POINT": str(len(line)),
+    }
+    subprocess.run(MARTERDSL, env=os.environ | variables, cwd=tmp_path, check=True)
+    assert set(answer.read_text().split()) == offered
