@@ -5,7 +5,7 @@ linear inequalities, rising functions on both sides cancel, and a product's sign
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
@@ -86,7 +86,7 @@ class Translator:
         curve = Curve(left, right, self._inputs(left, right), strict)
         if any(form.terms for _, form in curve.inputs):
             return curve
-        excess = curve_excess(self._graph, curve, np.zeros((0, 1)), {})[0]
+        excess = excess_of(self._graph, left, right, {p: float(f.offset) for p, f in curve.inputs})
         return TRUE if (excess > ROUNDING if strict else excess >= -ROUNDING) else FALSE
 
     def value(self, position: int) -> Piecewise | None:
@@ -145,17 +145,13 @@ class Translator:
         )
 
 
-def curve_excess(graph: Graph, curve: Curve, points: Floats, rows: dict[int, int]) -> Floats:
-    """left - right at `points[rows[variable], point]`; minus infinity where it is undefined."""
-    values = {
-        graph.nodes[leaf]: float(form.offset)
-        + sum(float(c) * points[rows[v]] for v, c in form.terms)
-        for leaf, form in curve.inputs
-    }
-    with np.errstate(all="ignore"):
-        left, right = evaluate(graph, [curve.left, curve.right], values.__getitem__)
-        excess = np.where(left == right, 0.0, np.subtract(left, right, dtype=np.float64))
-    return np.broadcast_to(np.where(np.isnan(excess), -np.inf, excess), points.shape[1:])
+def excess_of(graph: Graph, left: int, right: int, leaves: Mapping[int, Floats | float]) -> Floats:
+    """left - right for these values of the leaves; minus infinity where it is undefined."""
+    values = {graph.nodes[position]: value for position, value in leaves.items()}
+    larger, smaller = evaluate(graph, [left, right], values.__getitem__)
+    with np.errstate(invalid="ignore"):
+        excess = np.where(larger == smaller, 0.0, larger - smaller)
+    return np.where(np.isnan(excess), -np.inf, excess)
 
 
 def _apply(op: Op, left: Piecewise | None, right: Piecewise) -> Piecewise | None:

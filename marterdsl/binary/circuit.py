@@ -1,0 +1,87 @@
+"""Clauses as arrays, to be judged at many points at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from marterdsl.arrays import Floats, Ints
+from marterdsl.binary.formula import Affine, Curve, Formula, Gate, Row
+from marterdsl.binary.translate import excess_of
+from marterdsl.model.graph import Graph
+
+FAR = 10.0
+"""The shortfall of a curve where it is undefined, and the most that one can count for."""
+
+
+class Circuit:
+    """Nodes are the rows, then the curves, then the gates; the last gate requires every clause."""
+
+    def __init__(self, graph: Graph, variables: Sequence[int], clauses: Sequence[Formula]) -> None:
+        self.graph = graph
+        self.position = {variable: index for index, variable in enumerate(variables)}
+        nodes: dict[Formula, None] = {}
+        _children_first(Gate(True, tuple(clauses)), nodes)
+        self.rows = [node for node in nodes if isinstance(node, Row)]
+        self.curves = [node for node in nodes if isinstance(node, Curve)]
+        gates = [node for node in nodes if isinstance(node, Gate)]
+        number = {node: n for n, node in enumerate([*self.rows, *self.curves, *gates])}
+        self.matrix, self.offsets = dense([row.form for row in self.rows], self.position)
+        self.gates = (
+            np.cumsum([0, *(len(gate.parts) for gate in gates)], dtype=np.int64),
+            np.array([number[part] for gate in gates for part in gate.parts], np.int64),
+            np.array([gate.every for gate in gates]),
+        )
+        self.strict = np.array([atom.strict for atom in (*self.rows, *self.curves)], bool)  # type: ignore[attr-defined]
+        self._sparse = sparse(self.matrix)
+        # A `for` rule gives many curves of one shape, which are evaluated together.
+        shapes: dict[tuple[int, int], list[int]] = {}
+        for index, curve in enumerate(self.curves):
+            shapes.setdefault((curve.left, curve.right), []).append(index)
+        self._shapes = [(shape, found, self._leaves(found)) for shape, found in shapes.items()]
+
+    def _leaves(self, members: list[int]) -> dict[int, tuple[Floats, Floats]]:
+        inputs = [dict(self.curves[member].inputs) for member in members]
+        return {leaf: dense([forms[leaf] for forms in inputs], self.position) for leaf in inputs[0]}
+
+    def curve_excess(self, points: Floats) -> Floats:
+        """[curve, point]: what each holds by, at `points[variable, point]`."""
+        excess = np.empty((len(self.curves), points.shape[1]))
+        for shape, members, leaves in self._shapes:
+            values = {leaf: m @ points + offsets[:, None] for leaf, (m, offsets) in leaves.items()}
+            excess[members] = excess_of(self.graph, *shape, values)
+        return excess
+
+    def shortfall(self, points: Floats) -> Floats:
+        """How far each point is from the clauses; 0 where they hold."""
+        from marterdsl.kernels.region_sampling import shortfalls
+
+        excess = self.curve_excess(points)
+        just_fails = self.strict[len(self.rows) :, None] & (excess == 0)
+        curves = np.where(just_fails, FAR, np.clip(-excess, 0, FAR))
+        found = np.empty(points.shape[1])
+        work = np.empty((len(self.rows) + len(curves) + len(self.gates[2]), 64))
+        points = np.ascontiguousarray(points)
+        shortfalls(*self._sparse, self.offsets, curves, *self.gates, points, work, found)
+        return found
+
+
+def dense(forms: Sequence[Affine], position: dict[int, int]) -> tuple[Floats, Floats]:
+    matrix = np.zeros((len(forms), len(position)))
+    for row, form in zip(matrix, forms, strict=True):
+        for variable, coefficient in form.terms:
+            row[position[variable]] = coefficient
+    return matrix, np.array([form.offset for form in forms], np.float64)
+
+
+def sparse(matrix: Floats) -> tuple[Ints, Ints, Floats]:
+    """Where each row's entries begin, their columns and their values."""
+    rows, columns = np.nonzero(matrix)
+    starts = np.searchsorted(rows, np.arange(len(matrix) + 1))
+    return starts, np.ascontiguousarray(columns), matrix[rows, columns]
+
+
+def _children_first(formula: Formula, nodes: dict[Formula, None]) -> None:
+    if isinstance(formula, Gate):
+        for part in formula.parts:
+            _children_first(part, nodes)
+    nodes[formula] = None

@@ -1,0 +1,66 @@
+"""A binary model's best probabilities for a table of counts."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from marterdsl.arrays import Floats, Ints
+from marterdsl.binary.intervals import geometry_at
+from marterdsl.binary.optimum import Solution, log_likelihood, problem_of
+from marterdsl.binary.space import Space, choice_labels, space_of
+from marterdsl.diagnostics import DataError
+from marterdsl.model.model import Model
+
+
+@dataclass(frozen=True)
+class BinaryOptimum:
+    space: Space
+    counts: Ints
+    """[choice, response]"""
+    solution: Solution
+    probabilities: Floats
+    """[choice]: the chance of response 1."""
+    loglik: float
+
+    @property
+    def converged(self) -> bool:
+        return self.solution.converged
+
+    @property
+    def deviance(self) -> float:
+        """G, against the observed proportions."""
+        proportions = self.counts[:, 0] / np.maximum(self.counts.sum(axis=1), 1)
+        return max(2 * (log_likelihood(self.counts, proportions) - self.loglik), 0.0)
+
+    @cached_property
+    def n_free(self) -> int:
+        """The dimension of the region, as far as the observed choices show it."""
+        problem = problem_of(self.space)
+        counts = self.space.layout.by_variable(self.counts)[problem.variables]
+        return geometry_at(problem, counts, self.solution.point).dimension
+
+
+def maximize(model: Model, counts: Ints, near: Floats | None = None) -> BinaryOptimum:
+    """For `counts[choice, response]`. Under linear rules the maximum is the global one."""
+    return maximize_in(space_of(model, "estimate"), counts, near)
+
+
+def maximize_in(space: Space, counts: Ints, near: Floats | None = None) -> BinaryOptimum:
+    problem, layout = problem_of(space), space.layout
+    solution = problem.solve(layout.by_variable(counts)[problem.variables], near=near)
+    if solution is None:
+        raise space.refusal("has no probabilities under which these responses could occur")
+    values = np.zeros(len(layout.names))
+    values[problem.variables] = solution.point
+    values[list(space.known)] = [float(form.offset) for form in space.known.values()]
+    probabilities = layout.by_choice(values)
+    loglik = log_likelihood(counts, probabilities)
+    if not math.isfinite(loglik):
+        choice = np.flatnonzero(counts * (probabilities[:, None] == [0, 1]))[0] // 2
+        pin = f"{choice_labels(space.model)[choice]} at {probabilities[choice]:g}"
+        raise DataError(
+            f"{space.model.name} pins {pin}, and some responses contradict that", space.place
+        )
+    return BinaryOptimum(space, counts, solution, probabilities, loglik)

@@ -1,0 +1,126 @@
+"""Testing a binary model against the unconstrained one, and against its parent."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from marterdsl.arrays import Floats, Ints
+from marterdsl.binary.intervals import equations_of, widening
+from marterdsl.binary.maximum import BinaryOptimum, maximize
+from marterdsl.binary.optimum import problem_of
+from marterdsl.datasets.dataset import Dataset
+from marterdsl.model.model import Model
+from marterdsl.parallel import Workers
+from marterdsl.resampling import Tally, bootstrap_p
+from marterdsl.results.fit import Test
+
+UNCONSTRAINED = "unconstrained choice probabilities"
+NO_MISFIT = 1e-4
+"""A G this small is the margin that strict inequalities are held by."""
+
+
+@dataclass(frozen=True)
+class _Resampler:
+    models: tuple[Model, ...]
+    """The model, and then its parent if it has one."""
+    near: tuple[Floats, ...]
+    trials: Ints
+    probabilities: Floats
+
+    def __call__(self, rng: np.random.Generator) -> list[float] | None:
+        first = rng.binomial(self.trials, self.probabilities)
+        counts = np.column_stack([first, self.trials - first])
+        optima = [maximize(m, counts, near) for m, near in zip(self.models, self.near, strict=True)]
+        return _statistics(optima) if all(optimum.converged for optimum in optima) else None
+
+
+def _statistics(optima: list[BinaryOptimum]) -> list[float]:
+    found = [optima[0].deviance, *(2 * (o.loglik - optima[0].loglik) for o in optima[1:])]
+    return [value if value > NO_MISFIT else 0.0 for value in found]
+
+
+def likelihood_ratio_tests(
+    model: Model,
+    dataset: Dataset,
+    optimum: BinaryOptimum,
+    bootstrap: int | None,
+    seed: int,
+    workers: Workers,
+) -> tuple[Test, Test | None, list[str]]:
+    """The test of fit, the test against a binary parent, and what a reader must know of them."""
+    counts, trials = optimum.counts, optimum.counts.sum(axis=1)
+    models = (model, model.parent) if model.parent and model.parent.region else (model,)
+    optima = [optimum, *(maximize(parent, counts) for parent in models[1:])]
+    observed, effect = _statistics(optima), _design_effect(optimum, dataset)
+    tallies: list[Tally | None] = [None] * len(observed)
+    if bootstrap != 0 and any(observed):
+        near = tuple(found.solution.point for found in optima)
+        resampler = _Resampler(models, near, trials, optimum.probabilities)
+        scaled = [value / effect for value in observed]
+        tallies = list(bootstrap_p(resampler, scaled, bootstrap, seed, workers))
+    smooth = [equations_of(problem_of(found.space))[1] for found in optima]
+    larger = [int((trials > 0).sum()), *(found.n_free for found in optima[1:])]
+    names = [UNCONSTRAINED, *(parent.name for parent in models[1:])]
+    tests = [
+        _test(value, effect, tally, size - optimum.n_free if all(smooth) else None, larger[0], name)
+        for value, tally, size, name in zip(observed, tallies, larger, names, strict=True)
+    ]
+    notes = []
+    if effect > 1:
+        notes.append(
+            f"The proportions vary {effect:.1f} times as much as independent responses would make "
+            "them, so G is divided by that before it is tested."
+        )
+    if not smooth[0]:
+        notes.append("AIC and BIC count dimensions, so give inequalities no credit; bayes does.")
+    gof = Test(**vars(tests[0]) | {"chi2": _pearson(optimum)})
+    return gof, tests[1] if len(tests) > 1 else None, notes
+
+
+def _test(
+    value: float, effect: float, tally: Tally | None, df: int | None, most_df: int, against: str
+) -> Test:
+    """Inequalities give G no fixed degrees of freedom, but never more than there are choices."""
+    asymptotic = float(chdtrc(df, value / effect)) if df else None
+    p: float | None
+    if df == 0:
+        p, method = None, "none: the model restricts nothing more"
+    elif not value:
+        p, method = 1.0, "bootstrap not needed, as G is 0"
+    elif tally:
+        p, method = tally.p, tally.method
+    elif df:
+        p, method = asymptotic, "chi-square"
+    else:
+        p, method = float(chdtrc(most_df, value / effect)), f"chi-square bound, {most_df} df"
+    return Test(
+        G=value,
+        df=df,
+        p=p,
+        p_method=method,
+        p_asymptotic=asymptotic,
+        resamples=tally.resamples if tally and value else 0,
+        failed_resamples=tally.failed if tally and value else 0,
+        against=against,
+    )
+
+
+def _pearson(optimum: BinaryOptimum) -> float:
+    chances, counts = optimum.probabilities, optimum.counts
+    expected = counts.sum(axis=1, keepdims=True) * np.column_stack([chances, 1 - chances])
+    possible = expected > 0
+    return float(((counts - expected)[possible] ** 2 / expected[possible]).sum())
+
+
+def _design_effect(optimum: BinaryOptimum, dataset: Dataset) -> float:
+    """Rao and Scott's first-order correction, where the responses are plainly not independent."""
+    widened, plain = widening(
+        optimum.space.layout, dataset, np.eye(len(optimum.space.layout.names))
+    )
+    factors = widened.factor[plain > 0]
+    if not len(factors) or not math.isfinite(widened.df):
+        return 1.0
+    mean, df = float(factors.mean()), widened.df * len(factors)
+    return mean if chdtrc(df, mean * df) < 0.01 else 1.0
