@@ -3,6 +3,7 @@
 import numpy as np
 
 from marterdsl.datasets.assemble import Assembled, Needs
+from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.datasets.keys import Key, combined, count_repeats, grouped
 from marterdsl.datasets.roles import squashed
 from marterdsl.datasets.table import Table
@@ -37,7 +38,7 @@ def verify_rows(assembled: Assembled) -> None:
     if count_repeats(key) or not listing or len(dataset) < 4 * len(dataset.participant.levels):
         return
     for column in (table[key] for key in table.others() if key != "true_state"):
-        if not column.is_text and 1 < len(column) and not (np.diff(column.codes) == 1).all():
+        if not column.is_text and len(column) > 1 and not (np.diff(column.codes) == 1).all():
             message = f"each pattern is listed once, so {column.name} may say how often it occurred"
             hint = f"add --column {argument('count=' + column.name)}, or --column count= if each row is one session"
             raise DataError(message, table.headers[0].span, hint)
@@ -74,6 +75,8 @@ def _note_pooled(assembled: Assembled, needs: Needs) -> None:
         unused = key not in (*needs.by, *needs.keep, *table.roles.values())
         if not (unused and column and 1 < len(column.levels) <= _MOST_CONDITIONS):
             continue
+        if _numbers_sessions(dataset, column):
+            continue
         if "session" in table.roles and column.numbers is None and _is_order_of(assembled, name):
             table.notes.append(
                 f"No two of a person's sessions have the same {table.names[key]}, so "
@@ -84,6 +87,12 @@ def _note_pooled(assembled: Assembled, needs: Needs) -> None:
             pooled.append(f"{table.names[key]} ({len(column.levels)} values)")
     if pooled:
         table.notes.append(f"Rows are not told apart by {listed(pooled, 5)}; --by would do so.")
+
+
+def _numbers_sessions(dataset: Dataset, column: Column) -> bool:
+    return column.numbers is not None and np.array_equal(
+        column.numbers[column.codes], dataset.session
+    )
 
 
 def _is_order_of(assembled: Assembled, name: str) -> bool:

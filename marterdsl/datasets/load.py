@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from marterdsl.datasets import groups as reshape
 from marterdsl.datasets import doubts
+from marterdsl.datasets import groups as reshape
 from marterdsl.datasets.assemble import Assembled, Needs, assemble, group_bounds
 from marterdsl.datasets.choices import OtherChoices, label, stimuli_of
 from marterdsl.datasets.dataset import Dataset

@@ -170,8 +170,7 @@ def session_times(table: Table, person: Key, sessions: Sessions, *, needed: bool
         if (
             dates is None
             or given_order(table, "session") is not None
-            or not dates.is_text
-            and dates.levels[0] < 19000000
+            or (not dates.is_text and dates.levels[0] < 19000000)
         ):
             return None
         if not times_of(table, dates)[1]:

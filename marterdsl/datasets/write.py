@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from marterdsl.arrays import Ints
 from marterdsl.datasets.cells import spreadsheet_safe
 from marterdsl.datasets.dataset import Column, Dataset
+from marterdsl.datasets.groups import Group
 from marterdsl.datasets.roles import role_of
 from marterdsl.diagnostics import UsageError
 
@@ -29,6 +30,23 @@ def write_sessions(
             _texts(true_states.levels, true_states.codes).alias("true_state")
         )
     return encoded(frame, suffix)
+
+
+def write_clean(groups: Sequence[Group], suffix: str) -> bytes:
+    """All groups in one table, with a column for each label that tells them apart."""
+    frames = []
+    for group in groups:
+        frame = clean_frame(group.dataset)
+        known = {*frame.columns, *group.dataset.columns, *map(role_of, frame.columns)}
+        labels = {
+            _roleless(name.lower()): pl.lit(value)
+            for name, value in group.labels.items()
+            if name.lower() not in known and (role_of(name) or "") not in known
+        }
+        frame = frame.with_columns(**labels)
+        several = len(groups) > 1
+        frames.append(frame.with_columns(pl.col(pl.Enum).cast(pl.String)) if several else frame)
+    return encoded(pl.concat(frames, how="diagonal_relaxed"), suffix)
 
 
 def clean_frame(dataset: Dataset) -> pl.DataFrame:
@@ -58,11 +76,14 @@ def encoded(frame: pl.DataFrame, suffix: str) -> bytes:
 
 
 def _safe(column: pl.Series) -> pl.Series:
-    if not isinstance(column.dtype, pl.Enum):
+    if isinstance(column.dtype, pl.Enum):
+        texts = column.dtype.categories
+    elif column.dtype == pl.String:
+        texts = column.filter(column.str.contains(r"^[^\w?]")).unique()
+    else:
         return column
-    levels = column.dtype.categories.to_list()
-    guarded = [spreadsheet_safe(level) for level in levels]
-    return column if guarded == levels else pl.Series(guarded).gather(column.to_physical())
+    guarded = {text: safe for text in texts if (safe := spreadsheet_safe(text)) != text}
+    return column.cast(pl.String).replace(guarded) if guarded else column
 
 
 def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO) -> None:
@@ -101,17 +122,17 @@ def _keys(dataset: Dataset, rows: Ints | slice) -> dict[str, pl.Series]:
 
 
 def _others(dataset: Dataset, rows: Ints | slice) -> dict[str, pl.Series]:
-    """A column whose name would give it a role is renamed, as it had none."""
     columns = {}
     for name, column in dataset.columns.items():
         if not column.varies_at:
-            clashes = role_of(name) not in (None, "trial") and (
-                name != "time" or dataset.time is not None
-            )
-            columns[f"original_{name}" if clashes else name] = _texts(
-                column.levels, column.codes[rows]
-            )
+            heading = name if name == "time" and dataset.time is None else _roleless(name)
+            columns[heading] = _texts(column.levels, column.codes[rows])
     return columns
+
+
+def _roleless(name: str) -> str:
+    """A column that had no role must not gain one from its name."""
+    return name if role_of(name) in (None, "trial") else f"original_{name}"
 
 
 def _patterns_frame(dataset: Dataset) -> pl.DataFrame:

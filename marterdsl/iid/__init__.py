@@ -1,0 +1,1 @@
+"""Tests of whether responses are independent and identically distributed."""

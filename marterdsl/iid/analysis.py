@@ -1,0 +1,153 @@
+"""All the tests of independence, for each group of the data."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marterdsl.arrays import Ints
+from marterdsl.datasets.dataset import Dataset
+from marterdsl.datasets.groups import Group
+from marterdsl.iid import verdict
+from marterdsl.iid.neighbours import neighbour_test
+from marterdsl.iid.reversals import (
+    GAPS_REPORTED,
+    MOST_SESSIONS,
+    WIDEST_SPAN,
+    Series,
+    reversal_tests,
+)
+from marterdsl.iid.runs import alternations
+from marterdsl.iid.table_tests import one_session_each, table_tests
+from marterdsl.parallel import HERE, Workers
+from marterdsl.results.independence import (
+    Independence,
+    ParticipantTests,
+    PermutationTest,
+    Reversals,
+    TableTest,
+)
+
+
+class _Person(NamedTuple):
+    name: str
+    choices: list[str]
+    responses: NDArray[np.int8]
+    sessions: Ints
+
+
+def analyse(
+    groups: Sequence[Group], permutations: int | None, seed: int, workers: Workers
+) -> list[Independence]:
+    """Workers share out the groups if there are several, and else the one group's work."""
+    if len(groups) == 1:
+        return [_analyse(permutations, seed, workers, groups[0])]
+    return list(workers.map(partial(_analyse, permutations, seed, HERE), groups, "Testing groups"))
+
+
+def _analyse(permutations: int | None, seed: int, workers: Workers, group: Group) -> Independence:
+    dataset, ordered = group.dataset, group.dataset.unit == "session"
+    response, sequence, pattern = tests = table_tests(dataset, permutations, [seed, 0], workers)
+    participants, neighbours = [], PermutationTest()
+    if ordered:
+        neighbours = neighbour_test(dataset, permutations, [seed, 2], workers)
+        each = partial(_test_person, permutations, seed)
+        participants = list(workers.map(each, _people(dataset), "Testing participants"))
+        conclusion, words = verdict.conclude(response, pattern, neighbours, participants)
+    else:
+        conclusion, words = verdict.conclude_unordered(response, pattern)
+    return Independence(
+        group=group.labels,
+        n_participants=len(dataset.participant_bounds()) - 1,
+        n_sessions=int(dataset.weights.sum()),
+        ordered=ordered,
+        response=response,
+        sequence_response=sequence,
+        pattern_sequence=pattern,
+        neighbours=neighbours,
+        participants=participants,
+        significant=verdict.tally(participants),
+        reversals=_pooled([one.reversals for one in participants]),
+        conclusion=conclusion,
+        verdict=words,
+        notes=_notes(dataset, tests),
+    )
+
+
+def _people(dataset: Dataset) -> list[_Person]:
+    choices = [choice.name for choice in dataset.choices]
+    rows = [slice(*bounds) for bounds in pairwise(dataset.participant_bounds().tolist())]
+    return [
+        _Person(name, choices, dataset.responses[own], dataset.session[own])
+        for name, own in zip(dataset.participant_names(), rows, strict=True)
+    ]
+
+
+def _test_person(permutations: int | None, seed: int, person: _Person) -> ParticipantTests:
+    # Seeded by name, so that a person's results do not depend on who else is in the file.
+    stream = [seed, 1, crc32(person.name.encode())]
+    series = Series(person.responses, person.sessions)
+    variance, correlation, reversals = reversal_tests(series, permutations, stream)
+    showings = person.responses.reshape(-1, len(person.choices)).T
+    return ParticipantTests(
+        participant=person.name,
+        sessions=len(person.sessions),
+        variance=variance,
+        correlation=correlation,
+        reversals=reversals,
+        alternations=[alternations(*one) for one in zip(person.choices, showings, strict=True)],
+    )
+
+
+def _pooled(curves: Sequence[Reversals]) -> Reversals:
+    totals: dict[int, float] = defaultdict(float)
+    pairs: dict[int, int] = defaultdict(int)
+    for curve in curves:
+        for gap, mean, number in zip(curve.gap, curve.mean, curve.pairs, strict=True):
+            totals[gap] += mean * number
+            pairs[gap] += number
+    if not pairs:
+        return Reversals()
+    gaps = sorted(pairs)[:GAPS_REPORTED]
+    expected = sum((curve.overall or 0) * sum(curve.pairs) for curve in curves) / sum(
+        pairs.values()
+    )
+    return Reversals(
+        gap=gaps,
+        mean=[totals[gap] / pairs[gap] for gap in gaps],
+        pairs=[pairs[gap] for gap in gaps],
+        overall=expected,
+    )
+
+
+def _notes(dataset: Dataset, tests: Sequence[TableTest]) -> list[str]:
+    bounds, replicates = dataset.participant_bounds(), dataset.responses.shape[1]
+    sessions, ordered = np.diff(bounds), dataset.unit == "session"
+    spans = dataset.session[bounds[1:] - 1].astype(np.int64) - dataset.session[bounds[:-1]]
+    incomplete = int(dataset.weights.sum()) - tests[0].n if tests[0].n else 0
+    alone = one_session_each(dataset)
+    notes = {
+        "Counts do not say whether rows and columns are two replicates or two successive sessions. "
+        "The sequence tests speak of sequence only in the second case.": not ordered
+        and replicates > 1,
+        "A sparse table has too few counts for the chi-square distribution. Its statistics are not "
+        "to be read against their degrees of freedom.": any(test.sparse for test in tests),
+        "Tables pool the participants, but p-values come from permuting within each, so differences "
+        "between people do not count as dependence.": len(sessions) > 1 and not alone,
+        "Most people have one session, so the response test also rejects if people merely differ.": alone,
+        f"The response table uses the first two of the {replicates} replicates.": replicates > 2,
+        f"The response table leaves out sessions with a missing response ({incomplete:,}).": incomplete,
+        "The variance and correlation tests need three sessions from a person.": ordered
+        and sessions.min() < 3,
+        f"The tests on reversals use the first {MOST_SESSIONS:,} sessions.": ordered
+        and sessions.max() > MOST_SESSIONS,
+        f"Where session numbers span {WIDEST_SPAN:,} or more, gaps count only the sessions held.": (
+            (spans >= WIDEST_SPAN) & (spans >= sessions)
+        ).any(),
+    }
+    return [note for note, applies in notes.items() if applies]

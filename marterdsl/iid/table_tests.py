@@ -1,0 +1,139 @@
+"""The three tests of Birnbaum and Wan (2020) on tables of patterns.
+
+The chi-square distribution holds only for one person's well-filled table. Otherwise responses are
+permuted within each person, so that differences between people do not pass for dependence.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtrc
+
+from marterdsl.arrays import Ints
+from marterdsl.datasets.dataset import Dataset
+from marterdsl.iid.tables import Fit, pattern_fit, response_fit
+from marterdsl.parallel import Workers
+from marterdsl.resampling import bootstrap_p
+from marterdsl.results.independence import TableTest
+
+MOST_CHOICES = 31
+"""Two patterns must fit in 63 bits; tables are empty but for ones long before that."""
+_MOST_EXPANDED = 2_000_000
+_SMALLEST_P = 1e-300
+
+
+@dataclass(frozen=True)
+class _Table:
+    """Sessions with no missing response in the replicates used, as codes."""
+
+    codes: Ints
+    weights: Ints | None
+    people: Ints
+    """The first session of each, and then the number of sessions."""
+    bits: int
+    """Of one code."""
+    earlier: Ints | None = None
+    """If set, a cell is each of these sessions with the next; if not, a cell is a session."""
+    by_pattern: bool = False
+
+    def fit(self, codes: Ints) -> Fit:
+        against: Callable[[Ints, Ints | None, int], Fit] = (
+            pattern_fit if self.by_pattern else response_fit
+        )
+        if self.earlier is None:
+            return against(codes, self.weights, self.bits)
+        return against(((codes[:-1] << self.bits) | codes[1:])[self.earlier], None, 2 * self.bits)
+
+    def permuted_g(self, rng: np.random.Generator) -> list[float]:
+        from marterdsl.kernels.permutations import shuffle_bits
+
+        masks = 1 << np.arange(self.bits)
+        if self.by_pattern:
+            masks = np.array([(1 << (self.bits // 2 if self.earlier is None else self.bits)) - 1])
+        codes = self.codes.copy()
+        shuffle_bits(codes, masks, self.people, rng.integers(2**64, dtype=np.uint64))
+        return [self.fit(codes).g]
+
+    def expanded(self) -> "_Table":
+        if self.weights is None:
+            return self
+        people = np.concatenate([[0], np.cumsum(self.weights)])[self.people]
+        return replace(self, codes=np.repeat(self.codes, self.weights), weights=None, people=people)
+
+
+def _table(dataset: Dataset, replicates: int, *, successive: bool) -> _Table:
+    flat = dataset.responses[:, :replicates].reshape(len(dataset), -1)
+    codes, complete = np.zeros(len(dataset), np.int64), np.ones(len(dataset), bool)
+    for digits in flat.T:
+        codes <<= 1
+        codes |= digits == 2
+        complete &= digits != 0
+    person = dataset.participant.codes[complete]
+    same = person[1:] == person[:-1]
+    people = np.concatenate([[0], np.flatnonzero(~same) + 1, [len(person)]])
+    weights = None if dataset.weight is None else dataset.weight[complete]
+    earlier = (
+        np.flatnonzero(same & (np.diff(dataset.session[complete]) == 1)) if successive else None
+    )
+    return _Table(codes[complete], weights, people, flat.shape[1], earlier)
+
+
+def one_session_each(dataset: Dataset) -> bool:
+    """Whether most people were seen once, so that nothing can be permuted within them."""
+    sessions = np.add.reduceat(dataset.weights, dataset.participant_bounds()[:-1])
+    return len(sessions) > 1 and bool(sessions.mean() < 2)
+
+
+def table_tests(
+    dataset: Dataset, permutations: int | None, seed: Sequence[int], workers: Workers
+) -> tuple[TableTest, TableTest, TableTest]:
+    """Response, sequence-response and pattern-sequence independence."""
+    if len(dataset.choices) > MOST_CHOICES:
+        return (TableTest(p_method="none: too many choices for a table", sparse=True),) * 3
+
+    def test(table: _Table, number: int) -> TableTest:
+        return _test(table, permutations, [*seed, number], workers)
+
+    within = _table(dataset, 2, successive=False)
+    if one_session_each(dataset):
+        within = replace(within, people=within.people[[0, -1]])
+    response = test(within, 0)
+    if dataset.unit == "session":
+        between = _table(dataset, 1, successive=True)
+        return response, test(between, 1), test(replace(between, by_pattern=True), 2)
+    if dataset.responses.shape[1] < 2:
+        untested = TableTest(p_method="none: the counts have no order")
+        return response, untested, untested
+    return response, response, test(replace(within, by_pattern=True), 2)
+
+
+def _test(table: _Table, permutations: int | None, seed: list[int], workers: Workers) -> TableTest:
+    if not len(table.codes if table.earlier is None else table.earlier):
+        lacking = "complete" if table.earlier is None else "successive complete"
+        return TableTest(p_method=f"none: there are no {lacking} sessions")
+    fit = table.fit(table.codes)
+    found = TableTest(chi2=fit.chi2, G=fit.g, df=fit.df, p_method="", n=fit.n, sparse=fit.sparse)
+    if fit.df == 0:
+        return replace(found, p_method="none: too few responses vary", sparse=False)
+    if not found.sparse:
+        assert found.df and found.chi2 is not None
+        found = replace(found, p_asymptotic=max(float(chdtrc(found.df, found.chi2)), _SMALLEST_P))
+        if len(table.people) == 2:
+            return replace(found, p=found.p_asymptotic, p_method="chi-square")
+    if reason := _why_not_permuted(table, fit, permutations):
+        return replace(found, p_method=f"none: {reason}")
+    (tally,) = bootstrap_p(
+        table.expanded().permuted_g, [fit.g], permutations, seed, workers, "Permuting"
+    )
+    return replace(found, p=tally.p, p_method=f"permutation of G, {tally.resamples} resamples")
+
+
+def _why_not_permuted(table: _Table, fit: Fit, permutations: int | None) -> str | None:
+    if fit.observed.max() == 1:
+        return "no cell occurs twice"
+    if table.earlier is not None and np.diff(table.people).max() < 3:
+        return "needs three sessions from a person"
+    if table.weights is not None and fit.n > _MOST_EXPANDED:
+        return "too many counts to permute"
+    return "needs permutations" if permutations == 0 else None

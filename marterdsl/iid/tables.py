@@ -1,0 +1,93 @@
+"""Pearson's and the likelihood-ratio statistic for a table of patterns, from its filled cells alone.
+
+A cell is a whole number whose bits are its responses: a row pattern, then a column pattern.
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from marterdsl.arrays import Floats, Ints
+
+_COUNTED_DIRECTLY = 16
+"""Bits; wider cells are sorted instead."""
+_LARGEST_DF = 2**53
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A table against one kind of independence."""
+
+    observed: Floats
+    log_expected: Floats
+    """Of the filled cells."""
+    margins: list[Floats]
+    """The proportions, none zero, whose products are the expected ones."""
+
+    @property
+    def n(self) -> int:
+        return round(self.observed.sum())
+
+    @property
+    def g(self) -> float:
+        return max(
+            2 * float((self.observed * (np.log(self.observed) - self.log_expected)).sum()), 0.0
+        )
+
+    @property
+    def chi2(self) -> float | None:
+        with np.errstate(over="ignore"):
+            value = (
+                np.exp(2 * np.log(self.observed) - self.log_expected).sum() - self.observed.sum()
+            )
+        return max(float(value), 0.0) if np.isfinite(value) else None
+
+    @property
+    def cells(self) -> int:
+        return reduce(lambda size, margin: size * len(margin), self.margins, 1)
+
+    @property
+    def df(self) -> int | None:
+        df = self.cells - 1 - sum(len(margin) - 1 for margin in self.margins)
+        return df if df <= _LARGEST_DF else None
+
+    @property
+    def sparse(self) -> bool:
+        """Cochran's rule: an expected count under 1, or more than a fifth of them under 5."""
+        if self.n * np.prod([margin.min() for margin in self.margins]) < 1 or self.cells > 2**24:
+            return True
+        expected = self.n * reduce(np.multiply.outer, self.margins)
+        return bool((expected < 5).mean() > 0.2)
+
+
+def _tallied(codes: Ints, weights: Floats | Ints | None, bits: int) -> tuple[Ints, Floats]:
+    if bits <= _COUNTED_DIRECTLY:
+        counts = np.bincount(codes, weights)
+        filled = np.flatnonzero(counts)
+        return filled, counts[filled].astype(np.float64)
+    filled, index = np.unique(codes, return_inverse=True)
+    return filled, np.bincount(index, weights).astype(np.float64)
+
+
+def response_fit(cells: Ints, weights: Ints | None, bits: int) -> Fit:
+    """Every response is independent of every other."""
+    filled, observed = _tallied(cells, weights, bits)
+    n = observed.sum()
+    digits = (filled[:, None] >> np.arange(bits)) & 1
+    twos = observed @ digits
+    shares = np.stack([n - twos, twos]) / n
+    log_expected = np.log(n) + np.log(shares[digits, np.arange(bits)]).sum(axis=1)
+    return Fit(observed, log_expected, [margin[margin > 0] for margin in shares.T])
+
+
+def pattern_fit(cells: Ints, weights: Ints | None, bits: int) -> Fit:
+    """The column pattern is independent of the row pattern."""
+    filled, observed = _tallied(cells, weights, bits)
+    n, width = observed.sum(), bits // 2
+    log_expected, margins = np.full(len(filled), np.log(n)), []
+    for side in (filled >> width, filled & ((1 << width) - 1)):
+        patterns, counts = _tallied(side, observed, width)
+        margins.append(counts / n)
+        log_expected += np.log(margins[-1])[np.searchsorted(patterns, side)]
+    return Fit(observed, log_expected, margins)

@@ -1,0 +1,117 @@
+"""How the result of `data` reads."""
+
+from marterdsl.datasets.wording import counted
+from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
+from marterdsl.render.cells import group_label
+from marterdsl.render.views.reading import reading_blocks
+from marterdsl.results.data import DataResult, DataSummary, OtherColumn
+
+_GROUPS_IN_FULL = 12
+_ROWS_SHOWN = 60
+
+
+def blocks(result: DataResult) -> list[Block]:
+    found = reading_blocks(result.data)
+    unit = "cell" if result.data.layout == "crosstab" else "row"
+    found.append(Text(f"{counted(result.rows, unit)} read, {result.dropped_rows:,} left out."))
+    if len(result.results) > _GROUPS_IN_FULL:
+        found.append(_shortened(_groups(result), "groups"))
+    else:
+        for summary in result.results:
+            found += _summary(summary)
+    if result.output not in (None, "-"):
+        found.append(Text(f"Wrote the clean form to {result.output}."))
+    return found
+
+
+def _summary(summary: DataSummary) -> list[Block]:
+    found: list[Block] = [Heading(group_label(summary.group))] if summary.group else []
+    found.append(Text(_sizes(summary), "verdict"))
+    if summary.columns:
+        found.append(Text(f"Other columns: {', '.join(map(_column, summary.columns))}."))
+    named = any(choice.first for choice in summary.choices)
+    header = ["choice", "first", "second"][: 3 if named else 1]
+    rows = [
+        [*[c.name, c.first, c.second][: len(header)], c.chose_first, c.chose_second, c.proportion]
+        for c in summary.choices
+    ]
+    table = Table("Choices", [*header, "chose first", "chose second", "proportion first"], rows)
+    return [*found, _shortened(table, "choices")]
+
+
+def _sizes(summary: DataSummary) -> str:
+    parts = [counted(summary.n_participants, "participant")]
+    if summary.n_sessions is not None:
+        each = [person.sessions or 0 for person in summary.participants]
+        spread = f"{min(each):,}" if min(each) == max(each) else f"{min(each):,} to {max(each):,}"
+        details = [f"{spread} each"] * (len(each) > 1)
+        details += [f"{summary.skipped_sessions:,} skipped"] * bool(summary.skipped_sessions)
+        parts.append(
+            counted(summary.n_sessions, "session") + f" ({', '.join(details)})" * bool(details)
+        )
+        parts.append(counted(summary.n_replicates or 0, "replicate"))
+    parts += [counted(len(summary.choices), "choice"), counted(summary.n_responses, "response")]
+    missing = "" if summary.missing is None else f", {summary.missing:,} missing"
+    return f"{', '.join(parts)}{missing}."
+
+
+def _column(column: OtherColumn) -> str:
+    if column.n_values is None:
+        return f"{column.name} (changes within sessions)"
+    if column.n_values > len(column.values):
+        return f"{column.name} ({column.n_values:,} values)"
+    return f"{column.name} ({', '.join(value or 'empty' for value in column.values)})"
+
+
+def _shortened(table: Table, name: str) -> Table:
+    if len(table.rows) <= _ROWS_SHOWN:
+        return table
+    note = f"The first {_ROWS_SHOWN} of {len(table.rows):,}; --csv --table {name} gives them all."
+    return Table(table.title, table.header, table.rows[:_ROWS_SHOWN], table.formats, note)
+
+
+def _groups(result: DataResult) -> Table:
+    header = ["participants", "sessions", "replicates", "choices", "responses", "missing"]
+    rows: list[list[Cell]] = [
+        [
+            *s.group.values(),
+            s.n_participants,
+            s.n_sessions,
+            s.n_replicates,
+            len(s.choices),
+            s.n_responses,
+            s.missing,
+        ]
+        for s in result.results
+    ]
+    return Table("Groups", [*result.results[0].group, *header], rows)
+
+
+def tidy(result: DataResult) -> dict[str, Table]:
+    labels = list(result.results[0].group)
+    choices: list[list[Cell]] = [
+        [*s.group.values(), c.name, c.first, c.second, c.chose_first, c.chose_second, c.proportion]
+        for s in result.results
+        for c in s.choices
+    ]
+    participants: list[list[Cell]] = [
+        [
+            *(v for k, v in s.group.items() if k != "participant"),
+            person.participant,
+            c.name,
+            c.first,
+            c.second,
+            first,
+            second,
+        ]
+        for s in result.results
+        for person in s.participants
+        for c, first, second in zip(s.choices, person.chose_first, person.chose_second, strict=True)
+    ]
+    counts = ["choice", "first", "second", "chose_first", "chose_second"]
+    others = [label for label in labels if label != "participant"]
+    return {
+        "choices": Table("Choices", [*labels, *counts, "proportion"], choices),
+        "participants": Table("Participants", [*others, "participant", *counts], participants),
+        "groups": _groups(result),
+    }

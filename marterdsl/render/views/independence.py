@@ -1,0 +1,191 @@
+"""How the result of `independence` reads."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from marterdsl.datasets.wording import counted
+from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
+from marterdsl.render.cells import format_p, group_label
+from marterdsl.render.views.reading import reading_blocks
+from marterdsl.results.independence import (
+    Independence,
+    IndependenceResult,
+    ParticipantTests,
+    TableTest,
+)
+
+_GROUPS_IN_FULL = 6
+_ROWS_SHOWN = 30
+_GAPS_SHOWN = 8
+_TESTS = ("response", "sequence_response", "pattern_sequence")
+_PARTICIPANT_HEADER = ("participant", "sessions", "variance", "p", "correlation", "p")
+
+
+def blocks(result: IndependenceResult) -> list[Block]:
+    found = reading_blocks(result.data)
+    if len(result.results) > _GROUPS_IN_FULL:
+        return found + _overview(result)
+    for one in result.results:
+        found += [Heading(group_label(one.group))] if one.group else []
+        found.append(_tables(one))
+        if one.ordered:
+            found += _small_samples(one, result.alpha)
+        found += [*(Text(note, "note") for note in one.notes), Text(one.verdict, "verdict")]
+    return found
+
+
+def _tests(one: Independence) -> list[tuple[str, TableTest]]:
+    return [(name, getattr(one, name)) for name in _TESTS]
+
+
+def _tables(one: Independence) -> Table:
+    named = [(name.replace("_", " "), test) for name, test in _tests(one)]
+    if not one.ordered:
+        named = [
+            ("response (or sequence response)", one.response),
+            ("row by column (pattern sequence)", one.pattern_sequence),
+        ]
+    huge = any((test.chi2 or 0) >= 1e9 for _, test in named)
+    rows: list[list[Cell]] = [
+        [name, t.n, t.chi2, t.G, t.df, t.p, t.p_method + "; sparse" * t.sparse] for name, t in named
+    ]
+    size = counted(one.n_sessions, "session")
+    size += f" of {one.n_participants:,} participants" * (one.n_participants > 1)
+    header = ["test", "n", "chi-square", "G", "df", "p", "p from"]
+    formats = ["", "", ".3g" if huge else ",.2f", ",.2f", "", "p", ""]
+    return Table(f"Independence in tables of patterns: {size}", header, rows, formats)
+
+
+def _participant_row(person: ParticipantTests) -> list[Cell]:
+    variance, correlation = person.variance, person.correlation
+    return [
+        person.participant,
+        person.sessions,
+        variance.statistic,
+        variance.p,
+        correlation.statistic,
+        correlation.p,
+    ]
+
+
+def _small_samples(one: Independence, alpha: float) -> list[Block]:
+    found: list[Block] = []
+    rows = [_participant_row(p) for p in one.participants if p.variance.statistic is not None]
+    if rows:
+        formats = ["", "", ".3f", "p", ".3f", "p"]
+        title = "Reversals between sessions: their variance, and their correlation with the gap"
+        note = _cut(rows, "participants") or "p-values are from permuting each column of responses."
+        found.append(Table(title, _PARTICIPANT_HEADER, rows[:_ROWS_SHOWN], formats, note))
+    if gaps := one.reversals.gap[:_GAPS_SHOWN]:
+        means: list[Cell] = ["mean", *one.reversals.mean[:_GAPS_SHOWN], one.reversals.overall]
+        found.append(
+            Table(
+                "Reversals by gap",
+                ["gap", *map(str, gaps), "iid"],
+                [means],
+                ".2f",
+                _neighbours(one),
+            )
+        )
+    if len(one.participants) == 1:
+        runs: list[list[Cell]] = [
+            [a.choice, a.showings, a.observed, a.expected, a.p]
+            for a in one.participants[0].alternations
+        ]
+        header = ["choice", "showings", "alternations", "expected", "exact p"]
+        title = "Alternations between successive showings"
+        return [*found, Table(title, header, runs, ["", "", "", ".1f", "p"])]
+    tally = one.significant
+    counts = [
+        ("variance", tally.variance_tested, tally.variance, alpha),
+        ("correlation, positive", tally.correlation_tested, tally.positive, alpha / 2),
+        ("correlation, negative", tally.correlation_tested, tally.negative, alpha / 2),
+        ("alternations, too few", tally.alternations_tested, tally.too_few_alternations, alpha / 2),
+        (
+            "alternations, too many",
+            tally.alternations_tested,
+            tally.too_many_alternations,
+            alpha / 2,
+        ),
+    ]
+    if tested := [[name, tests, hits, tests * rate] for name, tests, hits, rate in counts if tests]:
+        header = ["test", "tested", "significant", "by chance, up to"]
+        note = "Alternations are tested for each participant and choice."
+        found.append(Table(f"Significant at {alpha:.0%}", header, tested, ".1f", note))
+    return found
+
+
+def _neighbours(one: Independence) -> str | None:
+    excess, p = one.neighbours.statistic, one.neighbours.p
+    if excess is None or p is None:
+        return None
+    return (
+        f"Successive sessions have {abs(excess):.2f} {'fewer' if excess < 0 else 'more'} reversals "
+        f"than sessions in random order (permutation p = {format_p(p)})."
+    )
+
+
+def _cut(rows: Sequence[object], table: str) -> str | None:
+    if len(rows) <= _ROWS_SHOWN:
+        return None
+    return f"The first {_ROWS_SHOWN} of {len(rows):,}; --csv --table {table} gives them all."
+
+
+def _overview(result: IndependenceResult) -> list[Block]:
+    labels = list(result.results[0].group)
+    rows: list[list[Cell]] = [
+        [*one.group.values(), *(test.p for _, test in _tests(one)), one.conclusion]
+        for one in result.results
+    ]
+    header = [*labels, *(name.replace("_", " ") for name in _TESTS), "conclusion"]
+    notes = dict.fromkeys(note for one in result.results for note in one.notes)
+    conclusions = Counter(one.conclusion for one in result.results).most_common()
+    words = "; ".join(f"{name}: {number:,}" for name, number in conclusions)
+    return [
+        Table(
+            "p-values of the tests on tables", header, rows[:_ROWS_SHOWN], "p", _cut(rows, "tests")
+        ),
+        *(Text(note, "note") for note in notes),
+        Text(f"Conclusions in the {len(rows):,} groups. {words[0].upper()}{words[1:]}.", "verdict"),
+    ]
+
+
+def tidy(result: IndependenceResult) -> dict[str, Table]:
+    rows: dict[str, list[list[Cell]]] = {name: [] for name in _HEADERS}
+    for one in result.results:
+        group = list(one.group.values())
+        for name, t in _tests(one):
+            rows["tests"].append(
+                [
+                    *group,
+                    name,
+                    t.n,
+                    t.chi2,
+                    t.G,
+                    t.df,
+                    t.p,
+                    t.p_method,
+                    t.p_asymptotic,
+                    one.conclusion,
+                ]
+            )
+        for person in one.participants:
+            who, curve = [*group, person.participant], person.reversals
+            rows["participants"].append([*group, *_participant_row(person)])
+            rows["reversals"] += [
+                [*who, *at] for at in zip(curve.gap, curve.mean, curve.pairs, strict=True)
+            ]
+            rows["alternations"] += [
+                [*who, a.choice, a.showings, a.observed, a.expected, a.p]
+                for a in person.alternations
+            ]
+    labels = list(result.results[0].group)
+    return {name: Table(name, [*labels, *_HEADERS[name].split()], rows[name]) for name in _HEADERS}
+
+
+_HEADERS = {
+    "tests": "test n chi2 G df p p_method p_asymptotic conclusion",
+    "participants": "participant sessions variance variance_p correlation correlation_p",
+    "reversals": "participant gap mean pairs",
+    "alternations": "participant choice showings alternations expected p",
+}

@@ -1,0 +1,75 @@
+"""The result of `data`."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from marterdsl.diagnostics import UsageError
+from marterdsl.results.document import Document
+from marterdsl.results.reading import Reading
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChoiceSummary:
+    name: str
+    first: str | None
+    second: str | None
+    chose_first: int
+    chose_second: int
+    proportion: float | None
+    """Of the responses that chose the first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParticipantSummary:
+    participant: str
+    sessions: int | None
+    responses: int
+    chose_first: list[int]
+    chose_second: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OtherColumn:
+    name: str
+    values: list[str]
+    """The first few; none if it changes within a session."""
+    n_values: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSummary:
+    group: dict[str, str]
+    n_participants: int
+    n_sessions: int | None
+    """None for choice counts, as are the next three."""
+    n_replicates: int | None
+    skipped_sessions: int | None
+    missing: int | None
+    """Responses that the sessions lack, had each held every choice in every replicate."""
+    n_responses: int
+    choices: list[ChoiceSummary]
+    participants: list[ParticipantSummary]
+    columns: list[OtherColumn]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataResult(Document):
+    format: Literal["marter-data/1"] = "marter-data/1"
+    data: Reading
+    rows: int
+    dropped_rows: int
+    results: list[DataSummary]
+    output: str | None = None
+
+    _clean: ClassVar[bytes | None] = None
+
+    def holding(self, clean: bytes) -> "DataResult":
+        """Keep the clean form for `csv`. It is no part of the JSON document."""
+        object.__setattr__(self, "_clean", clean)
+        return self
+
+    def csv(self) -> bytes:
+        """The clean form that `output="-"` asked for."""
+        if self._clean is None:
+            raise UsageError("this result does not hold the data", hint='call data with output="-"')
+        return self._clean
