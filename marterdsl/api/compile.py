@@ -32,7 +32,7 @@ def compile(
     `choices`, such as "A vs B, B vs C", serves a spec that would take its choices from the data.
     """
     loaded, settings = load_spec(spec), Settings.of(set, fix, from_)
-    wanted = _choices(loaded, choices)
+    wanted = choices_for(loaded, choices)
     model, absorbed = compile_spec(
         loaded, wanted, settings.values_for(loaded, wanted), settings.fixed
     )
@@ -66,7 +66,7 @@ def compile(
     )
 
 
-def _choices(
+def choices_for(
     spec: Spec, given: str | Sequence[str | tuple[str, str]] | None
 ) -> Sequence[Choice] | None:
     if given is None:

@@ -11,7 +11,7 @@ from marterdsl.compiler.intervals import Interval, intervals
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.diagnostics import SpecError
 from marterdsl.model.graph import Op
-from marterdsl.model.linear import Linear, LinearForms, Number
+from marterdsl.model.linear import Linear, Number
 
 SLACK = 1e-12
 
@@ -31,7 +31,7 @@ def settle(work: Workspace, demands: Sequence[Demand]) -> Settled:
 class _Bounds:
     def __init__(self, work: Workspace) -> None:
         self._work, self._table = work, work.unknowns.table
-        self._linear = LinearForms(work.algebra.nodes)
+        self._linear = work.algebra.linear
         self._setters: dict[tuple[int, bool], Demand] = {}
         """The demand behind a parameter's lower (True) or upper bound."""
         self._changed = False
@@ -66,7 +66,7 @@ class _Bounds:
         found: dict[object, Demand] = {}
         for demand in demands:
             form = self._linear(demand.node)
-            self._work.problems.spend(2 + 3 * len(form.coefficients if form else ()), None)
+            self._work.problems.spend(2 + 3 * len(form.coefficients if form else ()))
             key, opposite = (
                 (_key(form, 1), _key(form, -1))
                 if form and form.coefficients
@@ -141,7 +141,7 @@ class _Bounds:
         form = self._form(demand.node)
         if form is None:
             return
-        self._work.problems.spend(2 + len(form.coefficients), None)
+        self._work.problems.spend(2 + len(form.coefficients))
         low, high = self._extent(form)
         if high < -SLACK or (demand.equality and low > SLACK):
             raise self._broken(demand)
@@ -179,7 +179,8 @@ class _Bounds:
 
 
 def _key(form: Linear, sign: int) -> tuple[frozenset[tuple[int, Number]], Number]:
-    scale = sign * abs(form.coefficients[min(form.coefficients)])
+    first = form.coefficients[min(form.coefficients)]
+    scale = sign * max(first, -first)
     terms = form.coefficients.items()
     return frozenset(
         terms if scale == 1 else ((leaf, weight / scale) for leaf, weight in terms)

@@ -1,11 +1,10 @@
 """The specs that ship with the package."""
 
+from importlib import import_module
 from pathlib import Path
 
-from marterdsl import library
-
 SUFFIX = ".marter"
-FOLDER = Path(library.__file__).parent
+FOLDER = Path(import_module("marterdsl.library").__path__[0])
 
 
 def names() -> list[str]:

@@ -1,7 +1,8 @@
 """The entries of a transitions or rates block, as edges between states."""
 
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -58,7 +59,22 @@ def read_edges(work: Workspace, block: Tree) -> list[Edge]:
             ):
                 chosen[cell] = node, link
     verify_edges(len(chosen), block)
-    return list(_edges(work, chosen, block.marks[0] == "rates"))
+    edges = list(_edges(work, chosen, block.marks[0] == "rates"))
+    last = {edge.source: chosen[edge.source * n + edge.target][1].value for edge in edges}
+    for state, exits in exits_by_state(work, edges).items() if block.marks[0] != "rates" else ():
+        name = f"the exits of {states.names[state]} sum to"
+        subject = Subject(
+            exits, name, "they may sum to at most 1, as staying put takes what is left"
+        )
+        work.implied.add(subject, "<=", work.algebra.one, f"{name} at most 1", last[state].span)
+    return edges
+
+
+def exits_by_state(work: Workspace, edges: Sequence[Edge]) -> dict[int, int]:
+    leaving = defaultdict(list)
+    for edge in edges:
+        leaving[edge.source].append(edge.node)
+    return {state: work.algebra.total(nodes) for state, nodes in leaving.items()}
 
 
 def _arrow(work: Workspace, source: int, target: int) -> str:

@@ -27,7 +27,10 @@ def read_errors(work: Workspace) -> Emission:
     if block and block.kind == "matrix":
         return Emission(_matrix(work, block), matrix=True, free="free" in block.marks)
     if block and "free" not in block.marks:
-        return Emission(_rates(work, block))
+        by_preference = any(
+            tree.kind == "when" for entry in block.parts for tree in entry.parts[0].walk()
+        )
+        return Emission(_rates(work, block, by_preference), by_preference=by_preference)
     span = block.span if block else None
     rates = [
         work.unknowns.free(f"error[{quote(choice.name)}]", 0.5, span) for choice in work.choices
@@ -35,18 +38,15 @@ def read_errors(work: Workspace) -> Emission:
     return Emission(np.tile(rates, (len(work.states), 1)))
 
 
-def rate_name(work: Workspace, choice: int, covered: Bools) -> str:
-    """The name of the rate that a choice has in the covered states."""
+def rate_name(work: Workspace, choice: int, covered: Bools, by_preference: bool) -> str:
+    """The name of the rate that a choice has in the covered states, with `when` if that is allowed."""
     states, name = work.states, quote(work.choices[choice].name)
-    digits = states.rows[:, choice]
-    when = ""
-    among = np.ones(len(states), bool)
     if covered.all():
         return f"error[{name}]"
-    if (
-        len(set(digits[covered].tolist())) == 1 and np.count_nonzero(covered) > 1
-    ) or np.array_equal(covered, digits == digits[covered][0]):
-        among, when = digits == digits[covered][0], f" when {chr(digits[covered][0])}"
+    digits, when, among = states.rows[:, choice], "", np.ones(len(states), bool)
+    digit = digits[covered][0]
+    if by_preference and (digits[covered] == digit).all():
+        among, when = digits == digit, f" when {chr(digit)}"
     if np.array_equal(covered, among):
         return f"error[{name}{when}]"
     for kind, members in (
@@ -55,7 +55,7 @@ def rate_name(work: Workspace, choice: int, covered: Bools) -> str:
     ):
         if np.array_equal(covered, members & among):
             return f"error[{name}{when} in {kind}]"
-    inside, outside = np.flatnonzero(covered), np.flatnonzero(among & ~covered)
+    inside, outside = np.flatnonzero(covered).tolist(), np.flatnonzero(among & ~covered).tolist()
     if len(outside) < len(inside) and all(
         states.label(state) == states.names[state] for state in outside
     ):
@@ -63,9 +63,9 @@ def rate_name(work: Workspace, choice: int, covered: Bools) -> str:
     return f"error[{name} in {' or '.join(map(states.label, inside))}]"
 
 
-def _rates(work: Workspace, block: Tree) -> Ints:
+def _rates(work: Workspace, block: Tree, by_preference: bool) -> Ints:
     states, problems, width = work.states, work.problems, len(work.choices)
-    claims = []
+    claims: list[Claim] = []
     for entry in block.parts:
         selector, before = entry.parts[0], len(claims)
         with problems.noting():
@@ -92,13 +92,18 @@ def _rates(work: Workspace, block: Tree) -> Ints:
     for choice in range(width):
         for owner in sorted(set(owners[:, choice].tolist()) - {-1}):
             covered = owners[:, choice] == owner
-            table[covered, choice] = _rate(work, claims[owner].entry.parts[1], choice, covered)
+            table[covered, choice] = _rate(
+                work, claims[owner].entry.parts[1], choice, covered, by_preference
+            )
     for at in set(range(len(claims))) - set(winning.tolist()):
         if len(claims[at].cells) and not (value := claims[at].entry.parts[1]).is_name("free"):
             Scope(work, work.choices[claims[at].cells[0] % width]).lower(value)
     bare = (owners == -1) & states.kept[:, None]
     if bare.any() and len(claims) == len(block.parts) and states.complete:
-        names = [rate_name(work, c, bare[:, c])[6:-1] for c in np.flatnonzero(bare.any(axis=0))]
+        names = [
+            rate_name(work, c, bare[:, c], by_preference)[6:-1]
+            for c in np.flatnonzero(bare.any(axis=0)).tolist()
+        ]
         raise block.error(
             f"no entry gives an error rate for {listing(names)}",
             "add all: free, or an entry for each",
@@ -106,17 +111,17 @@ def _rates(work: Workspace, block: Tree) -> Ints:
     return table
 
 
-def _rate(work: Workspace, value: Tree, choice: int, covered: Bools) -> int:
+def _rate(work: Workspace, value: Tree, choice: int, covered: Bools, by_preference: bool) -> int:
     algebra = work.algebra
     work.problems.spend(5 + len(covered) // 100, value)
     if value.is_name("free"):
-        return work.unknowns.free(rate_name(work, choice, covered), 0.5, value.span)
+        return work.unknowns.free(rate_name(work, choice, covered, by_preference), 0.5, value.span)
     node = Scope(work, work.choices[choice]).lower(value)
     if (covered & work.states.kept).any():
         name = f"the error rate of {work.choices[choice].name} is"
         top, hint = (
             (_HALF, "an estimated error rate lies in 0..0.5")
-            if algebra.is_estimated(node)
+            if algebra.parameters_below([node])
             else (Fraction(1), "an error rate lies in 0..1")
         )
         work.implied.add(
@@ -157,7 +162,7 @@ def _matrix(work: Workspace, block: Tree) -> Ints:
         nodes = table[state] = complete(
             work, shares, partial(response_name, work, state), whole, span
         )
-        if work.algebra.is_estimated(nodes[own]):
+        if work.algebra.parameters_below([nodes[own]]):
             _keep_label(work, state, nodes, span, routine=not rows)
     return table
 
@@ -185,9 +190,7 @@ def _rows(work: Workspace, block: Tree, columns: int) -> dict[int, tuple[list[Sh
         with problems.noting():
             if len(cells) != columns:
                 hint = "give one for each response pattern, in ascending order"
-                raise row.error(
-                    f"this row has {len(cells)} entries, where {columns} are needed", hint
-                )
+                raise row.error(f"this row needs {columns} entries, and has {len(cells)}", hint)
             claims.append(Claim(key, states.select(key)))
             rows.append((shares, row.span))
     covered, owners = winners(claims, lambda state: f"the row of {states.names[state]}", problems)

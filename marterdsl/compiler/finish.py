@@ -19,9 +19,9 @@ def likelihood_roots(model: Model) -> Iterator[int]:
         yield from (rule.node for rule in model.region.rules)
 
 
-def parameters_below(graph: Graph, roots: Sequence[int]) -> set[int]:
-    nodes = (graph.nodes[at] for at in graph.needed_by(roots))
-    return {node.payload.parameter for node in nodes if node.op is Op.PARAMETER}
+def stated_roots(model: Model) -> list[int]:
+    """The nodes that are constrained or reported."""
+    return [c.node for c in model.constraints] + [q.node for q in model.quantities]
 
 
 def without_states(model: Model, kept: Sequence[bool]) -> Model:
@@ -44,14 +44,13 @@ def without_states(model: Model, kept: Sequence[bool]) -> Model:
 
 
 def compacted(model: Model) -> Model:
-    roots = [
-        *likelihood_roots(model),
-        *(item.node for item in (*model.constraints, *model.quantities)),
-    ]
+    roots = [*likelihood_roots(model), *stated_roots(model)]
     roots += (model.process.long_run or ()) if model.process else ()
     order = model.graph.needed_by(roots)
     new = {old: at for at, old in enumerate(order)}
-    used = {old: at for at, old in enumerate(sorted(parameters_below(model.graph, roots)))}
+    leaves = (model.graph.nodes[at] for at in order)
+    positions = {node.payload.parameter for node in leaves if node.op is Op.PARAMETER}
+    used = {old: at for at, old in enumerate(sorted(positions))}
 
     def moved(node: Node) -> Node:
         payload = (

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from marterdsl.arrays import Bools, Floats
+from marterdsl.arrays import Bools, Floats, Ints
 from marterdsl.compiler.demands import Demand
 from marterdsl.compiler.system import System
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.diagnostics import SpecError
 from marterdsl.model.graph import Op
-from marterdsl.model.linear import LinearForms
 
 _MET = 1e-12
 _NEARLY = 1e-6
@@ -22,26 +21,21 @@ _AFFORDABLE = 3_000
 _KINKS = {Op.MIN, Op.MAX, Op.ABS, Op.LESS, Op.AT_MOST, Op.EQUAL}
 
 
-def without_identities(work: Workspace, demands: Sequence[Demand]) -> list[Demand]:
-    """Leave out equalities that always hold, such as a * b + a * (1 - b) + (1 - a) = 1."""
-    rng, kept = np.random.default_rng(0) if any(d.equality for d in demands) else None, []
-    for demand in demands:
-        if (
-            rng
-            and demand.equality
-            and not any(
-                work.algebra.nodes[n].op in _KINKS for n in work.algebra.below([demand.node])
-            )
-        ):
-            system = System(work, [demand])
-            if (
-                system.curved
-                and np.abs(system.values(np.array([system.draw(rng) for _ in range(3)]))).max()
-                < 1e-14
-            ):
-                continue
-        kept.append(demand)
-    return kept
+def is_identity(work: Workspace, demand: Demand) -> bool:
+    """Whether an equality always holds, as a * b + a * (1 - b) + (1 - a) = 1 does."""
+    algebra = work.algebra
+    if not demand.equality or algebra.linear(demand.node):
+        return False
+    if any(algebra.nodes[at].op in _KINKS for at in algebra.below([demand.node])):
+        return False
+    op, sides, _ = algebra.nodes[demand.node]
+    sides = sides if op is Op.SUBTRACT else (demand.node, algebra.zero)
+    system, rng = (
+        System(work, [demand._replace(node=side) for side in sides]),
+        np.random.default_rng(0),
+    )
+    left, right = system.values(np.array([system.draw(rng) for _ in range(3)])).T
+    return bool(np.isclose(left, right, rtol=1e-11, atol=0).all())
 
 
 def independent_equalities(work: Workspace, demands: Sequence[Demand]) -> int:
@@ -60,7 +54,10 @@ def independent_equalities(work: Workspace, demands: Sequence[Demand]) -> int:
         )
         misses = np.abs(system.misses(point[None])[0])
         if not stuck or misses.max() < _NEARLY:
-            ranks.append(_rank(system.jacobian(point)[system.counted]))
+            held = [system.jacobian(point)[system.counted]]
+            if not system.curved and not system.has_levels:
+                held += _forced(system, point, rng)
+            ranks.append(_rank(np.vstack(held)))
             if (
                 len(ranks) == 3
                 or ranks[-1] == np.count_nonzero(system.counted)
@@ -77,13 +74,12 @@ def independent_equalities(work: Workspace, demands: Sequence[Demand]) -> int:
 def _connected(work: Workspace, demands: Sequence[Demand]) -> list[Demand]:
     """The demands that might conflict, and all that share unknowns with them."""
     algebra, table = work.algebra, work.unknowns.table
-    linear = LinearForms(algebra.nodes)
 
     def is_harmless(demand: Demand) -> bool:
         """True if it holds with every parameter at its lower bound: all such hold together."""
         if demand.routine:
             return untouched
-        form = None if demand.equality else linear(demand.node)
+        form = None if demand.equality else algebra.linear(demand.node)
         if form is None or any(
             algebra.nodes[leaf].op is not Op.PARAMETER for leaf in form.coefficients
         ):
@@ -92,14 +88,13 @@ def _connected(work: Workspace, demands: Sequence[Demand]) -> list[Demand]:
             float(w) * table[algebra.nodes[leaf].payload.parameter].lower
             for leaf, w in form.coefficients.items()
         )
-        return form.offset + sum(floors) >= -_MET
+        return form.offset + sum(floors) >= (-_MET if demand.subject else _NEARLY)
 
     untouched = all(parameter.declared or parameter.lower == 0 for parameter in table)
     doubtful = [demand for demand in demands if not is_harmless(demand)]
     leaves = {}
     for demand in demands if doubtful else ():
         below = algebra.below([demand.node])
-        work.problems.spend(len(below) // 20, None)
         if not any(algebra.nodes[at].op is Op.COVARIATE for at in below):
             leaves[demand] = {
                 at for at in below if algebra.nodes[at].op in (Op.PARAMETER, Op.CHOICE)
@@ -110,10 +105,37 @@ def _connected(work: Workspace, demands: Sequence[Demand]) -> list[Demand]:
     while fresh := [
         d for d, own in leaves.items() if d not in chosen and not own.isdisjoint(reached)
     ]:
-        work.problems.spend(len(leaves), None)
+        work.problems.spend(len(leaves))
         chosen.update(fresh)
         reached.update(*(leaves[demand] for demand in fresh))
     return [demand for demand in leaves if demand in chosen]
+
+
+def _forced(system: System, point: Floats, rng: np.random.Generator) -> list[Floats]:
+    """The slopes of the linear inequalities and bounds that leave no room, as a + b = 1 leaves none to a third."""
+    lower, upper, n = system.lower, system.upper, len(point)
+    slack = np.concatenate([point - lower, upper - point, system.values(point[None])[0]])
+    tight = np.flatnonzero(
+        (slack < _NEARLY) & np.concatenate([lower < upper] * 2 + [~system.equality])
+    )
+
+    def has_room(which: Ints) -> bool:
+        room = _NEARLY * np.isin(np.arange(len(slack)), which)
+        system.lower, system.upper, system.margin = (
+            lower + room[:n],
+            upper - room[n : 2 * n],
+            room[2 * n :],
+        )
+        found, _ = _project(system, system.draw(rng))
+        met = np.abs(system.misses(found[None])).max() < 1e-3 * _NEARLY
+        system.lower, system.upper = lower, upper
+        system.margin.fill(0)
+        return bool(met)
+
+    if not 0 < len(tight) * system.cost <= 10 * _AFFORDABLE or has_room(tight):
+        return []
+    slopes = np.vstack([np.eye(n), np.eye(n), system.jacobian(point)])
+    return [slopes[at] for at in tight if not has_room(np.array([at]))]
 
 
 def _project(system: System, point: Floats) -> tuple[Floats, bool]:
@@ -146,7 +168,7 @@ def _project(system: System, point: Floats) -> tuple[Floats, bool]:
 
 def _rank(slopes: Floats) -> int:
     sizes = np.linalg.norm(slopes, axis=1)
-    rows = slopes[sizes > 1e-9] / sizes[sizes > 1e-9, None]
+    rows = slopes[sizes > 0] / sizes[sizes > 0, None]
     return int(np.linalg.matrix_rank(rows, _RANK_TOLERANCE)) if rows.size else 0
 
 

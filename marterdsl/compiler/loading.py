@@ -129,7 +129,9 @@ def _parse_other(path: Path, name: Tree) -> tuple[Source, list[Tree]]:
         source = read_source(path)
         return source, parse(source)
     except SpecError as error:
-        span = error.diagnostics[0].span or Span(str(path))
-        place = Span(span.file, span.line, span.column)
-        message = f"{name.word} cannot be read as a spec: its first mistake is at {place}"
-        raise SpecError([Diagnostic(message, name.span, f"run marterdsl check {path}")]) from None
+        places = dict.fromkeys(problem.span or Span(str(path)) for problem in error.diagnostics[:5])
+        message = f"this file, named at {name.span}, cannot be read as a spec"
+        hint = f"to see why, run marterdsl check {path}"
+        raise SpecError(
+            Diagnostic(message, Span(at.file, at.line, at.column), hint) for at in places
+        ) from None

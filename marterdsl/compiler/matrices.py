@@ -25,7 +25,9 @@ def values_of(model: Model, nodes: Sequence[int]) -> Floats:
         return value_of(model.parameters[node.payload.parameter], node.payload.level)
 
     distinct = list(set(nodes))
-    found = dict(zip(distinct, map(float, evaluate(model.graph, distinct, leaf)), strict=True))
+    found = dict(
+        zip(distinct, map(float, evaluate(model.graph, distinct, leaf, strict=True)), strict=True)
+    )
     return np.array([found[node] for node in nodes], float)
 
 

@@ -51,7 +51,7 @@ class _Use:
         self.tree, self.design, self.numbers = tree, design, numbers
         self.name, *self.arguments = tree.parts
         self.problems: Problems = numbers.problems
-        self.algebra = Algebra()
+        self.algebra = Algebra(self.problems.spend)
         self.ranges: list[Range] = []
 
     def written(self, theory: Tree, sides: Sequence[tuple[str, str]]) -> list[Preference]:

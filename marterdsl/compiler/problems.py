@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 from marterdsl.diagnostics import Diagnostic, Span, SpecError, did_you_mean
 from marterdsl.model import limits
@@ -24,7 +25,7 @@ class Problems:
         self.errors += 1
         for problem in error.diagnostics:
             self._found.setdefault((problem.span, problem.message), problem)
-        if self.errors > 10 * limits.DIAGNOSTICS or len(self._found) >= limits.DIAGNOSTICS:
+        if self.errors > 3 * limits.DIAGNOSTICS or len(self._found) >= limits.DIAGNOSTICS:
             raise Halt
 
     def warn(self, span: Span | None, message: str, hint: str | None = None) -> None:
@@ -42,7 +43,7 @@ class Problems:
             message = str(error) if type(error) is ArithmeticError else "a number here is too large"
             self.report(SpecError(message, place.span if place else None, "check its numbers"))
 
-    def spend(self, steps: int, place: Tree | None) -> None:
+    def spend(self, steps: int, place: Tree | None = None) -> None:
         self.steps += steps
         if self.steps > limits.WORK:
             message = f"compiling this model takes more than {limits.WORK:,} steps"
@@ -65,7 +66,7 @@ def follow_on() -> SpecError:
 
 def unknown(tree: Tree, what: str, known: Iterable[str], otherwise: str | None = None) -> SpecError:
     """A name that is not `what`, with the nearest that is."""
-    names, word = list(known)[:2000], tree.word[:80]
+    names, word = list(islice(known, 500)), tree.word[:80]
     listed = f"use one of {listing(names)}" if names else None
     return tree.error(f"{word} is not {what}", did_you_mean(word, names) or otherwise or listed)
 

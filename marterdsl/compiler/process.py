@@ -1,10 +1,8 @@
 """How the true state changes: the mixture, transitions or rates block, with its start."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, cast
 
-from marterdsl.compiler.demands import Subject
 from marterdsl.compiler.edges import read_edges
 from marterdsl.compiler.problems import follow_on, listing, unknown
 from marterdsl.compiler.weights import state_weights
@@ -62,8 +60,6 @@ def _chain(work: Workspace, block: Tree, kind: Kind, clock: Clock) -> Process:
         raise block.error(f"this {kind} block has no edges, and there are none to inherit", hint)
     before, initial = work.problems.errors, work.spec.blocks.get("initial")
     edges = read_edges(work, block)
-    if kind == "transitions":
-        _bound_exits(work, edges, block.span)
     start = state_weights(work, initial, "start") if initial else None
     if work.problems.errors > before or not work.states.complete:
         raise follow_on()
@@ -72,22 +68,6 @@ def _chain(work: Workspace, block: Tree, kind: Kind, clock: Clock) -> Process:
     if (start := start or long_run) is None:
         raise not_unique(work, classes, block.span)
     return Process(kind, clock, start, long_run, tuple(edges), block.span)
-
-
-def _bound_exits(work: Workspace, edges: Sequence[Edge], span: Span) -> None:
-    for state, exits in exits_by_state(work, edges).items():
-        name = f"the exits of {work.states.names[state]}"
-        subject = Subject(
-            exits, f"{name} sum to", "they may sum to at most 1, as staying put takes what is left"
-        )
-        work.implied.add(subject, "<=", work.algebra.one, f"{name} sum to at most 1", span)
-
-
-def exits_by_state(work: Workspace, edges: Sequence[Edge]) -> dict[int, int]:
-    leaving = defaultdict(list)
-    for edge in edges:
-        leaving[edge.source].append(edge.node)
-    return {state: work.algebra.total(nodes) for state, nodes in leaving.items()}
 
 
 def classes_of(work: Workspace, edges: Sequence[Edge]) -> list[list[int]]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from marterdsl.compiler.builtins import share
+from marterdsl.compiler.edges import exits_by_state
 from marterdsl.compiler.errors import rate_name, response_name
-from marterdsl.compiler.process import exits_by_state
 from marterdsl.compiler.workspace import Emission, Workspace
 from marterdsl.model.graph import Op
 from marterdsl.model.model import Process, Quantity
@@ -76,12 +76,15 @@ def _errors(work: Workspace, emission: Emission) -> Iterator[Quantity]:
                 yield Quantity(response_name(work, state, column), node, "response", (state,))
         return
     for choice, rates in enumerate(table.T):
-        for node in dict.fromkeys(rates[kept].tolist()):
+        distinct = list(dict.fromkeys(rates[kept].tolist()))
+        if len(distinct) == 1:
+            yield Quantity(rate_name(work, choice, kept | True, False), distinct[0], "error")
+        for node in distinct:
             covered = rates == node
             only = (
                 np.flatnonzero(covered).tolist()
                 if np.count_nonzero(covered) == 1 < len(kept)
                 else []
             )
-            name = rate_name(work, choice, covered)
+            name = rate_name(work, choice, covered, emission.by_preference)
             yield Quantity(name, node, "error", tuple(only) if " in " in name else ())

@@ -77,7 +77,7 @@ def plain_demands(work: Workspace, constraints: Sequence[Tree]) -> list[Demand]:
         work.definitions,
         Definitions(work.spec.derived, lambda: _Concrete(work)),
     )
-    entries = [([], tree) for tree in constraints]
+    entries = [(list[str](), tree) for tree in constraints]
     entries += [
         ([n.word for v in rule.every("variables") for n in v.parts], rule.parts[-1])
         for rule in work.spec.rules

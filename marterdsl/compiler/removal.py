@@ -13,7 +13,6 @@ from marterdsl.compiler.workspace import Workspace
 from marterdsl.diagnostics import SpecError
 from marterdsl.model.algebra import Algebra
 from marterdsl.model.graph import Op
-from marterdsl.model.linear import LinearForms
 from marterdsl.syntax.tree import Tree
 
 Link = tuple[Tree, str, Tree]
@@ -23,7 +22,7 @@ class _Probe(Expressions):
     """Sees each state's probability as an unknown of its own, and nothing else that is unknown."""
 
     def __init__(self, work: Workspace) -> None:
-        super().__init__(Algebra(), work.problems)
+        super().__init__(Algebra(work.problems.spend), work.problems)
         self._work = work
         self._definitions = Definitions(work.spec.derived, lambda: self)
 
@@ -55,12 +54,13 @@ def remove_states(work: Workspace, constraints: Sequence[Link]) -> dict[Link, st
     least 0. If no weight could offset the others, each state that has one must go.
     """
     probe, kept = _Probe(work), work.states.kept
-    linear = LinearForms(probe.algebra.nodes)
     pending: dict[Link, tuple[Demand, np.typing.NDArray[np.int8]]] = {}
     for link in constraints:
         with suppress(SpecError, ArithmeticError):
             demand = written(*link, probe)
-            form = linear(demand.node) if demand.node != probe.algebra.faulty else None
+            form = (
+                probe.algebra.linear(demand.node) if demand.node != probe.algebra.faulty else None
+            )
             if form is not None:
                 signs = np.full(len(kept), (form.offset > 0) - (form.offset < 0), np.int8)
                 for leaf, weight in form.coefficients.items():

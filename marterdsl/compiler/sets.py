@@ -23,6 +23,7 @@ class Sets:
     def __init__(self, spec: Spec, choices: Sequence[Choice], numbers: Expressions) -> None:
         self._spec, self._choices, self._numbers = spec, choices, numbers
         self._problems = numbers.problems
+        self._first_digits: Tree | None = None
         self.width = len(choices)
         self.cycles = Cycles(choices)
         self.stimuli = stimuli_of(choices)
@@ -54,6 +55,8 @@ class Sets:
             hint = "write one digit for each choice: 1 if its first stimulus is preferred, else 2"
             raise tree.error(f"{tree.brief} is not a pattern", hint)
         if self._spec.choices is None:
+            self._first_digits = self._first_digits or tree
+            tree = self._first_digits  # One message stands for all the patterns in a spec.
             message = (
                 "a spec with no choices cannot write patterns, as the data would set their meaning"
             )

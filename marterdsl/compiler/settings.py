@@ -97,7 +97,7 @@ def apply_values(
         elif quantity.node < 0:
             _give(work, -1 - quantity.node, copy[1] if copy else None, value)
         elif (node := algebra.nodes[quantity.node]).op is Op.PARAMETER:
-            _give(work, *node.payload, value)
+            _give(work, node.payload.parameter, node.payload.level, value)
         elif not lenient:
             gap = algebra.apply(Op.SUBTRACT, quantity.node, algebra.constant(value))
             equations.append(Demand(gap, True, f"{quantity.name} = {value:g}", None))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from marterdsl.compiler.design import Design, read_design
@@ -47,9 +48,10 @@ class Spec:
         """None where the spec takes the data's pairs."""
         return self.design.choices
 
-    def wrote(self, tree: Tree) -> bool:
-        """Whether a block or entry is this spec's own, and not inherited."""
-        return any(tree is own or tree in own.parts for own in self.statements)
+    @cached_property
+    def own(self) -> frozenset[Tree]:
+        """The entries that are not inherited."""
+        return frozenset(entry for statement in self.statements for entry in statement.parts)
 
 
 def derive(

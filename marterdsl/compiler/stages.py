@@ -9,7 +9,7 @@ from marterdsl.compiler.bounds import settle
 from marterdsl.compiler.definitions import Definitions
 from marterdsl.compiler.demands import Demand, links, written
 from marterdsl.compiler.errors import read_errors
-from marterdsl.compiler.finish import compacted, likelihood_roots, parameters_below, without_states
+from marterdsl.compiler.finish import compacted, likelihood_roots, stated_roots, without_states
 from marterdsl.compiler.intervals import intervals
 from marterdsl.compiler.problems import Halt, Problems
 from marterdsl.compiler.process import classes_of, not_unique, read_process
@@ -19,6 +19,7 @@ from marterdsl.compiler.removal import remove_states
 from marterdsl.compiler.scope import Scope
 from marterdsl.compiler.settings import apply_values, pins
 from marterdsl.compiler.spec import Spec
+from marterdsl.compiler.usage import idle_parameters, with_parameters
 from marterdsl.compiler.user_theories import verify_theory
 from marterdsl.compiler.workspace import Stage, Workspace
 from marterdsl.model.choice import Choice
@@ -75,22 +76,27 @@ def compile_one(
     values.check_values(work, demands, equations)
     if model is None or problems.errors > before:
         raise Halt
-    remaining = freedom.without_identities(work, remaining)
+    identities = {demand: None for demand in remaining if freedom.is_identity(work, demand)}
+    remaining = [demand for demand in remaining if demand not in identities]
+    absorbed += [*also_absorbed, *(demand.text for demand in identities if demand.subject is None)]
     constraints = tuple(
         Constraint(d.node, d.equality, d.text, d.subject is not None, d.span) for d in remaining
     )
     model = _after_pins(work, replace(model, constraints=constraints))
-    idle = _idle_parameters(work, model, demands)
+    idle = idle_parameters(work, model, demands)
     dimensions = _dimensions(work, model, remaining, trees, idle)
-    model = _with_parameters(work, replace(model, n_free=dimensions), demands)
-    return Compiled(
-        compacted(without_states(model, work.states.kept.tolist())), (*absorbed, *also_absorbed)
-    )
+    model = with_parameters(work, replace(model, n_free=dimensions), demands, idle)
+    return Compiled(compacted(without_states(model, work.states.kept.tolist())), tuple(absorbed))
 
 
 def _workspace(spec: Spec, choices: Sequence[Choice], problems: Problems) -> Workspace:
     for theory in spec.theories.values():
         verify_theory(theory, problems)
+    if spec.base and spec.base.choices and not spec.choices:
+        message = (
+            "this block replaces the parent's, so the model now takes its choices from the data"
+        )
+        problems.warn(spec.blocks["design"].span, message, "repeat the parent's choices line here")
     work = Workspace(spec, choices, problems)
     work.definitions = Definitions(spec.derived, lambda: Scope(work))
     work.process = Stage("the way that states change", problems, lambda: read_process(work))
@@ -187,26 +193,10 @@ def _after_pins(work: Workspace, model: Model) -> Model:
         return model
     quantities = tuple(quantity for quantity in model.quantities if quantity.kind != "prob")
     model = replace(model, process=replace(process, long_run=None), quantities=quantities)
-    roots = [*likelihood_roots(model), *(item.node for item in (*model.constraints, *quantities))]
+    roots = [*likelihood_roots(model), *stated_roots(model)]
     if any(work.algebra.nodes[at].op is Op.STATIONARY for at in work.algebra.below(roots)):
         raise not_unique(work, classes, process.span)
     return model
-
-
-def _idle_parameters(work: Workspace, model: Model, demands: Sequence[Demand]) -> set[int]:
-    """Those that neither enter the likelihood nor are tied to one that does."""
-    graph, table = model.graph, work.unknowns.table
-    active = parameters_below(graph, list(likelihood_roots(model)))
-    if len(active) < len(table):
-        groups = [
-            parameters_below(graph, [demand.node]) for demand in demands if not demand.routine
-        ]
-        while fresh := [
-            group for group in groups if not group.isdisjoint(active) and not group <= active
-        ]:
-            work.problems.spend(len(groups), None)
-            active.update(*fresh)
-    return set(range(len(table))) - active
 
 
 def _dimensions(
@@ -216,46 +206,9 @@ def _dimensions(
     moving = {at for at, parameter in enumerate(table) if parameter.lower < parameter.upper}
     if work.binary:
         demands = [*demands, *plain_demands(work, trees)]
-    apart = [d for d in demands if parameters_below(model.graph, [d.node]) & idle] if idle else []
-    freedom.independent_equalities(work, apart)
+    apart = {d: None for d in demands if idle and work.algebra.parameters_below([d.node]) & idle}
+    freedom.independent_equalities(work, list(apart))
     taken = freedom.independent_equalities(
         work, [demand for demand in demands if demand not in apart]
     )
     return len(moving - idle) + (len(work.choices) if work.binary else 0) - taken
-
-
-def _with_parameters(work: Workspace, model: Model, demands: Sequence[Demand]) -> Model:
-    """Add the table, and a quantity for each declared parameter that anything speaks of."""
-    spec, table = work.spec, work.unknowns.table
-    in_likelihood = parameters_below(model.graph, list(likelihood_roots(model)))
-    spoken = [
-        *(q.node for q in model.quantities if q.kind == "derived"),
-        *(d.node for d in demands if not d.routine),
-    ]
-    used = in_likelihood | parameters_below(model.graph, spoken)
-    idle, declared = _idle_parameters(work, model, demands), []
-    for name, entry in spec.parameters.items():
-        position = work.unknowns.position[name]
-        if position in used:
-            declared.append(Quantity(name, work.unknowns.node(entry.parts[0]), "declared"))
-        if (
-            position in idle
-            and table[position].lower < table[position].upper
-            and (position in used or spec.wrote(entry))
-        ):
-            state = (
-                "affects no probability, so it cannot be estimated"
-                if position in used
-                else "is never used"
-            )
-            work.problems.warn(
-                table[position].span,
-                f"the parameter {name} {state}",
-                "use it in the model, or remove it",
-            )
-    return replace(
-        model,
-        graph=work.algebra.freeze(),
-        parameters=tuple(table),
-        quantities=(*declared, *model.quantities),
-    )

@@ -1,6 +1,6 @@
 """A model's states, and the selecting of them by sets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -112,10 +112,12 @@ def _mentioned(spec: Spec, problems: Problems) -> Iterator[Tree]:
         return
     yield from (weight.parts[0] for weight in process.every("weight"))
     ends = [(edge, end) for edge in process.every("edge") for end in edge.parts[0].parts]
-    variables = [end for edge, end in ends if is_variable(end, edge, ())]
+    variables = dict.fromkeys(end for edge, end in ends if is_variable(end, edge, ()))
     if 0 < len(variables) < len(ends):
         message = "with no states block, this rule covers only the states that other entries name"
-        problems.warn(variables[0].span, message, "add states { all } to cover every pattern")
+        problems.warn(
+            next(iter(variables)).span, message, "add states { all } to cover every pattern"
+        )
     yield from (end for _, end in ends if end not in variables)
 
 
@@ -130,17 +132,17 @@ def _everything(spec: Spec) -> Tree:
     return Tree("name", at, word="all")
 
 
-def is_variable(end: Tree, edge: Tree, named: Sequence[str] | dict[str, int]) -> bool:
+def is_variable(end: Tree, edge: Tree, named: Collection[str]) -> bool:
     """Whether an end of an edge ranges over states. A misspelt state must not pass as one."""
     if end.kind != "name" or end.word in named or end.word in BUILT_IN:
         return False
-    uses = (tree for part in edge.parts[1:] for tree in part.walk())
-    return (
-        end.word in ("s", "t")
-        or (edge.find("condition") is not None and len(end.word) == 1)
-        or any(
-            tree.kind in ("call", "membership", "comparison")
-            and any(p.is_name(end.word) for p in tree.parts)
-            for tree in uses
-        )
+    if end.word in ("s", "t") or len(edge.parts[0].parts) > 2:
+        return end.word in ("s", "t")
+    if len(end.word) == 1 and edge.find("condition"):
+        return True
+    return any(
+        tree.kind in ("call", "membership", "comparison")
+        and any(p.is_name(end.word) for p in tree.parts)
+        for part in edge.parts[1:]
+        for tree in part.walk()
     )

@@ -9,7 +9,6 @@ from marterdsl.compiler.demands import Demand
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.model.evaluate import LEAVES, evaluate
 from marterdsl.model.graph import Node, Op
-from marterdsl.model.linear import LinearForms
 
 _STEP = 1e-6
 
@@ -26,12 +25,11 @@ class System:
             np.array([self._box(leaf) for leaf in self._column], float).reshape(-1, 3).T
         )
         self.equality = np.array([demand.equality for demand in demands], bool)
-        self.counted = np.array(
-            [demand.equality and not self._has_levels(demand) for demand in demands], bool
-        )
+        levelled = np.array([self._has_levels(demand) for demand in demands], bool)
+        self.has_levels = bool(levelled.any())
+        self.counted = self.equality & ~levelled
         """The equalities that hold whatever the data's levels."""
-        linear = LinearForms(algebra.nodes)
-        self._forms = [linear(root) for root in self._roots]
+        self._forms = [algebra.linear(root) for root in self._roots]
         self.curved = [at for at, form in enumerate(self._forms) if form is None]
         self._implied = [
             at for at, demand in enumerate(demands) if demand.subject and not demand.equality
@@ -51,6 +49,8 @@ class System:
         self.cost = self._steps(2 * len(self._bending)) + self._algebra_steps
         """The steps that one Jacobian takes."""
         self._matrix: Floats | None = None
+        self.margin: Floats = np.zeros(rows)
+        """How much room each demand must leave."""
 
     def _steps(self, points: int) -> int:
         return self._operations * (1 + points // 1000) + self._solves * points
@@ -78,7 +78,7 @@ class System:
         return self._matrix
 
     def _curves(self, points: Floats) -> Floats:
-        self._work.problems.spend(self._steps(len(points)), None)
+        self._work.problems.spend(self._steps(len(points)))
         roots = [self._roots[at] for at in self.curved]
         values = evaluate(
             self._work.algebra.view(), roots, lambda leaf: points[:, self._column[leaf]]
@@ -87,21 +87,21 @@ class System:
 
     def values(self, points: Floats) -> Floats:
         """[point, demand]"""
-        values = points @ self._linear()[:, :-1].T + self._linear()[:, -1]
+        values: Floats = points @ self._linear()[:, :-1].T + self._linear()[:, -1]
         if self.curved:
             values[:, self.curved] = self._curves(points)
         return values
 
     def misses(self, points: Floats) -> Floats:
         """As `values`, but zero for an inequality that holds and infinite where undefined."""
-        values = self.values(points)
+        values = self.values(points) - self.margin
         return np.where(
             np.isnan(values), np.inf, np.where(self.equality, values, np.minimum(values, 0))
         )
 
     def jacobian(self, point: Floats) -> Floats:
         """[demand, unknown]; zero for an unknown that is pinned."""
-        self._work.problems.spend(self._algebra_steps, None)
+        self._work.problems.spend(self._algebra_steps)
         slopes = self._linear()[:, :-1].copy()
         if self._bending:
             directions = np.zeros((len(self._bending), len(point)))
@@ -110,7 +110,7 @@ class System:
             slopes[np.ix_(self.curved, self._bending)] = rise.T / np.maximum(
                 run.sum(axis=1), 1e-300
             )
-        return np.nan_to_num(slopes, posinf=0, neginf=0) * (self.lower < self.upper)
+        return np.where(np.isfinite(slopes) & (self.lower < self.upper), slopes, 0)
 
     def _differences(self, point: Floats, directions: Floats) -> tuple[Floats, Floats]:
         step = _STEP * directions * np.maximum(np.abs(point), 0.01)
@@ -123,7 +123,7 @@ class System:
         directions = rng.normal(size=(min(len(self._roots), len(point)) + 1, len(point))) * (
             self.lower < self.upper
         )
-        self._work.problems.spend(self._algebra_steps, None)
+        self._work.problems.spend(self._algebra_steps)
         if not self.curved:
             return self._linear()[:, :-1] @ directions.T
         rise, run = self._differences(point, directions)

@@ -95,6 +95,7 @@ class TheoryBody(Expressions):
         sides, pending = set(), [inside]
         while pending:
             tree = pending.pop()
+            self.problems.spend(1, call)
             if tree.kind == "member":
                 sides |= {tree.parts[0].word} if tree.parts[1].word in _VECTORS else set()
             elif tree.is_name(*_VECTORS) and tree.word not in self._arguments:
@@ -126,7 +127,12 @@ class TheoryBody(Expressions):
                 raise name.error(message, "use it inside sum(...), min(...) or max(...)")
             return self.algebra.constant(stimulus.branches[self._branch][_VECTORS.index(name.word)])
         if name.word not in stimulus.attributes and side == "own":
-            what = f"an argument of this theory or an attribute of {self._stimuli[side]}"
+            anywhere = any(name.word in other.attributes for other in self._design.stimuli.values())
+            what = (
+                f"an attribute of {self._stimuli[side]}"
+                if anywhere
+                else "an argument or an attribute"
+            )
             raise unknown(name, what, [*self._arguments, *stimulus.attributes], None)
         return self.algebra.constant(self._design.attribute(self._stimuli[side], name))
 

@@ -12,7 +12,6 @@ from marterdsl.compiler.workspace import Workspace
 from marterdsl.diagnostics import UsageError
 from marterdsl.model.evaluate import evaluate
 from marterdsl.model.graph import Node, Op
-from marterdsl.model.linear import LinearForms
 from marterdsl.model.model import Parameter
 
 _IMPLIED_SLACK = 1e-9
@@ -35,8 +34,8 @@ def at_values(
     solves = sum(
         20 + node.payload.n_states**3 // 50_000 for node in nodes if node.op is Op.STATIONARY
     )
-    work.problems.spend(len(nodes) + solves * (len(trial[1]) if trial else 1) // 4, None)
-    return evaluate(work.algebra.view(), roots, leaf)
+    work.problems.spend(len(nodes) + solves * (len(trial[1]) if trial else 1) // 4)
+    return evaluate(work.algebra.view(), roots, leaf, strict=True)
 
 
 def value_of(parameter: Parameter, level: tuple[str, ...] | None) -> float:
@@ -46,6 +45,12 @@ def value_of(parameter: Parameter, level: tuple[str, ...] | None) -> float:
 
 def take_pins(work: Workspace, given: Sequence[str]) -> None:
     for position, old in enumerate(work.unknowns.table):
+        for level, value in old.level_values:
+            if not old.lower - _IMPLIED_SLACK <= value <= old.upper + _IMPLIED_SLACK:
+                name = f"{old.name}[{', '.join(level)}]"
+                raise UsageError(
+                    f"{name} = {value:g} lies outside its range, {old.lower:g}..{old.upper:g}"
+                )
         if old.lower == old.upper:
             if old.name in given and abs(value_of(old, None) - old.lower) > _WRITTEN_SLACK:
                 raise UsageError(
@@ -68,7 +73,7 @@ def fill_values(work: Workspace, equalities: Sequence[Demand]) -> None:
     while leaves:
         before = len(leaves)
         for demand, references in list(leaves.items()):
-            work.problems.spend(1 + len(references) // 10, None)
+            work.problems.spend(1 + len(references) // 10)
             missing = [r for r in references if math.isnan(value_of(table[r.parameter], r.level))]
             if len(missing) == 1 and missing[0].level is None:
                 position = missing[0].parameter
@@ -84,7 +89,7 @@ def fill_values(work: Workspace, equalities: Sequence[Demand]) -> None:
 def _solve(work: Workspace, node: int, position: int) -> float | None:
     """The root within the parameter's bounds, if just one is found."""
     lower, upper = work.unknowns.table[position].lower, work.unknowns.table[position].upper
-    if LinearForms(work.algebra.nodes)(node):
+    if work.algebra.linear(node):
         at_zero, at_one = np.broadcast_to(
             at_values(work, [node], (position, np.arange(2.0)))[0], 2
         ).tolist()
@@ -94,9 +99,8 @@ def _solve(work: Workspace, node: int, position: int) -> float | None:
             if lower - _IMPLIED_SLACK <= root <= upper + _IMPLIED_SLACK
             else None
         )
-    grid = np.sinh(np.linspace(*np.arcsinh(np.clip([lower, upper], -1e6, 1e6)), 33)).clip(
-        lower, upper
-    )
+    grid = np.sinh(np.linspace(math.asinh(max(lower, -1e6)), math.asinh(min(upper, 1e6)), 33))
+    grid = grid.clip(lower, upper)
     for attempt in range(13):
         values = np.broadcast_to(at_values(work, [node], (position, grid))[0], grid.shape)
         crossings = np.flatnonzero(
@@ -104,7 +108,7 @@ def _solve(work: Workspace, node: int, position: int) -> float | None:
         )
         if not len(crossings) or (attempt == 0 and len(crossings) > 1):
             return None
-        grid = np.linspace(*grid[crossings[0] :][:2], 17)
+        grid = np.linspace(grid[crossings[0]], grid[crossings[0] + 1], 17)
     return float(grid[-1]) if abs(values[crossings[0]]) < _WRITTEN_SLACK else None
 
 
@@ -127,8 +131,6 @@ def check_values(work: Workspace, demands: Sequence[Demand], equations: Sequence
             continue
         nodes = (algebra.nodes[at] for at in algebra.below([demand.node]))
         involved = [table[node.payload.parameter] for node in nodes if node.op is Op.PARAMETER]
-        if any(math.isnan(value_of(p, None)) and not p.level_values for p in involved):
-            continue
         values = ", ".join(f"{p.name} = {p.value:g}" for p in involved[:6] if p.value is not None)
         if demand in equations:
             raise UsageError(
@@ -139,7 +141,7 @@ def check_values(work: Workspace, demands: Sequence[Demand], equations: Sequence
             work.problems.report(
                 demand.broken(float(at_values(work, [demand.subject.node])[0]), values)
             )
-        else:
+        elif not work.problems.errors:
             message = f"with {values}, {demand.text} does not hold"
             work.problems.warn(
                 demand.span, message, "fit honours it, but run needs values that do: use --set"

@@ -36,7 +36,7 @@ def complete(
 ) -> list[int]:
     """The node of each share. With no `rest`, the last free share takes what is left."""
     algebra, implied = work.algebra, work.implied
-    work.problems.spend(8 * len(shares), None)
+    work.problems.spend(8 * len(shares))
     nodes = [share.node for share in shares]
     free = [at for at, node in enumerate(nodes) if node == FREE]
     rest = [at for at, node in enumerate(nodes) if node == REST] or free[-1:]
@@ -64,6 +64,8 @@ def complete(
 def state_weights(work: Workspace, block: Tree | None, prefix: str) -> tuple[int, ...]:
     """A node for each listed state, from a mixture or start block; `prefix` names free ones."""
     states, span = work.states, block.span if block else None
+    if not (len(states) or (block and "{" in block.marks)):
+        raise follow_on()
     shares = (
         _written(work, block)
         if block and "{" in block.marks
@@ -93,7 +95,7 @@ def state_weights(work: Workspace, block: Tree | None, prefix: str) -> tuple[int
 
 def _written(work: Workspace, block: Tree) -> dict[int, Share]:
     states, problems = work.states, work.problems
-    claims, shares, before = [], [], problems.errors
+    claims, shares, before = [], list[Share](), problems.errors
     for entry in block.every("weight"):
         share = read_share(work, entry.parts[1])
         if share.node == REST and any(earlier.node == REST for earlier in shares):

@@ -24,6 +24,8 @@ class Emission(NamedTuple):
     """Nodes: [state, choice] of error rates, or [state, response pattern] of a matrix."""
     matrix: bool = False
     free: bool = False
+    by_preference: bool = False
+    """Whether the spec tells rates apart with `when`, as their names then do."""
 
 
 class Stage(Generic[Value]):
@@ -58,7 +60,7 @@ class Workspace:
     def __init__(self, spec: Spec, choices: Sequence[Choice], problems: Problems) -> None:
         self.spec, self.choices, self.problems = spec, tuple(choices), problems
         self.binary = "binary" in spec.blocks
-        self.algebra = Algebra()
+        self.algebra = Algebra(problems.spend)
         self.implied = Implied(self.algebra)
         numbers = Numbers(spec.derived, problems)
         self.unknowns = Unknowns(spec, numbers, self.algebra)

@@ -12,7 +12,7 @@ from marterdsl.diagnostics import Span
 from marterdsl.model import limits
 from marterdsl.model.evaluate import operate
 from marterdsl.model.graph import Graph, GraphBuilder, Node, Op
-from marterdsl.model.linear import Number
+from marterdsl.model.linear import Linear, LinearForms, Number
 
 ROUNDING = 1e-14
 """Floating-point numbers that differ by less than this share of their size count as equal."""
@@ -34,11 +34,28 @@ _EXACT: dict[Op, Callable[..., Any]] = {
 }
 
 
+class _MeteredForms(LinearForms):
+    def __init__(self, nodes: Sequence[Node], spend: Callable[[int], None]) -> None:
+        super().__init__(nodes)
+        self._spend = spend
+
+    def _arithmetic(self, node: Node) -> Linear | None:
+        forms = [form for argument in node.arguments if (form := self._known[argument])]
+        self._spend(sum(1 + len(form.coefficients) for form in forms))
+        numbers = (n for form in forms for n in (form.offset, *form.coefficients.values()))
+        lengths = [_bits(number) for number in numbers if isinstance(number, Fraction)]
+        self._spend(sum(length for length in lengths if length > 10) ** 2 >> 24)
+        return super()._arithmetic(node)
+
+
 class Algebra(GraphBuilder):
     """Its operations raise ArithmeticError, with a message for the user, where they have no value."""
 
-    def __init__(self) -> None:
+    def __init__(self, spend: Callable[[int], None] = lambda steps: None) -> None:
+        """`spend` is told of work that a short spec could make very long, and may raise to stop it."""
         super().__init__()
+        self._spend = spend
+        self.linear = _MeteredForms(self.nodes, spend)
         self.zero, self.one = self.constant(0), self.constant(1)
         self.faulty = self.add(Op.COVARIATE, payload=None)
         """Stands for an expression with a mistake, and absorbs all that is made from it."""
@@ -51,12 +68,14 @@ class Algebra(GraphBuilder):
     def is_truth(self, node: int) -> bool:
         return self.nodes[node].op in _TRUTHS or node in (self.zero, self.one, self.faulty)
 
-    def is_estimated(self, node: int) -> bool:
-        """Whether it depends on any parameter."""
-        return any(self.nodes[at].op is Op.PARAMETER for at in self.below([node]))
-
     def below(self, roots: Iterable[int]) -> list[int]:
-        return self.view().needed_by(roots)
+        found = self.view().needed_by(roots)
+        self._spend(sum(1 + len(self.nodes[at].arguments) for at in found) // 10)
+        return found
+
+    def parameters_below(self, roots: Iterable[int]) -> set[int]:
+        nodes = (self.nodes[at] for at in self.below(roots))
+        return {node.payload.parameter for node in nodes if node.op is Op.PARAMETER}
 
     def view(self) -> Graph:
         """The graph so far, with no copy made."""
@@ -126,7 +145,7 @@ def _fold(op: Op, values: list[Number]) -> Number:
         return Fraction(result) if isinstance(result, int) else result
     if op is Op.POWER and isinstance(base := values[0], Fraction) and base:
         power = values[1]
-        if power == int(power) and abs(power) * _bits(base) <= limits.EXACT_BITS:
+        if power == int(power) and abs(int(power)) * _bits(base) <= limits.EXACT_BITS:
             return base ** int(power)
     with np.errstate(all="ignore"):
         return float(operate(Node(op), [np.float64(value) for value in values]))
@@ -142,6 +161,6 @@ def _bounded(number: Number) -> Number:
         return number
     if number != number:
         raise ArithmeticError("this has no value")
-    if abs(number) > 1e308:
+    if not -1e308 <= number <= 1e308:
         raise ArithmeticError("this is infinite, or too large to compute with")
     return float(number)

@@ -12,14 +12,18 @@ from marterdsl.model.chain import stationary
 from marterdsl.model.graph import Graph, Node, Op
 
 LEAVES = frozenset({Op.PARAMETER, Op.COVARIATE, Op.PAIR, Op.CHOICE, Op.IN_HULL})
+_HIDING_NAN = frozenset({Op.LESS, Op.AT_MOST, Op.EQUAL, Op.AND, Op.OR, Op.NOT, Op.POWER})
 _WORTH_SCIPY = 20_000
 """The array size from which importing scipy costs less than a loop in Python."""
 
 
-def evaluate(graph: Graph, roots: Iterable[int], leaf: Callable[[Node], Any]) -> list[Floats]:
+def evaluate(
+    graph: Graph, roots: Iterable[int], leaf: Callable[[Node], Any], *, strict: bool = False
+) -> list[Floats]:
     """The value of each root. `leaf` gives those of the unknowns; their shapes broadcast.
 
-    Truth is 1.0 or 0.0. What is undefined is NaN, with no warning, and compares as false.
+    Truth is 1.0 or 0.0. What is undefined is NaN, with no warning, and compares as false; if `strict`,
+    it makes all that depends on it NaN.
     """
     wanted = list(roots)
     values: dict[int, Floats] = {}
@@ -28,8 +32,12 @@ def evaluate(graph: Graph, roots: Iterable[int], leaf: Callable[[Node], Any]) ->
             node = graph.nodes[position]
             if node.op in LEAVES:
                 values[position] = np.asarray(leaf(node), np.float64)
-            else:
-                values[position] = operate(node, [values[a] for a in node.arguments])
+                continue
+            arguments = [values[argument] for argument in node.arguments]
+            values[position] = operate(node, arguments)
+            if strict and node.op in _HIDING_NAN:
+                missing = reduce(np.logical_or, map(np.isnan, arguments))
+                values[position] = np.where(missing, np.nan, values[position])
     return [values[root] for root in wanted]
 
 

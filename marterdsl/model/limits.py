@@ -8,6 +8,8 @@ DEPTH = 300
 DEFINITIONS = 2_000
 FILES = 30
 """Files reached through `extends` and `use`, and models built one on another."""
+NAME = 200
+"""Characters of one name."""
 DIGITS = 60
 """Characters of one number."""
 EXPONENT = 300

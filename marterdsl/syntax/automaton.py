@@ -3,15 +3,15 @@
 import json
 import unicodedata
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from marterdsl import grammar
 from marterdsl.model import limits
 from marterdsl.syntax.tokens import Token, unquote
 from marterdsl.syntax.tree import Source, Tree
 
-TABLE = Path(grammar.__file__).with_name("table.json")
+TABLE = Path(import_module("marterdsl.grammar").__path__[0], "table.json")
 _LEAVES = ("NAME", "NUMBER", "STRING")
 
 
@@ -56,7 +56,15 @@ class Automaton:
         return terminal in self._states[-1].shifts or terminal in self._states[-1].reductions
 
     def expected(self) -> set[str]:
-        return {*self._states[-1].shifts, *self._states[-1].reductions}
+        return {*self._states[-1].shifts, *filter(self._could_shift, self._states[-1].reductions)}
+
+    def _could_shift(self, terminal: str) -> bool:
+        """A state's lookaheads serve every place it is used in; this tries one here."""
+        states = self._states[-200:]
+        while (rule := states[-1].reductions.get(terminal)) and rule.length < len(states):
+            del states[-rule.length :]
+            states.append(_state(states[-1].gotos[rule.name]))
+        return terminal in states[-1].shifts
 
     def feed(self, terminal: str, token: Token) -> bool:
         """False if it cannot come here."""

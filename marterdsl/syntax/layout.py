@@ -54,6 +54,8 @@ class _Reader:
         self.source = source
         self.tokens = [token for token in tokenize(source.text) if token.kind != "space"]
         self.at = 0
+        self.comma = False
+        """Whether the last entry ended with a comma."""
         self.problems: list[Diagnostic] = []
 
     def peek(self, ahead: int = 0) -> Token:
@@ -103,13 +105,14 @@ class _Reader:
             entry.tokens.append(self.take())
         else:
             self.read_code(entry, block)
-        comma = block is not None and self.peek().text == ","
-        if self.peek(comma).kind == "comment":
-            entry.beside = self.tokens.pop(self.at + comma).text.rstrip()
+        self.comma = block is not None and self.peek().text == ","
+        self.at += self.comma
+        if self.peek().kind == "comment":
+            entry.beside = self.take().text.rstrip()
         return entry
 
     def read_above(self, entry: Entry, block: str | None) -> None:
-        previous = ""
+        previous, entry.after_comma = "", self.comma
         while (token := self.peek()).kind in ("newline", "comment") or (
             token.text == "," and block is not None and not entry.after_comma
         ):
@@ -126,8 +129,8 @@ class _Reader:
         last, listing = "", False
         while (token := self.peek()).text not in ("", "}"):
             if token.kind in ("newline", "comment"):
-                head_goes_on = block is None and self.head_goes_on(entry, last)
-                if not (opened or last in _CONTINUING or head_goes_on):
+                goes_on = opened or last in _CONTINUING
+                if not (goes_on or (block is None and self.head_goes_on(entry, last))):
                     break
                 entry.tokens.append(self.take())
                 continue

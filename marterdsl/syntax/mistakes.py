@@ -49,13 +49,14 @@ _LOOKALIKES = {
     "!": "not",
 }
 _HABITS = (
-    (r"\d,\d+$|\d,(?=\d)", "write numbers with a decimal point and no separators: 0.5, 10000"),
+    (r"\d,\d+$", "write numbers with a decimal point and no separators: 0.5, 10000"),
     (r"\*\*$", "a power is written with ^"),
     (r"(^|\s)/[/*]?$|//$", "a comment starts with #"),
     (r"=[<>]$", "write <= or >=, or -> for an edge"),
     (r"\d\.$", "put a digit after the decimal point; a range is written 0..1"),
     (r"\b[\d.]+[^\W\d]\w*$", "a product needs its *, and a name cannot start with a digit"),
 )
+_OWN_LINE = "in design, each entry needs a line of its own"
 _KINDS = {"NAME": "a name", "NUMBER": "a number", "STRING": "text in quotes"}
 _ARITHMETIC = {"+", "-", "*", "/", "^", "==", "!=", "<", "<=", ">", ">=", "and", "or", "implies"}
 
@@ -87,6 +88,8 @@ def verify_token(source: Source, token: Token) -> None:
             f"{text[:40]} is not a valid name",
             "use letters, digits and _; a power is ^",
         )
+    elif token.kind == "name" and len(text) > limits.NAME:
+        message, hint = f"a name may have at most {limits.NAME} characters", "shorten it"
     elif token.kind != "stray":
         return
     elif text[0] == '"':
@@ -124,6 +127,7 @@ def unexpected(
     if statement.keyword not in STATEMENTS:
         first = statement.head.tokens[0]
         hint = did_you_mean(first.text[:40], STATEMENTS) or f"use one of {', '.join(STATEMENTS)}"
+        hint = "a comment starts with #" if first.text in ("/", "-", ";") else hint
         where = source.span(first.start, first.end)
         return SpecError(f"no block or statement starts with {first.text[:40]}", where, hint)
     found = f"`{token.text[:40]}`" if token.text else "the end of the entry"
@@ -137,18 +141,22 @@ def _advice(
 ) -> str | None:
     written = source.text[max(token.start - 20, 0) : token.end]
     if token.text == "," or not token.text:
-        written += re.match(r",?\d*", source.text[token.end : token.end + 20]).group()  # type: ignore[union-attr]
+        written += source.text[token.end : token.end + 1].strip()
     for pattern, advice in _HABITS:
         if re.search(pattern, written[written.rfind("\n") + 1 :].split(", ")[-1]):
             return advice
-    if token.text in OPERATOR_WORDS and "NAME" in expected and before:
+    if block == "design" and token.kind == "number" and before and before[-1].text in limits.SIZES:
+        return _OWN_LINE
+    if block == "design" and token.text in ("=", ":") and len(before) == 1:
+        return f"leave out the {token.text}"
+    if token.text in OPERATOR_WORDS and "NAME" in expected and (before or token.text == "by"):
         return f"{token.text} is a word of the language, and cannot be a name"
     if not before and token.text in _ARITHMETIC | OPERATOR_WORDS | {"->", "<->"}:
         return "to continue a line, put the operator at the end of the line above"
     if token.text == ";" and not any(earlier.text == "(" for earlier in before):
         return "entries end at a newline or a comma"
     if block == "design" and before and before[0].text != "choices" and token.text == ",":
-        return "in design, each entry needs a line of its own"
+        return _OWN_LINE
     if token.kind == "name":
         return did_you_mean(token.text[:40], [word for word in expected if word.islower()])
     return None
@@ -158,10 +166,16 @@ def _list(expected: set[str]) -> str:
     """What may follow, leaving out the operators that merely could."""
     if "NAME" in expected and "(" in expected:
         return "a value" if "-" in expected else "a pattern, a name or a set"
-    if len(expected) > 8:
-        return "an operator or the end of the entry"
+    operators = expected & _ARITHMETIC if len(expected) > 4 else set()
+    if operators:
+        expected = (
+            expected
+            - operators
+            - ({"=", "in", "not", "when", "(", "[", "."} if "*" in expected else {"("})
+        )
     if "NAME" in expected:
         expected = expected - {"STRING"}
     words = [_KINDS.get(word, f"`{word}`") for word in sorted(expected - {"_END", "}", "$END"})]
+    words += ["an operator"] if operators else []
     words += ["the end of the entry"] if "_END" in expected else []
     return " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -34,7 +34,7 @@ class Source:
 class Tree:
     """One use of a rule in the grammar, or a "name", "number" or "string" with its `word`."""
 
-    __slots__ = ("depth", "end", "kind", "marks", "parts", "source", "start", "word")
+    __slots__ = ("_text", "depth", "end", "kind", "marks", "parts", "source", "start", "word")
 
     def __init__(
         self,
@@ -50,6 +50,7 @@ class Tree:
         self.marks = marks
         """The rule's own keywords, operators and punctuation, in order."""
         self.word = word
+        self._text: str | None = None
         self.depth: int = 1 + max((part.depth for part in parts), default=0)
 
     @property
@@ -59,8 +60,10 @@ class Tree:
     @property
     def text(self) -> str:
         """As written, on one line and without comments."""
-        written = self.source.text[self.start : self.end]
-        return " ".join(re.sub(r'("(?:[^"\\\n]|\\.)*")|#.*', r"\1", written).split())
+        if self._text is None:
+            written = self.source.text[self.start : self.end]
+            self._text = " ".join(re.sub(r'("(?:[^"\\\n]|\\.)*")|#.*', r"\1", written).split())
+        return self._text
 
     @property
     def brief(self) -> str:

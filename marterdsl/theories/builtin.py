@@ -66,7 +66,7 @@ def semiorder(algebra: Algebra, steps: Sequence[tuple[Fraction | float, int]]) -
     """Each step is the first stimulus's lead on an attribute, and that attribute's threshold."""
     first = second = algebra.zero
     for lead, threshold in reversed(steps):
-        decides = algebra.apply(Op.LESS, threshold, algebra.constant(abs(lead)))
+        decides = algebra.apply(Op.LESS, threshold, algebra.constant(max(lead, -lead)))
         passes = algebra.apply(Op.NOT, decides)
         if lead > 0:
             first, second = (

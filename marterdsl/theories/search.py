@@ -1,7 +1,7 @@
 """Finding every pattern that a theory gives within the ranges of its arguments."""
 
 import math
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,16 +42,18 @@ def _along(landscape: Landscape) -> list[Stretch]:
             cuts.append(flip)
     cuts.sort()
     # Only an exact cut is tried by itself: at a located one, rounding would decide the pattern.
-    pieces = sorted([*zip(cuts, cuts[1:], strict=False), *zip(exact, exact, strict=True)])
+    pieces = sorted([*pairwise(cuts), *zip(exact, exact, strict=True)])
     middles = np.mean(pieces, axis=1)
     stretches: list[Stretch] = []
-    previous = None
+    previous, began = None, lower
     for (start, end), row in zip(pieces, landscape.patterns(middles[:, None]), strict=True):
         pattern = None if TIE in row else row.tobytes().decode()
-        if pattern and pattern == previous:
-            start = stretches.pop().lower
+        if pattern != previous:
+            began = start
+        elif pattern:
+            stretches.pop()
         if pattern:
-            stretches.append(Stretch(pattern, start, end, ((name, (start + end) / 2),)))
+            stretches.append(Stretch(pattern, began, end, ((name, (began + end) / 2),)))
         previous = pattern
     return stretches
 
@@ -61,14 +63,8 @@ def _flips(landscape: Landscape, exact: list[float]) -> list[float]:
     _, lower, upper = landscape.ranges[0]
     width = upper - lower
     close = np.geomspace(TOLERANCE * width, width, 256)
-    seeds = [
-        np.linspace(lower, upper, _GRID + 1),
-        exact,
-        lower + close,
-        upper - close,
-        close,
-        -close,
-    ]
+    grid = np.linspace(lower, upper, _GRID + 1)
+    seeds = [grid, np.array(exact), lower + close, upper - close, close, -close]
     points = np.unique(np.clip(np.concatenate(seeds), lower, upper))
     gaps = landscape.gaps(points[:, None])
     finest = max(1e-3 * TOLERANCE * width, 64 * np.spacing(max(abs(lower), abs(upper))))
@@ -98,7 +94,7 @@ def _may_dip(gaps: Floats, widths: Floats) -> Bools:
         turns = (slopes[:-1] < 0) & (slopes[1:] >= 0) & (size[1:-1] > 0)
         reach = np.maximum(-slopes[:-1], slopes[1:]) * (widths[:-1] + widths[1:])[:, None]
         low = (turns & (size[1:-1] <= 2 * reach)).any(axis=1)
-    return np.append(low, False) | np.insert(low, 0, False)
+    return np.asarray(np.append(low, False) | np.insert(low, 0, False))
 
 
 def _across(landscape: Landscape) -> dict[str, Floats]:

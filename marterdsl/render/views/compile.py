@@ -136,7 +136,9 @@ def _matrices(result: CompileResult) -> Iterator[Block]:
         if len(labels) > _MOST_COLUMNS:
             yield Text(f"The {name} matrix is too wide to print; --json has it.", "note")
         else:
-            rows = [[state.name, *row] for state, row in zip(result.states, matrix, strict=True)]
+            rows: list[list[Cell]] = [
+                [state.name, *row] for state, row in zip(result.states, matrix, strict=True)
+            ]
             yield Table(title, ["state", *labels], rows, ".4f")
 
 

@@ -1,0 +1,146 @@
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+from spec_tools import TE, compiled, state_names
+
+FLIP_TOLERANCE = 1e-9
+
+
+def stretches(text):
+    return [(s.pattern, s.lower, s.upper) for s in compiled(text).theories[0].stretches]
+
+
+@pytest.mark.parametrize(
+    ("theory", "patterns", "flips"),
+    [
+        (
+            "tax(gamma in 0.50..0.65, delta = 1, beta = 1)",
+            "112 212 211 221",
+            [0.5402, 0.5814, 0.6318],
+        ),
+        ("semiorder(chance by 0..1, prize)", "221 111 112", [0.08, 0.16]),
+        ("semiorder(prize by 0..100, chance)", "112 222 221", [8, 16]),
+        ("similar(d in 0..1)", "221 111 112", [0.08, 0.16]),
+        ("semiorder(chance by 0..0.16, prize)", "221 111 112", [0.08, 0.16]),
+        ("semiorder(chance by 0.08..0.1, prize)", "111", []),
+    ],
+)
+def test_published_patterns(theory, patterns, flips):
+    similar = """theory similar(d) prefers first.chance - second.chance > d or
+      (abs(first.chance - second.chance) <= d and first.prize > second.prize)\n"""
+    found = stretches(TE + similar + f"states {{ {theory} }}")
+    assert [pattern for pattern, _, _ in found] == patterns.split()
+    assert [lower for _, lower, _ in found[1:]] == pytest.approx(flips, abs=5e-5)
+
+
+def test_a_fixed_threshold_is_compared_exactly():
+    assert state_names(TE + "states { semiorder(chance by 0.08, prize) }") == ["111"]
+    assert state_names(TE + "states { semiorder(-prize), eu(1) }") == ["221"]
+
+
+def tax(x, p, gamma, delta, beta):
+    weights = [q**gamma for q in p]
+    for better, worse in combinations(range(len(x)), 2):
+        moved = delta * p[better] ** gamma / (len(x) + 1)
+        weights[better], weights[worse] = weights[better] - moved, weights[worse] + moved
+    return sum(w * v**beta for w, v in zip(weights, x, strict=True)) / sum(weights)
+
+
+def cpt(x, p, gamma, beta):
+    w = [q**gamma / (q**gamma + (1 - q) ** gamma) ** (1 / gamma) for q in np.cumsum(p)[:-1]]
+    return sum((b - a) * v**beta for (a, b), v in zip(pairwise([0, *w, 1]), x, strict=True))
+
+
+def random_study(seed):
+    rng = np.random.default_rng(seed)
+    gambles = []
+    for n in (2, 3, 4, 3):
+        prizes = np.sort(rng.choice(np.arange(1, 100), n, replace=False))[::-1]
+        chances = (1 + rng.multinomial(100 - n, np.ones(n) / n)) / 100
+        gambles.append(
+            (np.round(prizes * 50 / (prizes @ chances) + rng.normal(), 2).clip(0), chances)
+        )
+    lines = [
+        f"{name} = gamble({'; '.join(f'{v}, {q}' for v, q in list(zip(*g, strict=True))[::-1])})"
+        for name, g in zip("ABCD", gambles, strict=True)
+    ]
+    return gambles, f"stimuli {{ {', '.join(lines)} }}\ndesign {{ choices all pairs }}\n"
+
+
+def patterns_of(utilities):
+    digits = np.array([np.where(a > b, "1", "2") for a, b in combinations(utilities, 2)])
+    return ["".join(row) for row in digits.reshape(len(digits), -1).T]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("theory", "oracle"),
+    [
+        ("tax(0.7, delta in -1..1, beta = 0.8)", lambda x, p, t: tax(x, p, 0.7, t, 0.8)),
+        ("cpt(gamma in 0.3..2, beta = 0.9)", lambda x, p, t: cpt(x, p, t, 0.9)),
+        ("eu(beta in 0.1..3)", lambda x, p, t: tax(x, p, 1, 0, t)),
+        ("power(0.1..3)", lambda x, p, t: tax(x, p, 1, 0, t)),
+    ],
+)
+def test_stretches_agree_with_a_plain_formula(seed, theory, oracle):
+    gambles, head = random_study(seed)
+    found = stretches(head + f"theory power(b) utility sum(p * x ^ b)\nstates {{ {theory} }}")
+    for pattern, lower, upper in found:
+        inside = np.linspace(lower + FLIP_TOLERANCE, upper - FLIP_TOLERANCE, 20)
+        assert set(patterns_of([oracle(x, p, inside) for x, p in gambles])) == {pattern}
+    assert all(a[2] == b[1] for a, b in pairwise(found))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_several_ranges_find_all_that_a_grid_does_with_true_witnesses(seed):
+    gambles, head = random_study(seed)
+    model = compiled(head + "states { tax(gamma in 0.3..1.5, delta in -1..1, beta = 1) }")
+    gamma, delta = np.meshgrid(np.linspace(0.3, 1.5, 100), np.linspace(-1, 1, 100))
+    on_grid = patterns_of([tax(x, p, gamma, delta, 1) for x, p in gambles])
+    assert set(on_grid) <= {state.pattern for state in model.states}
+    for stretch in model.theories[0].stretches:
+        at = dict(stretch.witness)
+        assert patterns_of([tax(x, p, beta=1, **at) for x, p in gambles]) == [stretch.pattern]
+
+
+ITEMS = "stimuli { A = item(k: 1), B = item(k: 0) }\ndesign { choices A vs B }\n"
+
+
+@pytest.mark.parametrize(
+    "gap",
+    [
+        "(w - 0.3123) * (w - 0.312301)",
+        "abs(w - 0.3123005) - 0.0000005",
+        "log(w / 0.3123) * log(w / 0.312301)",
+        "1 - max(0, 2 - 2000000 * abs(sqrt(w * w) - 0.3123005))",
+    ],
+)
+def test_a_stretch_a_millionth_wide_is_found(gap):
+    found = stretches(ITEMS + f"theory dip(w) utility k * ({gap})\nstates {{ dip(w in 0..1) }}")
+    assert [pattern for pattern, _, _ in found] == ["1", "2", "1"]
+    assert found[1][1:] == pytest.approx((0.3123, 0.312301), abs=1e-8)
+
+
+def test_flips_that_coincide_leave_no_artefact():
+    head = (
+        "stimuli { A = item(a: 0.1, b: 0.7), B = item(a: 0.2, b: 0.4), C = item(a: 0.3, b: 0.1) }\n"
+        "design { choices all pairs }\ntheory mix(w, v) utility exp(v * w) * a + b / 3\n"
+    )
+    assert state_names(head + "states { mix(w in -1..2, v = 1.1) }") == ["111", "222"]
+    assert state_names(head + "states { mix(w in -1..2, v in 1..2) }") == ["111", "222"]
+
+
+def test_a_thin_region_between_two_ranges_is_found():
+    head = "stimuli { A = item(c: 0), B = item(c: 0.00001), Z = item(c: 9) }\ndesign { choices A vs Z, B vs Z }\n"
+    rule = "theory t(u, v) utility (c < 9) * (u * u + v - 0.7 - c)\n"
+    assert state_names(head + rule + "states { t(u in 0..1, v in 0..1) }") == ["11", "12", "22"]
+
+
+def test_a_gambles_attributes_ignore_order_and_impossible_branches():
+    model = compiled(
+        "stimuli { A = gamble(2, 0.5; 9, 0.2; 9, 0.1; 50, 0; 4), B = gamble(5) }\n"
+        "design { choices A vs B }\nstates { 1 }\n"
+        "errors { all: first.chance * second.chance + first.prize / 100 + first.floor / 1000 }"
+    )
+    assert float(model.graph.nodes[model.errors.rates[0][0]].payload) == 0.392
