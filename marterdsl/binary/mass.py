@@ -28,7 +28,7 @@ class Measure(Protocol):
         """[draw, variable]: uniform on the component."""
 
 
-def log_beta(counts: Ints) -> Floats:
+def log_beta(counts: Ints | Floats) -> Floats:
     """[variable]: the logarithm of the integral of x^a (1 - x)^b over 0..1."""
     return np.array(
         [

@@ -25,7 +25,8 @@ EFFORT = 1000
 """The most points drawn, times the standard error that is asked for; fewer for long rules."""
 FEWEST_EFFECTIVE = 500
 """With fewer effective points, the spread of the copies cannot be trusted."""
-MOST_TILTS = 100
+MOST_TILTS = 20
+FEW_TRIALS = 40
 FEW_ROWS = 100
 """With more, a row bounds only the last of its variables: looking ahead would cost too much."""
 _LEAST_LOG_DENSITY = -600.0
@@ -79,9 +80,12 @@ class Sequential:
         log = scale + math.log(totals.mean() / length) - log_beta(proposal.counts).sum()
         return Mass(log, moments / totals.sum(), se), totals.sum() ** 2 / squares
 
-    def _tilted(self, counts: Ints, rng: np.random.Generator) -> "_Proposal":
+    def _tilted(self, counts: Ints | Floats, rng: np.random.Generator) -> "_Proposal":
         """Lean each proposal towards the values that later variables find room after."""
-        proposal, settled = _Proposal(counts), 0
+        # The best tilt grows in step with the counts, and is easier to find for smaller ones.
+        many = counts.sum(axis=1).max() > FEW_TRIALS
+        proposal = _Proposal(counts, 3 * self._tilted(counts / 3, rng).tilt if many else None)
+        settled = 0
         for _ in range(MOST_TILTS):
             uniforms = rng.random((len(counts), PILOT_POINTS))
             logs = self._draw(proposal, uniforms)[1]
@@ -111,7 +115,7 @@ class Sequential:
 class _Proposal:
     """Each posterior times exp(tilt * x), as a step function. The weights undo both changes."""
 
-    def __init__(self, counts: Ints, tilt: Floats | None = None) -> None:
+    def __init__(self, counts: Ints | Floats, tilt: Floats | None = None) -> None:
         self.counts, self.tilt = counts, np.zeros(len(counts)) if tilt is None else tilt
         cells = 1 << min(max(int(4 * counts.sum(axis=1).max()).bit_length(), 8), 16)
         self._middles = middles = (np.arange(cells) + 0.5) / cells

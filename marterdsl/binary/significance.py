@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import chdtrc
 
 from marterdsl.arrays import Floats, Ints
+from marterdsl.binary.curved import excess, slopes
 from marterdsl.binary.intervals import equations_of, widening
-from marterdsl.binary.maximum import BinaryOptimum, maximize
+from marterdsl.binary.maximum import BinaryOptimum, maximize, maximize_in
 from marterdsl.binary.optimum import problem_of
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.model.model import Model
@@ -17,6 +18,10 @@ from marterdsl.resampling import Tally, bootstrap_p
 from marterdsl.results.fit import Test
 
 UNCONSTRAINED = "unconstrained choice probabilities"
+NEAR_TIE = 1.4
+"""In standard errors."""
+PULL = 30.0
+"""The weight of closing a near tie, against 1 for staying by the estimate."""
 NO_MISFIT = 1e-4
 """A G this small is the margin that strict inequalities are held by."""
 
@@ -57,7 +62,7 @@ def likelihood_ratio_tests(
     tallies: list[Tally | None] = [None] * len(observed)
     if bootstrap != 0 and any(observed):
         near = tuple(found.solution.point for found in optima)
-        resampler = _Resampler(models, near, trials, optimum.probabilities)
+        resampler = _Resampler(models, near, trials, null_probabilities(optimum))
         scaled = [value / effect for value in observed]
         tallies = list(bootstrap_p(resampler, scaled, bootstrap, seed, workers))
     smooth = [equations_of(problem_of(found.space))[1] for found in optima]
@@ -77,6 +82,37 @@ def likelihood_ratio_tests(
         notes.append("AIC and BIC count dimensions, so give inequalities no credit; bayes does.")
     gof = Test(**vars(tests[0]) | {"chi2": _pearson(optimum)})
     return gof, tests[1] if len(tests) > 1 else None, notes
+
+
+def null_probabilities(optimum: BinaryOptimum) -> Floats:
+    """The point of the model to resample from: the estimate, with near ties drawn closed.
+
+    Where the truth has ties, an estimate keeps only some of them, and resamples from it break too
+    few inequalities: a 5% test of SST then rejects up to 12%.
+    """
+    problem, layout = problem_of(optimum.space), optimum.space.layout
+    if equations_of(problem)[1]:
+        return optimum.probabilities
+    trials = layout.by_variable(optimum.counts)[problem.variables].sum(axis=1)
+    seen, point = trials > 0, optimum.solution.point
+    x = np.where(seen, (point * trials + 0.5) / (trials + 1), point)
+    spread = np.sqrt(np.where(seen, x * (1 - x), 0) / np.maximum(trials, 1))
+    normals = slopes(problem.circuit, x, *problem.limits.T)
+    sizes = np.maximum(np.linalg.norm(normals * spread, axis=1), 1e-300)
+    slack = excess(problem.circuit, x[:, None])[:, 0] / sizes
+    # Closing a premise such as P >= 1/2 would offer more ways to fit, not fewer.
+    first, parts, _ = problem.circuit.gates
+    binds = ((normals != 0).sum(axis=1) > 1) | np.isin(np.arange(len(slack)), parts[first[-2] :])
+    holds = excess(problem.circuit, point[:, None])[:, 0] > -1e-5
+    near = binds & holds & (slack < NEAR_TIE) & ~normals[:, ~seen].any(axis=1)
+    pulls = normals[near] * spread / sizes[near, None]
+    shift = np.linalg.solve(np.eye(len(x)) / PULL + pulls.T @ pulls, pulls.T @ slack[near])
+    aim = np.zeros(len(layout.names))
+    aim[problem.variables] = np.clip(x - spread * shift, 0, 1)
+    aim[list(optimum.space.known)] = [float(f.offset) for f in optimum.space.known.values()]
+    chances, showings = layout.by_choice(aim), optimum.counts.sum(axis=1, keepdims=True)
+    expected = showings * np.column_stack([chances, 1 - chances])
+    return maximize_in(optimum.space, expected, point).probabilities
 
 
 def _test(

@@ -1,0 +1,85 @@
+"""`bayes`: Bayes factors of binary models for each participant, and the population mix."""
+
+from collections.abc import Iterator, Sequence
+from typing import Unpack
+
+from marterdsl.api.inputs import Inputs, SpecSources, load
+from marterdsl.api.settings import Assignments, Settings
+from marterdsl.binary.agreement import MOST_LEVELS, agreements
+from marterdsl.binary.classify import in_doubt, tally
+from marterdsl.binary.study import analyse
+from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
+from marterdsl.datasets.wording import counted, listed
+from marterdsl.diagnostics import SpecError, UsageError
+from marterdsl.model.model import Model
+from marterdsl.parallel import Workers
+from marterdsl.results.bayes import (
+    INCONCLUSIVE,
+    UNCONSTRAINED,
+    BayesResult,
+    GroupEvidence,
+    Summary,
+)
+
+
+def bayes(
+    specs: SpecSources,
+    data: DataSource,
+    *,
+    fix: Assignments = None,
+    seed: int = 1,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **options: Unpack[DataKeywords],
+) -> BayesResult:
+    """Weigh each binary model against the unconstrained one, for every participant.
+
+    Priors are uniform on each region. With `by`, the result also says whether participants keep
+    their best model from one group to another.
+    """
+    if seed < 0:
+        raise UsageError(f"--seed must be at least 0, not {seed}")
+    workers, chosen = Workers(jobs, scheduler), DataOptions.of(**options)
+    inputs = load(specs, data, Settings.of(fix=fix), chosen)
+    groups = [(case.labels, _by_name(case.models), case.dataset) for case in inputs.groups]
+    names = list(groups[0][1])
+    results = analyse(groups, seed, workers)
+    everyone = [person for group in results for person in group.participants]
+    columns = [name for name in chosen.by if name.lower() != "participant"]
+    return BayesResult(
+        data=inputs.reading,
+        seed=seed,
+        models=names,
+        hashes={name: model.hash for name, model in groups[0][1].items()},
+        results=results,
+        overall=Summary(**tally(everyone, names)),
+        agreement=list(agreements(results, names, columns, seed)),
+        notes=list(_notes(inputs, results, columns)),
+    )
+
+
+def _by_name(models: Sequence[Model]) -> dict[str, Model]:
+    for model in models:
+        if model.region is None:
+            message = f"bayes takes models with a binary block, and {model.name} has states"
+            raise SpecError(message, model.span, "compare weighs models of every kind")
+    taken = (UNCONSTRAINED, INCONCLUSIVE)
+    return {f"{m.name} (spec)" if m.name in taken else m.name: m for m in models}
+
+
+def _notes(inputs: Inputs, results: list[GroupEvidence], columns: list[str]) -> Iterator[str]:
+    everyone = [person for group in results for person in group.participants]
+    present = sum(len(case.dataset.participant_bounds()) - 1 for case in inputs.groups)
+    if silent := present - len(everyone):
+        yield f"Left out {counted(silent, 'participant')} with no response to these choices."
+    warnings = (w for case in inputs.groups for model in case.models for w in model.warnings)
+    yield from dict.fromkeys(f"{warning.span}: {warning.message}." for warning in warnings)
+    if doubtful := [person.participant for person in everyone if in_doubt(person)]:
+        yield f"A verdict is within two standard errors of changing for participant {listed(doubtful)}."
+    if any(found.log_bf is None for person in everyone for found in person.models.values()):
+        yield "A factor of 0 is exact: a response contradicts a probability pinned at 0 or 1."
+    for column in columns:
+        if len({group.group[column] for group in results}) > MOST_LEVELS:
+            yield f"Agreement is not tabulated for {column}, which has over {MOST_LEVELS} values."
+    if any(case.dataset.unit != "response" for case in inputs.groups):
+        yield "Binary models take all responses to be independent; `independence` tests that."

@@ -1,0 +1,174 @@
+"""The order-constrained maximum likelihood against brute force, and its intervals and tests."""
+
+import math
+from itertools import combinations, permutations
+
+import numpy as np
+import pytest
+from binary_models import RULES, model, random_counts, satisfies
+from scipy import optimize, special
+
+from marterdsl.binary.estimate import fit_binary
+from marterdsl.binary.maximum import maximize
+from marterdsl.datasets.dataset import Column, Dataset
+from marterdsl.diagnostics import DataError
+
+LUCE = """parameters { u = 0 in -inf..inf, v = 0 in -inf..inf }
+derived { gap = u - v }
+binary {
+  P(A, C) = logistic(u)
+  P(B, C) = logistic(v)
+  P(A, B) = logistic(u - v)
+}"""
+ADDITIVE = "binary { for a, b, c: logit(P(a, c)) = logit(P(a, b)) + logit(P(b, c)) }"
+
+
+def loglik(counts, chances):
+    return (special.xlogy(counts[:, 0], chances) + special.xlogy(counts[:, 1], 1 - chances)).sum(-1)
+
+
+def tallies(fitted, counts):
+    responses = np.zeros((counts.size, 1, len(counts)), np.int8)
+    for row in range(counts.size):
+        responses[row, 0, row // 2] = 1 + row % 2
+    zeros = np.zeros(counts.size, np.int64)
+    dataset = Dataset(
+        fitted.choices, responses, Column(zeros, ("1",)), zeros, "response", counts.ravel()
+    )
+    return dataset.take(counts.ravel() > 0)
+
+
+def sessions(fitted, responses, participants):
+    """From `responses[session, choice]`."""
+    people = Column(participants, tuple(map(str, range(participants.max() + 1))))
+    responses = np.ascontiguousarray(responses[:, None], np.int8)
+    return Dataset(fitted.choices, responses, people, np.arange(len(responses)))
+
+
+def best_over_cells(rule, counts, stimuli):
+    """Isotonic regression in every order of strengths that the rule allows, for every ranking."""
+    pairs, best = list(combinations(range(stimuli), 2)), -np.inf
+    orders = np.array(list(permutations(range(len(pairs)))))
+    for ranking in permutations(range(stimuli)):
+        signs = np.array([1 if ranking[a] < ranking[b] else -1 for a, b in pairs])
+        turned = np.where(signs[:, None] > 0, counts, counts[:, ::-1])
+        for order in orders[satisfies(rule, 0.5 + signs * (orders.argsort(1) + 1) / 16, stimuli)]:
+            trials = turned[order].sum(axis=1)
+            pooled = optimize.isotonic_regression(turned[order, 0] / trials, weights=trials).x
+            best = max(best, loglik(turned[order], np.maximum(pooled, 0.5)))
+    return best
+
+
+@pytest.mark.parametrize(
+    ("name", "stimuli", "cases"),
+    [("wst", 3, 40), ("mst", 3, 40), ("sst", 3, 40), ("sst", 4, 20), ("mst", 4, 3)],
+)
+def test_the_maximum_is_the_best_of_all_pieces(name, stimuli, cases):
+    rng = np.random.default_rng(stimuli)
+    for _ in range(cases):
+        pairs = math.comb(stimuli, 2)
+        counts = random_counts(rng, pairs, rng.choice([2, 6, 20, 1000], pairs))
+        found = maximize(model(name, stimuli), counts)
+        assert found.converged
+        assert found.loglik == pytest.approx(
+            best_over_cells(RULES[name], counts, stimuli), abs=1e-4
+        )
+
+
+def test_a_tie_at_one_half_does_not_escape_the_premise():
+    found = maximize(model("sst"), np.array([[10, 10], [18, 2], [12, 8]]))
+    assert found.deviance < 1e-5  # Just above one half, A over B, nothing is broken.
+    cycle = maximize(
+        model("sst", 4), np.array([[5, 5], [10, 0], [0, 10], [0, 10], [10, 0], [5, 5]])
+    )
+    assert cycle.deviance > 10
+
+
+@pytest.mark.parametrize("trials", [3, 20, 1000])
+def test_no_ranking_improves_on_the_best_mixture(trials):
+    """The likelihood is concave, so a point is best if no corner lies uphill of it."""
+    rng, pairs = np.random.default_rng(trials), list(combinations(range(5), 2))
+    corners = np.array([[r[a] < r[b] for a, b in pairs] for r in permutations(range(5))])
+    for _ in range(30):
+        counts = random_counts(rng, 10, rng.integers(trials + 1, size=10))
+        p = maximize(model("mmtp", 5), counts).probabilities
+        slope = counts[:, 0] / np.maximum(p, 1e-300) - counts[:, 1] / np.maximum(1 - p, 1e-300)
+        assert ((corners - p) @ slope).max() < 1e-3
+        assert satisfies(lambda ab, bc, ac: ab + bc - ac <= 1 + 1e-9, p, 5)
+
+
+def test_a_curved_union_against_a_grid():
+    rule = "P(a, b) >= 0.5 and P(b, c) >= 0.5 implies P(a, c) >= sqrt(P(a, b) * P(b, c))"
+    axis = np.append(np.linspace(0.003, 0.997, 100), [0.4999, 0.5001])
+    grid = np.stack(np.meshgrid(axis, axis, axis), -1).reshape(-1, 3)
+    grid = grid[satisfies(lambda ab, bc, ac: (ab < 0.5) | (bc < 0.5) | (ac**2 >= ab * bc), grid, 3)]
+    for counts in np.array([[[17, 3], [4, 16], [15, 5]], [[18, 2], [11, 9], [16, 4]]]):
+        found = maximize(model(f"binary {{ for a, b, c: {rule} }}"), counts)
+        assert 0 <= found.loglik - loglik(counts, grid).max() < 0.1
+
+
+def test_parameters_against_logistic_regression():
+    counts, design = np.array([[30, 10], [33, 7], [19, 21]]), np.array([[1, -1], [1, 0], [0, 1]])
+    plain = optimize.minimize(
+        lambda w: -loglik(counts, special.expit(design @ w)), [0, 0], tol=1e-9
+    )
+    fit = fit_binary(model(LUCE), tallies(model(LUCE), counts), {}, bootstrap=0)
+    found = fit.parameters
+    assert [found["u"].estimate, found["v"].estimate] == pytest.approx(plain.x, abs=1e-5)
+    assert found["gap"].estimate == pytest.approx(plain.x[0] - plain.x[1], abs=1e-5)
+    assert special.expit(found["gap"].upper) == pytest.approx(found["P(A, B)"].upper, abs=1e-4)
+    assert (fit.n_free, fit.gof.df, fit.gof.p_method) == (2, 1, "chi-square")
+
+
+def test_repeated_equations_count_once():
+    counts = random_counts(np.random.default_rng(1), 6, 30)
+    design = np.array([np.eye(4)[a] - np.eye(4)[b] for a, b in combinations(range(4), 2)])
+    plain = optimize.minimize(lambda w: -loglik(counts, special.expit(design @ w)), np.zeros(4))
+    found = maximize(model(ADDITIVE, 4), counts)
+    assert found.loglik == pytest.approx(-plain.fun, abs=1e-5)
+    assert found.n_free == 3
+
+
+def test_an_interval_ends_where_g_has_risen_by_the_critical_value():
+    counts = np.array([[14, 6], [20, 0], [0, 0]])
+    fit = fit_binary(model("binary { }"), tallies(model("binary { }"), counts), {})
+    for end in (fit.parameters["P(A, B)"].lower, fit.parameters["P(A, B)"].upper):
+        rise = 2 * (loglik(counts[:1], 0.7) - loglik(counts[:1], end))
+        assert rise == pytest.approx(3.8415, abs=0.002)
+    assert fit.parameters["P(A, C)"].lower == pytest.approx(math.exp(-3.8415 / 40), abs=1e-4)
+    assert fit.parameters["P(A, C)"].upper == 1
+    assert (fit.unidentified, fit.n_free, fit.gof.p) == (["P(B, C)"], 2, None)
+
+
+def test_a_parameter_that_only_loosens_a_bound_is_not_shown_as_an_estimate():
+    loose = model("parameters { e = 0.1 }\nbinary { P(A, B) >= 1 - e }")
+    fit = fit_binary(loose, tallies(loose, np.full((3, 2), 5)), {})
+    assert fit.parameters["e"].estimate is None
+
+
+@pytest.mark.parametrize("people", [1, 20])
+def test_drift_and_clustering_widen_intervals(people):
+    rng, free = np.random.default_rng(1), model("binary { }")
+    chances = np.repeat(rng.choice([0.1, 0.9], (20, 3)), 50, axis=0)
+    responses = 1 + (rng.random((1000, 3)) > chances)
+    participants = np.arange(1000) * people // 1000
+    dependent = fit_binary(free, sessions(free, responses, participants), {})
+    shuffled = fit_binary(free, sessions(free, rng.permutation(responses), participants), {})
+    widths = [[p.upper - p.lower for p in fit.parameters.values()] for fit in (dependent, shuffled)]
+    assert np.mean(widths[0]) > 3 * np.mean(widths[1])
+    assert ("drift" if people == 1 else "participant") in dependent.interval_method
+
+
+def test_the_bootstrap_finds_the_known_mixture_of_chi_squares():
+    """On a flat face, G is 0 half of the time and otherwise chi-square with 1 df."""
+    mmtp = model("mmtp")
+    fit = fit_binary(
+        mmtp, tallies(mmtp, np.array([[275, 125], [125, 275], [275, 125]])), {}, bootstrap=1500
+    )
+    assert fit.gof.p == pytest.approx(special.chdtrc(1, fit.gof.G) / 2, abs=0.02)
+    assert fit.gof.resamples == 1500
+
+
+def test_a_contradicted_pin_is_named():
+    with pytest.raises(DataError, match=r"pins P\(A, B\) at 1"):
+        maximize(model("binary { P(A, B) = 1 }"), np.full((3, 2), 4))

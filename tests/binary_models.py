@@ -1,0 +1,46 @@
+"""Binary models for tests, and plain restatements of their definitions to check them by."""
+
+from functools import cache
+from itertools import combinations, permutations
+
+import numpy as np
+
+from marterdsl import compiler
+from marterdsl.binary.components import components_of
+from marterdsl.binary.space import space_of
+from marterdsl.model.choice import Choice
+
+RULES = {
+    "wst": lambda ab, bc, ac: (ab < 0.5) | (bc < 0.5) | (ac >= 0.5),
+    "mst": lambda ab, bc, ac: (ab < 0.5) | (bc < 0.5) | (ac >= np.minimum(ab, bc)),
+    "sst": lambda ab, bc, ac: (ab < 0.5) | (bc < 0.5) | (ac >= np.maximum(ab, bc)),
+    "mmtp": lambda ab, bc, ac: ab + bc - ac <= 1,
+}
+
+
+@cache
+def model(source, stimuli=3, fixed=()):
+    """A bundled model or a spec's blocks, on all pairs of so many stimuli or on "AB BC ..."."""
+    spec = compiler.parse_spec(f"model m\n{source}\n") if "{" in source else None
+    pairs = stimuli.split() if isinstance(stimuli, str) else combinations("ABCDEFGH"[:stimuli], 2)
+    choices = tuple(Choice.between(*pair) for pair in pairs)
+    return compiler.build(spec or compiler.load_spec(source), choices, fixed=dict(fixed))
+
+
+def component(source, stimuli=3):
+    (only,) = components_of(space_of(model(source, stimuli), "integrate"))
+    return only
+
+
+def satisfies(rule, points, stimuli):
+    """For `points[..., pair]`, the pairs in the order AB, AC, ..., BC, ..."""
+    chance = {}
+    for position, (a, b) in enumerate(combinations(range(stimuli), 2)):
+        chance[a, b], chance[b, a] = points[..., position], 1 - points[..., position]
+    triples = permutations(range(stimuli), 3)
+    return np.all([rule(chance[a, b], chance[b, c], chance[a, c]) for a, b, c in triples], axis=0)
+
+
+def random_counts(rng, pairs, trials):
+    first = rng.binomial(trials, rng.random(pairs))
+    return np.column_stack([first, trials - first])
