@@ -1,4 +1,15 @@
-"""From a spec's text to its Model: `build(load_spec(path))`."""
+"""From a spec's text to its Model: `build(load_spec(path))`.
+
+- Loading: `entry` has `loading` read the files, which `spec` merges, with `design`, into a Spec.
+- Building: `assemble` runs `stages` on a `workspace`, for the spec and each of its parents.
+- States: `sets`, `predictions` (theories), `states`, and `removal` by constraints.
+- Expressions: `expressions`, with names from `scope`, `builtins`, `definitions` and `unknowns`.
+- Blocks: `process` (`weights`, `edges`, `rules`), `errors`, and `region` for binary models.
+- Constraints: `demands` become `bounds`; `freedom` counts dimensions; `values` checks values.
+- The result: `quantities`, `usage`, `finish` and `hashing`.
+
+Every stage adds its mistakes to `problems` and carries on.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

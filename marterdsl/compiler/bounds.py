@@ -141,7 +141,7 @@ class _Bounds:
         form = self._form(demand.node)
         if form is None:
             return
-        self._work.problems.spend(2 + len(form.coefficients))
+        self._work.problems.spend(8 + len(form.coefficients))
         low, high = self._extent(form)
         if high < -SLACK or (demand.equality and low > SLACK):
             raise self._broken(demand)

@@ -38,7 +38,7 @@ class Expressions:
         """The node; a mistake is reported and gives the faulty node."""
         if tree in self.known:
             return self.known[tree]
-        self.problems.spend(4, tree)
+        self.problems.spend(16, tree)
         with self.problems.noting(tree):
             return self._lower(tree)
         return self.algebra.faulty

@@ -36,9 +36,8 @@ def _section(spec: Spec) -> Iterator[str]:
     cites = [tree for tree in own if tree.kind == "cite"]
     for tree in [*cites, *spec.used.values(), *(tree for tree in own if tree.kind != "cite")]:
         yield from statement_lines(_statement(tree))
-    if spec.statements:
-        *_, last, end = _statements(spec.statements[-1].source).values()
-        yield from end.head.above if last is _statement(spec.statements[-1]) else ()
+    *_, last, end = _statements(spec.statements[-1].source).values()
+    yield from end.head.above if last is _statement(spec.statements[-1]) else ()
 
 
 def _statement(tree: Tree) -> Statement:

@@ -16,11 +16,14 @@ _NEARLY = 1e-6
 _RANK_TOLERANCE = 1e-6
 _STARTS = 8
 _ITERATIONS = 100
-_AFFORDABLE = 3_000
+_AFFORDABLE = 20_000
 """Steps for one Jacobian. A larger system gets its rank at a random point, and is left to the fitter."""
+_ALLOWANCE = 600_000
+"""Steps for one search, after which the point reached is taken as it is."""
 _KINKS = {Op.MIN, Op.MAX, Op.ABS, Op.LESS, Op.AT_MOST, Op.EQUAL}
 
 
+@np.errstate(all="ignore")
 def is_identity(work: Workspace, demand: Demand) -> bool:
     """Whether an equality always holds, as a * b + a * (1 - b) + (1 - a) = 1 does."""
     algebra = work.algebra
@@ -38,6 +41,7 @@ def is_identity(work: Workspace, demand: Demand) -> bool:
     return bool(np.isclose(left, right, rtol=1e-11, atol=0).all())
 
 
+@np.errstate(all="ignore")
 def independent_equalities(work: Workspace, demands: Sequence[Demand]) -> int:
     """Their rank where all the demands hold. Raises SpecError if they never do."""
     chosen = _connected(work, demands)
@@ -60,6 +64,7 @@ def independent_equalities(work: Workspace, demands: Sequence[Demand]) -> int:
             ranks.append(_rank(np.vstack(held)))
             if (
                 len(ranks) == 3
+                or system.spent > _ALLOWANCE
                 or ranks[-1] == np.count_nonzero(system.counted)
                 or not system.curved
             ):
@@ -126,13 +131,13 @@ def _forced(system: System, point: Floats, rng: np.random.Generator) -> list[Flo
             upper - room[n : 2 * n],
             room[2 * n :],
         )
-        found, _ = _project(system, system.draw(rng))
-        met = np.abs(system.misses(found[None])).max() < 1e-3 * _NEARLY
+        found, stuck = _project(system, system.draw(rng))
+        met = not stuck or np.abs(system.misses(found[None])).max() < 1e-3 * _NEARLY
         system.lower, system.upper = lower, upper
         system.margin.fill(0)
         return bool(met)
 
-    if not 0 < len(tight) * system.cost <= 10 * _AFFORDABLE or has_room(tight):
+    if not 0 < len(tight) * system.cost <= 2 * _AFFORDABLE or has_room(tight):
         return []
     slopes = np.vstack([np.eye(n), np.eye(n), system.jacobian(point)])
     return [slopes[at] for at in tight if not has_room(np.array([at]))]
@@ -145,29 +150,37 @@ def _project(system: System, point: Floats) -> tuple[Floats, bool]:
         misses = system.misses(point[None])[0]
         if not np.isfinite(misses).all():
             return point, True
-        if np.abs(misses).max() < _MET:
+        if np.abs(misses).max() < _MET or system.spent > _ALLOWANCE:
             break
-        active = system.equality | (misses != 0)
-        slopes, downhill = system.jacobian(point)[active], -misses[active]
-        steps = [slopes.T @ downhill]
-        for _ in range(2):
-            room = np.where(steps[-1] > 0, system.upper - point, point - system.lower)
-            scale = np.sqrt(np.minimum(room, 1 + np.abs(point)))
-            steps.append(scale * np.linalg.lstsq(slopes * scale, downhill, rcond=1e-10)[0])
-        steps[0] *= steps[0] @ steps[0] / max(np.sum((slopes @ steps[0]) ** 2), 1e-300)
-        moves = np.concatenate([lengths * step for step in steps[::-1]])
+        slopes = system.jacobian(point)
+        # Each miss is measured as a distance, so that no demand outweighs another by its units.
+        units = np.abs(slopes).max(axis=1, initial=0).clip(1e-6)
+        active, distances = system.equality | (misses != 0), misses / units
+        steps = _steps(system, point, (slopes / units[:, None])[active], -distances[active])
+        moves = np.concatenate([lengths * step for step in steps])
         trials = point + np.clip(
             moves, 0.95 * (system.lower - point), 0.95 * (system.upper - point)
         )
-        costs = np.sum(system.misses(trials) ** 2, axis=1)
-        if costs.min() > (1 - 1e-7) * misses @ misses:
+        costs = np.nan_to_num(np.sum((system.misses(trials) / units) ** 2, axis=1), nan=np.inf)
+        if not costs.min() < (1 - 1e-7) * distances @ distances:
             return point, True
         point = trials[costs.argmin()]
     return point, False
 
 
+def _steps(system: System, point: Floats, slopes: Floats, wanted: Floats) -> list[Floats]:
+    """Steepest descent, and two Gauss-Newton steps that lean on the unknowns with room to move."""
+    steps = [slopes.T @ wanted]
+    for _ in range(2):
+        room = np.where(steps[-1] > 0, system.upper - point, point - system.lower)
+        scale = np.sqrt(np.nan_to_num(room.clip(0, 1 + np.abs(point))))
+        steps.append(scale * np.linalg.lstsq(slopes * scale, np.nan_to_num(wanted), rcond=1e-10)[0])
+    steps[0] *= steps[0] @ steps[0] / max(np.sum((slopes @ steps[0]) ** 2), 1e-300)
+    return steps[::-1]
+
+
 def _rank(slopes: Floats) -> int:
-    sizes = np.linalg.norm(slopes, axis=1)
+    sizes = np.abs(slopes).max(axis=1, initial=0)
     rows = slopes[sizes > 0] / sizes[sizes > 0, None]
     return int(np.linalg.matrix_rank(rows, _RANK_TOLERANCE)) if rows.size else 0
 

@@ -42,6 +42,10 @@ class Loader:
 
     def _resolve(self, source: Source, statements: list[Tree]) -> Spec:
         """The last model in a file. Each after the first is built on the one before it."""
+        if not statements:
+            hint = "marterdsl specs intrans2 shows one to start from"
+            self._problems.report(SpecError("this spec is empty", source.span(0, 1), hint))
+            raise Halt
         sections: list[list[Tree]] = [[]]
         for tree in statements:
             if sections[-1] and tree.kind == "model" and (base := tree.find("base")):

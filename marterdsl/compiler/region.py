@@ -45,7 +45,8 @@ def _variables(work: Workspace, entry: Tree) -> list[str]:
         raise listed.error("a variable is named twice", "each stands for a different stimulus")
     if not count:
         raise listed.error(
-            "for ranges over stimuli, and these choices have none", "write the choices as A vs B"
+            "for ranges over stimuli, and these choices have none",
+            'write the choices as A vs B, or name the data\'s with --choices "A vs B, B vs C, C vs A"',
         )
     if math.perm(count, len(names)) > limits.TUPLES:
         message = f"with {count} stimuli this covers more than {limits.TUPLES:,} tuples"

@@ -48,7 +48,7 @@ class PairRule:
             rows, columns = np.nonzero(chosen)
             count += len(rows)
             verify_edges(count, self._entry)
-            self._work.problems.spend(10 + chosen.size // 500 + len(rows), self._entry)
+            self._work.problems.spend(100 + chosen.size // 100 + len(rows), self._entry)
             pairs = block[rows], targets[columns]
             cells.append(pairs[0] * len(self._work.states) + pairs[1])
             nodes.append(np.broadcast_to(self._over(self._entry.parts[-1], pairs), len(rows)))
@@ -63,7 +63,7 @@ class PairRule:
             return np.array(self._lower(tree, terms, None if terms else ()))
         kinds, table = np.zeros(shape, np.int32), [tuple[int, ...]()]
         for value in values:
-            self._work.problems.spend(len(table) + kinds.size // 500, tree)
+            self._work.problems.spend(len(table) + kinds.size // 100, tree)
             radix = int(value.max()) + 1
             codes = kinds * radix + value
             present = np.bincount(codes.ravel()) > 0

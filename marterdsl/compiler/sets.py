@@ -45,6 +45,7 @@ class Sets:
             rows = np.column_stack([np.repeat(rows, 2, axis=0), digits])
             rows = rows[self._test(tree, rows, {})[1]]
             verify_count(len(rows), self.width, tree)
+        self._problems.spend(len(rows) // 2, tree)
         return [key.decode() for key in to_keys(rows[self._order(tree, rows)]).tolist()]
 
     def template(self, tree: Tree) -> str:
@@ -104,7 +105,7 @@ class Sets:
 
     def _test(self, tree: Tree, rows: Rows, named: Mapping[str, int]) -> tuple[Bools, Bools]:
         """For each beginning: whether all the patterns that it starts are in, and whether any may be."""
-        self._problems.spend(5 + self.width // 20 + rows.size // 1000, tree)
+        self._problems.spend(20 + self.width // 20 + rows.size // 1000, tree)
         length = rows.shape[1]
         if tree.kind in (*_UNIONS, "intersection"):
             combine = np.logical_and if tree.kind == "intersection" else np.logical_or
@@ -135,7 +136,7 @@ class Sets:
             raise unknown(tree, "a state or a set of patterns", [*named, *BUILT_IN], hint)
         if not self.cycles.has_stimuli:
             message = f"{tree.word} has no meaning for choices without stimuli"
-            raise tree.error(message, "write the choices as A vs B, or list the patterns")
+            raise tree.error(message, "write the choices as A vs B, here or in --choices")
         self._problems.spend(20 + self.cycles.cost(rows) // 1000, tree)
         cyclic = self.cycles.within(rows)
         may_cycle = cyclic | (self.cycles.possible and rows.shape[1] < self.width)

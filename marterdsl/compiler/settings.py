@@ -78,24 +78,22 @@ def apply_values(
     work: Workspace, values: Mapping[str, float], quantities: Sequence[Quantity], lenient: bool
 ) -> list[Demand]:
     """Give parameters their values. A value for any other quantity comes back as an equation."""
+    if not values:
+        return []
+    positions = {_plain(parameter.name): at for at, parameter in enumerate(work.unknowns.table)}
     named = {_plain(quantity.name): quantity for quantity in quantities}
-    named |= (
-        {
-            _plain(p.name): Quantity(p.name, -1 - at, "declared")
-            for at, p in enumerate(work.unknowns.table)
-        }
-        if values
-        else {}
-    )
     algebra, equations = work.algebra, []
     for name, given in values.items():
         value, copy = _number("--set", name, given), _copy(name, work.spec)
-        quantity = named.get(_plain(copy[0] if copy else name))
-        if quantity is None:
+        key = _plain(copy[0] if copy else name)
+        if key in positions:
+            _give(work, positions[key], copy[1] if copy else None, value)
+        elif (quantity := named.get(key)) is None:
             if not lenient:
-                raise _unknown(name, [found.name for found in named.values()])
-        elif quantity.node < 0:
-            _give(work, -1 - quantity.node, copy[1] if copy else None, value)
+                raise _unknown(
+                    name,
+                    list(dict.fromkeys([*work.unknowns.position, *(q.name for q in quantities)])),
+                )
         elif (node := algebra.nodes[quantity.node]).op is Op.PARAMETER:
             _give(work, node.payload.parameter, node.payload.level, value)
         elif not lenient:

@@ -10,7 +10,7 @@ from marterdsl.compiler.patterns import to_rows
 from marterdsl.compiler.problems import Problems, follow_on, listing, twice
 from marterdsl.compiler.sets import BUILT_IN, Sets, verify_count
 from marterdsl.compiler.spec import Spec
-from marterdsl.syntax.tree import Source, Tree
+from marterdsl.syntax.tree import Tree
 
 
 class States:
@@ -123,13 +123,8 @@ def _mentioned(spec: Spec, problems: Problems) -> Iterator[Tree]:
 
 def _everything(spec: Spec) -> Tree:
     """`all`, placed at what brings the choices, in case they are too many."""
-    place = spec.blocks.get("design") or next(iter(spec.statements), None)
-    at = (
-        (place.source, place.start, place.end)
-        if place
-        else (Source(f"{spec.name}.marter", ""), 0, 0)
-    )
-    return Tree("name", at, word="all")
+    place = spec.blocks.get("design") or spec.statements[0]
+    return Tree("name", (place.source, place.start, place.end), word="all")
 
 
 def is_variable(end: Tree, edge: Tree, named: Collection[str]) -> bool:

@@ -18,6 +18,7 @@ class System:
 
     def __init__(self, work: Workspace, demands: Sequence[Demand]) -> None:
         algebra, self._work = work.algebra, work
+        self._steps_before = work.problems.steps
         self._roots = [demand.node for demand in demands]
         below = [algebra.nodes[at] for at in algebra.below(self._roots)]
         self._column = {node: at for at, node in enumerate(n for n in below if n.op in LEAVES)}
@@ -36,7 +37,7 @@ class System:
         ]
         curved = [algebra.nodes[at] for at in algebra.below(self._roots[at] for at in self.curved)]
         self._bending = [self._column[node] for node in curved if node.op in LEAVES]
-        self._operations = sum(1 + len(node.arguments) for node in curved) // 2
+        self._operations = sum(1 + len(node.arguments) for node in curved)
         self._solves = sum(
             20 + len(n.arguments) // 4 + n.payload.n_states**3 // 50_000
             for n in curved
@@ -51,6 +52,10 @@ class System:
         self._matrix: Floats | None = None
         self.margin: Floats = np.zeros(rows)
         """How much room each demand must leave."""
+
+    @property
+    def spent(self) -> int:
+        return self._work.problems.steps - self._steps_before
 
     def _steps(self, points: int) -> int:
         return self._operations * (1 + points // 1000) + self._solves * points
@@ -119,11 +124,11 @@ class System:
 
     def sketch(self, rng: np.random.Generator) -> Floats:
         """Slopes along just enough random directions to show the rank, at a random point."""
+        self._work.problems.spend(self._algebra_steps)
         point = self.draw(rng)
         directions = rng.normal(size=(min(len(self._roots), len(point)) + 1, len(point))) * (
             self.lower < self.upper
         )
-        self._work.problems.spend(self._algebra_steps)
         if not self.curved:
             return self._linear()[:, :-1] @ directions.T
         rise, run = self._differences(point, directions)

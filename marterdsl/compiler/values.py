@@ -86,6 +86,7 @@ def fill_values(work: Workspace, equalities: Sequence[Demand]) -> None:
             return
 
 
+@np.errstate(all="ignore")
 def _solve(work: Workspace, node: int, position: int) -> float | None:
     """The root within the parameter's bounds, if just one is found."""
     lower, upper = work.unknowns.table[position].lower, work.unknowns.table[position].upper

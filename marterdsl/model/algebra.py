@@ -44,7 +44,7 @@ class _MeteredForms(LinearForms):
         self._spend(sum(1 + len(form.coefficients) for form in forms))
         numbers = (n for form in forms for n in (form.offset, *form.coefficients.values()))
         lengths = [_bits(number) for number in numbers if isinstance(number, Fraction)]
-        self._spend(sum(length for length in lengths if length > 10) ** 2 >> 24)
+        self._spend(sum(length for length in lengths if length > 10) ** 2 >> 20)
         return super()._arithmetic(node)
 
 

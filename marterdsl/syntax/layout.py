@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from marterdsl.diagnostics import Diagnostic
+from marterdsl.model import limits
 from marterdsl.syntax.tokens import OPERATOR_WORDS, Token, tokenize
 from marterdsl.syntax.tree import Source
 
@@ -73,7 +74,7 @@ class _Reader:
 
     def statements(self) -> Iterator[Statement]:
         head = self.entry(None)
-        while head.tokens:
+        while head.tokens and len(self.problems) <= limits.DIAGNOSTICS:
             statement, following = Statement(head), None
             if head.tokens[-1].text == "{":
                 following = self.block(statement)

@@ -20,6 +20,7 @@ _SEGMENTS = 2048
 _ROUNDS = 12
 
 
+@np.errstate(all="ignore")
 def search(landscape: Landscape) -> list[Stretch]:
     """In order along a single range; otherwise one witness for each pattern, ascending."""
     if len(landscape.ranges) == 1:

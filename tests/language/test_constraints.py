@@ -14,10 +14,18 @@ TRANS1 = 'model m extends "trans1.marter"\n'
 @pytest.mark.parametrize(
     ("name", "cells", "df"),
     [
-        ("te", 64, 53), ("transitive", 64, 55), ("transitive4", 64, 57), ("intransitive4", 64, 57), ("thurstone5", 64, 61),
-        ("allais_te4", 16, 8), ("allais_te2", 16, 10), ("allais_te1", 16, 11), ("allais_eu4", 16, 10), ("allais_eu1", 16, 13),
+        ("te", 64, 53),
+        ("transitive", 64, 55),
+        ("transitive4", 64, 57),
+        ("intransitive4", 64, 57),
+        ("thurstone5", 64, 61),
+        ("allais_te4", 16, 8),
+        ("allais_te2", 16, 10),
+        ("allais_te1", 16, 11),
+        ("allais_eu4", 16, 10),
+        ("allais_eu1", 16, 13),
     ],
-)  # fmt: skip
+)
 def test_degrees_of_freedom_of_the_published_models(name, cells, df):
     assert cells - 1 - build(load_spec(name)).n_free == df
 
@@ -106,14 +114,10 @@ def test_implied_bounds_are_shown_and_proven_ones_are_not():
     model = compiled(CHAIN + "errors { all: e, CA: 2 * e }")
     assert bounds(model) == {"p": (0, 0.5), "e": (0, 0.25)}
     assert [c.text.split(" (")[0] for c in model.constraints] == ["p <= 0.5", "e <= 0.25"]
-    text = (
-        TE
-        + "states { 111 }\nparameters { a in -inf..inf }\nerrors {{ all: logistic(a * data.dose){} }}".replace(
-            "{{", "{"
-        ).replace("}}", "}")
-    )
-    assert compiled(text.replace("{}", " / 2")).constraints == ()
-    assert [c.implied for c in compiled(text.replace("{}", "")).constraints] == [True]
+    head = TE + "states { 111 }\nparameters { a in -inf..inf }\n"
+    assert compiled(head + "errors { all: logistic(a * data.dose) / 2 }").constraints == ()
+    (needed,) = compiled(head + "errors { all: logistic(a * data.dose) }").constraints
+    assert needed.text == "logistic(a * data.dose) <= 0.5"
 
 
 def test_a_single_copy_does_not_bound_the_others():

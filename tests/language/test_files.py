@@ -171,3 +171,8 @@ def test_specs_copies_but_never_overwrites(tmp_path):
     assert model_at(copy).hash == model_at("transitive4").hash
     with pytest.raises(UsageError, match="already exists"):
         marterdsl.specs("te", output=copy)
+
+
+def test_an_empty_file_is_no_model(tmp_path):
+    with pytest.raises(SpecError, match="this spec is empty"):
+        load_spec(write(tmp_path, empty="# Nothing yet.\n"))

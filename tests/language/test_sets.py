@@ -4,7 +4,9 @@ from itertools import combinations, permutations, product
 import pytest
 from spec_tools import TE, all_pairs, compiled, quantities, state_names
 
+from marterdsl.compiler import build, parse_spec
 from marterdsl.diagnostics import SpecError
+from marterdsl.model.choice import Choice
 
 
 @pytest.mark.parametrize(
@@ -112,9 +114,6 @@ def test_a_shared_pattern_selects_both_states():
 
 
 def test_a_spec_with_no_choices_takes_those_given():
-    from marterdsl.compiler import build, parse_spec
-    from marterdsl.model.choice import Choice
-
     spec = parse_spec("states { transitive and Mono > Stereo }")
     choices = [Choice.between(*pair) for pair in combinations(["Matrix", "Mono", "Stereo"], 2)]
     assert spec.choices is None
