@@ -1,8 +1,8 @@
 """Short ways to compile a spec and read numbers off its model."""
 
 from marterdsl.compiler import build, parse_spec
-from marterdsl.compiler.matrices import values_of
 from marterdsl.compiler.standin import stand_in_choices
+from marterdsl.model.matrices import values_of
 
 TE = 'model m extends "te.marter"\n'
 CHAIN = 'model m extends "intrans2.marter"\n'

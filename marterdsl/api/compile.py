@@ -9,10 +9,11 @@ import numpy as np
 
 from marterdsl.api.settings import Assignments, SavedFit, Settings
 from marterdsl.arrays import Floats
-from marterdsl.compiler import Spec, load_spec, matrices
+from marterdsl.compiler import Spec, load_spec
 from marterdsl.compiler.assemble import compile_spec
 from marterdsl.compiler.standin import stand_in_choices
 from marterdsl.diagnostics import UsageError
+from marterdsl.model import matrices
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import Model, Parameter, TheoryMap
 from marterdsl.results import compile as results

@@ -3,12 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from marterdsl.compiler import Spec, build, settable
 from marterdsl.diagnostics import DataError, Span, UsageError
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import Model
 from marterdsl.results.document import Document
+
+if TYPE_CHECKING:
+    from marterdsl.results.fit import Fit
 
 Assignments = Mapping[str, float] | Sequence[str] | str | None
 """{"p": 0.2}, or as on the command line: "p=0.2", or a list of such."""
@@ -32,7 +36,8 @@ class Settings:
         if self.saved is None:
             return dict(self.values)
         names = settable(build(spec, choices, fixed=self.fixed))
-        estimates = _estimates(self.saved, spec.name)
+        found = saved_fit(self.saved, spec.name).parameters
+        estimates = {name: p.estimate for name, p in found.items() if p.estimate is not None}
         taken = {
             name: value
             for name, value in estimates.items()
@@ -67,8 +72,8 @@ def _assignments(option: str, given: Assignments) -> dict[str, float]:
     return found
 
 
-def _estimates(saved: str | Path | Document, model: str) -> dict[str, float]:
-    """Of the one fit that the result holds, or of its one fit of this model."""
+def saved_fit(saved: str | Path | Document, model: str) -> "Fit":
+    """The one fit that a result holds, or its one fit of this model."""
     from marterdsl.results.storage import load
 
     place = None if isinstance(saved, Document) else Span(str(saved))
@@ -81,4 +86,5 @@ def _estimates(saved: str | Path | Document, model: str) -> dict[str, float]:
     if len(fits) > 1:
         hint = "fit one model to one group, choosing it with --where"
         raise UsageError(f"--from cannot choose among {len(fits)} fits", place, hint)
-    return {name: p.estimate for name, p in fits[0].parameters.items() if p.estimate is not None}
+    fit: Fit = fits[0]
+    return fit

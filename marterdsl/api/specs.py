@@ -10,7 +10,7 @@ from marterdsl.results.specs import BundledSpec, SpecsResult
 
 
 def specs(name: str | None = None, *, output: str | Path | None = None) -> SpecsResult:
-    """List the bundled specs, or give the text of one. `output` is a new file or a folder for its copy."""
+    """List the bundled specs, or give the text of one. `output` copies it to a file or folder."""
     if name is None:
         if output is not None:
             raise UsageError("name the spec to copy", hint=f"marterdsl specs intrans2 -o {output}")

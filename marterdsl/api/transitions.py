@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from marterdsl.compiler.matrices import values_of
+from marterdsl.model.matrices import values_of
 from marterdsl.model.graph import Op
 from marterdsl.model.model import Model, Parameter, Process
 from marterdsl.results.fit import Fit

@@ -23,7 +23,7 @@ def build(
     values: Settings | None = None,
     fixed: Settings | None = None,
 ) -> Model:
-    """`choices` serve a spec that has none. `values` give parameters values; `fixed` pins any quantity."""
+    """`choices` serve a spec that has none. `values` are those of --set, and `fixed` of --fix."""
     return compile_spec(spec, choices, values or {}, fixed or {}).model
 
 

@@ -71,7 +71,7 @@ class Implied:
 
 
 def links(tree: Tree) -> Iterator[tuple[Tree, str, Tree]]:
-    """The single comparisons that a condition joins with `and` or in a chain; other parts have no mark."""
+    """The comparisons that a condition chains or joins with `and`. Other parts have no mark."""
     tree = ungrouped(tree)
     if tree.kind == "conjunction":
         for part in tree.parts:

@@ -18,7 +18,7 @@ def parse_spec(text: str, name: str = "spec.marter") -> Spec:
 
 
 def _sound(spec: Spec) -> Spec:
-    """A spec that is already known to be wrong is compiled on, so that all its mistakes are told."""
+    """A spec that is known to be wrong is compiled on, so that all its mistakes are told."""
     if spec.mistakes:
         from marterdsl.compiler.assemble import build
         from marterdsl.compiler.standin import stand_in_choices

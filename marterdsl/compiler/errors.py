@@ -39,7 +39,7 @@ def read_errors(work: Workspace) -> Emission:
 
 
 def rate_name(work: Workspace, choice: int, covered: Bools, by_preference: bool) -> str:
-    """The name of the rate that a choice has in the covered states, with `when` if that is allowed."""
+    """The name of a choice's rate in the covered states; `by_preference` allows `when`."""
     states, name = work.states, quote(work.choices[choice].name)
     if covered.all():
         return f"error[{name}]"
@@ -59,7 +59,8 @@ def rate_name(work: Workspace, choice: int, covered: Bools, by_preference: bool)
     if len(outside) < len(inside) and all(
         states.label(state) == states.names[state] for state in outside
     ):
-        return f"error[{name}{when} in {' and '.join(f'not {states.names[state]}' for state in outside)}]"
+        others = " and ".join(f"not {states.names[state]}" for state in outside)
+        return f"error[{name}{when} in {others}]"
     return f"error[{name} in {' or '.join(map(states.label, inside))}]"
 
 

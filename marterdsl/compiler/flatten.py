@@ -14,7 +14,7 @@ _REPLACED = ("version", "model", "base", "use")
 
 
 def flatten(spec: Spec) -> str:
-    """Each model stands below the one that it is built `from`, so a special case keeps its parent."""
+    """Each model follows the one that it is built `from`, so a special case keeps its parent."""
     lineage = [spec]
     while lineage[0].base:
         lineage.insert(0, lineage[0].base)

@@ -17,7 +17,7 @@ _RANK_TOLERANCE = 1e-6
 _STARTS = 8
 _ITERATIONS = 100
 _AFFORDABLE = 20_000
-"""Steps for one Jacobian. A larger system gets its rank at a random point, and is left to the fitter."""
+"""Steps for one Jacobian. A larger system is not solved, and has its rank taken anywhere."""
 _ALLOWANCE = 600_000
 """Steps for one search, after which the point reached is taken as it is."""
 _KINKS = {Op.MIN, Op.MAX, Op.ABS, Op.LESS, Op.AT_MOST, Op.EQUAL}
@@ -117,7 +117,7 @@ def _connected(work: Workspace, demands: Sequence[Demand]) -> list[Demand]:
 
 
 def _forced(system: System, point: Floats, rng: np.random.Generator) -> list[Floats]:
-    """The slopes of the linear inequalities and bounds that leave no room, as a + b = 1 leaves none to a third."""
+    """The slopes of the linear inequalities and bounds that can only hold as equalities."""
     lower, upper, n = system.lower, system.upper, len(point)
     slack = np.concatenate([point - lower, upper - point, system.values(point[None])[0]])
     tight = np.flatnonzero(
@@ -125,7 +125,8 @@ def _forced(system: System, point: Floats, rng: np.random.Generator) -> list[Flo
     )
 
     def has_room(which: Ints) -> bool:
-        room = _NEARLY * np.isin(np.arange(len(slack)), which)
+        room = np.zeros(len(slack))
+        room[which] = _NEARLY
         system.lower, system.upper, system.margin = (
             lower + room[:n],
             upper - room[n : 2 * n],

@@ -1,4 +1,4 @@
-"""A fingerprint of what a model says, whatever its layout, order of entries, titles or file name."""
+"""A fingerprint of what a model says, whatever its layout, titles or file name."""
 
 from hashlib import sha256
 

@@ -120,7 +120,8 @@ class _Use:
     def _bind(self, names: Sequence[str], not_negative: Sequence[str] = ()) -> dict[str, int]:
         """Arguments go by name, or else in the order of the theory's definition."""
         theory, bound = self.name.word, dict[str, int]()
-        form = f"write {theory}({', '.join(f'{name} = ...' for name in names)}); a range is name in 0..1"
+        blanks = ", ".join(f"{name} = ..." for name in names)
+        form = f"write {theory}({blanks}); a range is name in 0..1"
         for position, argument in enumerate(self.arguments):
             if argument.marks == ("by",):
                 raise argument.error("by belongs in a semiorder", form)

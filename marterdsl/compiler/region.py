@@ -46,7 +46,7 @@ def _variables(work: Workspace, entry: Tree) -> list[str]:
     if not count:
         raise listed.error(
             "for ranges over stimuli, and these choices have none",
-            'write the choices as A vs B, or name the data\'s with --choices "A vs B, B vs C, C vs A"',
+            'write them as A vs B, or give --choices "A vs B, B vs C, C vs A"',
         )
     if math.perm(count, len(names)) > limits.TUPLES:
         message = f"with {count} stimuli this covers more than {limits.TUPLES:,} tuples"
@@ -73,7 +73,7 @@ class _Concrete(Scope):
 
 
 def plain_demands(work: Workspace, constraints: Sequence[Tree]) -> list[Demand]:
-    """The equalities and inequalities that the region plainly holds, for counting its dimensions."""
+    """The equalities and inequalities that the region plainly holds, to count its dimensions."""
     shared, work.definitions = (
         work.definitions,
         Definitions(work.spec.derived, lambda: _Concrete(work)),

@@ -1,4 +1,4 @@
-"""Finding the states that constraints give no probability, before the model is built on the rest."""
+"""Finding the states that constraints rule out, before the model is built on the rest."""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -79,7 +79,7 @@ class Scope(Expressions):
         if len(selectors) != len(by) or any(
             len(s.parts) > 1 or s.parts[0].parts for s in selectors
         ):
-            hint = f"write {name.word}[{', '.join(by)}] with each column's value; quote one with spaces"
+            hint = f"write {name.word}[{', '.join(by)}] with the columns' values, quoted if need be"
             raise tree.error(f"{name.word} takes one value for each of its columns", hint)
         return unknowns.node(name, tuple(selector.parts[0].word for selector in selectors))
 

@@ -36,7 +36,7 @@ class Sets:
         return self._test(tree, rows, named)[0]
 
     def patterns(self, tree: Tree) -> list[str]:
-        """The set's members, grown a choice at a time, so that no hopeless beginning is followed."""
+        """The set's members, grown a choice at a time, dropping each hopeless beginning."""
         if tree.kind == "number" and "?" not in tree.word:
             return [self.template(tree)]
         rows: Rows = np.zeros((1, 0), np.uint8)
@@ -104,7 +104,7 @@ class Sets:
         return to_rows(list(dict.fromkeys(s.pattern for s in found.stretches)), self.width)
 
     def _test(self, tree: Tree, rows: Rows, named: Mapping[str, int]) -> tuple[Bools, Bools]:
-        """For each beginning: whether all the patterns that it starts are in, and whether any may be."""
+        """For each beginning: whether all patterns that it starts are in, and whether any may."""
         self._problems.spend(20 + self.width // 20 + rows.size // 1000, tree)
         length = rows.shape[1]
         if tree.kind in (*_UNIONS, "intersection"):

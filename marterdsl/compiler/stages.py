@@ -53,7 +53,7 @@ def compile_one(
     *,
     lenient: bool,
 ) -> Compiled:
-    """Raises Halt if there are mistakes. If `lenient`, values for names it lacks are passed over."""
+    """Raises Halt if there are mistakes. If `lenient`, values for unknown names are ignored."""
     before = problems.errors - len(spec.mistakes)
     work = _workspace(spec, choices, problems)
     trees = [*spec.constraints, *pins(spec, fixed)]
@@ -135,7 +135,7 @@ def _as_rule(work: Workspace, demand: Demand) -> Rule:
 def _draft(
     work: Workspace, rules: list[Rule], demands: Sequence[Demand], derived: list[Quantity]
 ) -> Model:
-    """The model with all listed states, on the growing graph, before its constraints are settled."""
+    """The model with all listed states, before its constraints are settled."""
     spec, states = work.spec, work.states
     model = Model(
         name=spec.name,
@@ -211,4 +211,6 @@ def _dimensions(
     taken = freedom.independent_equalities(
         work, [demand for demand in demands if demand not in apart]
     )
-    return len(moving - idle) + (len(work.choices) if work.binary else 0) - taken
+    left = len(moving - idle) - taken
+    # A binary model's parameters can only narrow what its choice probabilities span.
+    return len(work.choices) + min(left, 0) if work.binary else left

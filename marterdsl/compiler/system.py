@@ -14,7 +14,7 @@ _STEP = 1e-6
 
 
 class System:
-    """Points are arrays [point, unknown]. Each indexed copy of a parameter is an unknown of its own."""
+    """Points are arrays [point, unknown]. An indexed copy of a parameter is a separate unknown."""
 
     def __init__(self, work: Workspace, demands: Sequence[Demand]) -> None:
         algebra, self._work = work.algebra, work
@@ -115,7 +115,8 @@ class System:
             slopes[np.ix_(self.curved, self._bending)] = rise.T / np.maximum(
                 run.sum(axis=1), 1e-300
             )
-        return np.where(np.isfinite(slopes) & (self.lower < self.upper), slopes, 0)
+        slopes[~np.isfinite(slopes) | (self.lower == self.upper)] = 0
+        return np.asarray(slopes)
 
     def _differences(self, point: Floats, directions: Floats) -> tuple[Floats, Floats]:
         step = _STEP * directions * np.maximum(np.abs(point), 0.01)

@@ -1,4 +1,4 @@
-"""The parameters' values: filling in those that others settle, and checking them against the demands."""
+"""The parameters' values: filling in those that others settle, and checking them all."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from marterdsl.compiler.workspace import Workspace
 from marterdsl.diagnostics import UsageError
 from marterdsl.model.evaluate import evaluate
 from marterdsl.model.graph import Node, Op
-from marterdsl.model.model import Parameter
+from marterdsl.model.matrices import value_of
 
 _IMPLIED_SLACK = 1e-9
 _WRITTEN_SLACK = 1e-6
@@ -36,11 +36,6 @@ def at_values(
     )
     work.problems.spend(len(nodes) + solves * (len(trial[1]) if trial else 1) // 4)
     return evaluate(work.algebra.view(), roots, leaf, strict=True)
-
-
-def value_of(parameter: Parameter, level: tuple[str, ...] | None) -> float:
-    value = dict(parameter.level_values).get(level or (), parameter.value)
-    return math.nan if value is None else value
 
 
 def take_pins(work: Workspace, given: Sequence[str]) -> None:

@@ -51,7 +51,7 @@ class Stage(Generic[Value]):
 
 
 class Workspace:
-    """Here states are numbered as listed. Removed ones are left out only from the finished Model."""
+    """States are numbered as listed. Removed ones are left out only of the finished Model."""
 
     definitions: Definitions
     process: Stage[Process]

@@ -49,10 +49,10 @@ class _MeteredForms(LinearForms):
 
 
 class Algebra(GraphBuilder):
-    """Its operations raise ArithmeticError, with a message for the user, where they have no value."""
+    """An operation with no value raises ArithmeticError, with a message for the user."""
 
     def __init__(self, spend: Callable[[int], None] = lambda steps: None) -> None:
-        """`spend` is told of work that a short spec could make very long, and may raise to stop it."""
+        """`spend` is told of work that a spec could make very long, and may raise to stop it."""
         super().__init__()
         self._spend = spend
         self.linear = _MeteredForms(self.nodes, spend)

@@ -22,8 +22,8 @@ def evaluate(
 ) -> list[Floats]:
     """The value of each root. `leaf` gives those of the unknowns; their shapes broadcast.
 
-    Truth is 1.0 or 0.0. What is undefined is NaN, with no warning, and compares as false; if `strict`,
-    it makes all that depends on it NaN.
+    Truth is 1.0 or 0.0. What is undefined is NaN, with no warning, and compares as false;
+    if `strict`, it makes all that depends on it NaN.
     """
     wanted = list(roots)
     values: dict[int, Floats] = {}

@@ -29,4 +29,4 @@ TUPLES = 1_000_000
 SIZES = {"replicates": 10_000, "sessions": 1_000_000_000, "participants": 10_000_000}
 DIAGNOSTICS = 100
 WORK = 3_000_000
-"""Steps in compiling one model. Each kind of work is charged so that a step is a few microseconds."""
+"""Steps in compiling one model. Work is charged so that a step is a few microseconds."""

@@ -106,7 +106,7 @@ def verify_token(source: Source, token: Token) -> None:
 
 
 def dangling_signs(source: Source, statement: Statement) -> Iterator[Diagnostic]:
-    """A line that starts with a sign would parse as a new entry, where more of the last is meant."""
+    """A line that starts with a sign would parse as a new entry, but may mean to go on."""
     if statement.keyword in ("constraints", "binary"):
         for entry in statement.entries[1:]:
             first = entry.tokens[0]

@@ -3,7 +3,7 @@
 from marterdsl.diagnostics import Diagnostic, SpecError
 from marterdsl.model import limits
 from marterdsl.syntax import mistakes
-from marterdsl.syntax.automaton import Automaton
+from marterdsl.syntax.feeder import Feeder
 from marterdsl.syntax.layout import Entry, Statement, lay_out
 from marterdsl.syntax.tokens import OPERATOR_WORDS, Token
 from marterdsl.syntax.tree import Source, Tree
@@ -46,30 +46,30 @@ def _each_mistake(source: Source, statement: Statement) -> list[Diagnostic]:
 
 
 def _parse(source: Source, statement: Statement, entries: list[Entry]) -> Tree:
-    automaton = Automaton(source)
+    feeder = Feeder(source)
 
     def feed(terminal: str, token: Token, before: list[Token]) -> None:
-        if not automaton.feed(terminal, token):
+        if not feeder.feed(terminal, token):
             shown = Token("newline", "", before[-1].end) if terminal in ("_END", "}") else token
-            raise mistakes.unexpected(source, statement, before, shown, automaton.expected())
+            raise mistakes.unexpected(source, statement, before, shown, feeder.expected())
 
     for entry in [statement.head, *entries]:
         seen: list[Token] = []
         for token in entry.code:
             mistakes.verify_token(source, token)
-            feed(_terminal(token, automaton), token, seen)
+            feed(_terminal(token, feeder), token, seen)
             seen.append(token)
         if entries and entry not in (statement.head, entries[-1]):
             feed("_END", seen[-1], seen)
     if statement.head.tokens[-1].text == "{":
         feed("}", (statement.closing or statement.head).tokens[-1], seen)
     feed("_END", seen[-1], seen)
-    return automaton.statement()
+    return feeder.statement()
 
 
-def _terminal(token: Token, automaton: Automaton) -> str:
+def _terminal(token: Token, feeder: Feeder) -> str:
     """Most words are keywords only where the grammar could take them as such."""
     if token.kind == "symbol" or token.text in OPERATOR_WORDS:
         return token.text
-    is_keyword = token.kind == "name" and token.text.islower() and automaton.accepts(token.text)
+    is_keyword = token.kind == "name" and feeder.takes_keyword(token.text)
     return token.text if is_keyword else token.kind.upper()

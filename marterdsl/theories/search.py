@@ -127,7 +127,7 @@ def _across(landscape: Landscape) -> dict[str, Floats]:
 
 
 def _lattice(landscape: Landscape, rng: np.random.Generator) -> Floats:
-    """Every combination of exact cuts and the points between them; a sample if they are too many."""
+    """All combinations of exact cuts and points between them; a sample if there are too many."""
     axes = [[*np.convolve(cuts, [0.5, 0.5], "valid"), *cuts] for cuts in landscape.exact_cuts()]
     if math.prod(map(len, axes)) <= _MOST_POINTS:
         return np.array(list(product(*axes)))

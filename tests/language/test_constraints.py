@@ -67,6 +67,8 @@ def test_free_parameters_left(head, constraints, n_free):
     ("rules", "n_free"),
     [
         ("", 6),
+        ("P(A, B) >= k", 6),
+        ("P(A, B) = k, P(A, C) = k ^ 2", 5),
         ("P(A, B) = 0.3, P(B, A) = 0.7", 5),
         ("P(A, B) = P(C, D) and P(A, C) >= 0.5", 5),
         ("for a, b: P(a, b) = 0.5", 0),
@@ -76,7 +78,9 @@ def test_free_parameters_left(head, constraints, n_free):
     ],
 )
 def test_dimensions_of_a_binary_region(rules, n_free):
-    assert compiled(all_pairs("ABCD") + f"binary {{ {rules} }}").n_free == n_free
+    assert (
+        compiled(all_pairs("ABCD") + f"parameters {{ k }}\nbinary {{ {rules} }}").n_free == n_free
+    )
 
 
 @pytest.mark.parametrize(

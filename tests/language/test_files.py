@@ -91,7 +91,8 @@ def test_flattened_spec_stands_alone(tmp_path):
         tmp_path / "lab",
         theories="# Mine.\ntheory power(b) utility sum(p * x ^ b)  # risk",
         base='use "theories.marter"\nextends "te"\nstates { power(b in 0.1..5), 111 }',
-        child='marter 1\n# Why.\nconstraints { prob[111] = 0 }\nmodel c "C" extends "base"  # here\n# End.',
+        child="marter 1\n# Why.\nconstraints { prob[111] = 0 }\n"
+        'model c "C" extends "base"  # here\n# End.',
     )
     text = marterdsl.fmt(path, flatten=True).files[0].text
     alone = write(tmp_path / "elsewhere", copy=text)
@@ -117,8 +118,10 @@ def test_bundled_specs_are_tidy_sound_and_flatten(name):
 
 def test_the_standard_style():
     messy = (
-        '\n\nmodel   m extends"intrans2"\nparameters{p=0.1 in 0 .. 1 by a,b,e=.1,#rate\n\n\n\tk in-inf..inf}\n'
-        "states\n{\n111\n221,222,\n}#three\n# Rules\nconstraints{p<=max(e,\nk # why\n),\n-k<=-p^2}\n\n\n"
+        '\n\nmodel   m extends"intrans2"\n'
+        "parameters{p=0.1 in 0 .. 1 by a,b,e=.1,#rate\n\n\n\tk in-inf..inf}\n"
+        "states\n{\n111\n221,222,\n}#three\n"
+        "# Rules\nconstraints{p<=max(e,\nk # why\n),\n-k<=-p^2}\n\n\n"
     )
     assert formatted(messy) == (
         'model m extends "intrans2"\n\n'

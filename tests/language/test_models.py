@@ -9,9 +9,9 @@ from spec_tools import CHAIN, TE, all_pairs, bounds, compiled, edges, quantities
 
 import marterdsl
 from marterdsl.compiler import build, load_spec
-from marterdsl.compiler.matrices import error_matrix, rate_matrix, transition_matrix
 from marterdsl.model.chain import closed_classes, stationary
 from marterdsl.model.graph import Op, Topology
+from marterdsl.model.matrices import error_matrix, rate_matrix, transition_matrix
 
 EXACT = 1e-12
 

@@ -1,18 +1,23 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 from spec_tools import CHAIN, TE, compiled, quantities
 
 from marterdsl.compiler import build, bundled, load_spec
-from marterdsl.syntax.automaton import TABLE
-from marterdsl.syntax.generate import table_text
+from marterdsl.syntax import analysis
 from marterdsl.syntax.highlight import KEYWORDS, highlight
 
 
-def test_shipped_table_is_that_of_the_strict_grammar():
-    assert TABLE.read_text("utf-8") == table_text()
+def test_the_grammar_is_strict_lalr_and_its_shipped_analysis_is_current():
+    assert json.loads(analysis.SHIPPED.read_bytes())["stamp"] == analysis.stamp()
+    assert analysis.parser().rules == analysis.analyse(strict=True).rules
+
+
+def test_another_release_of_lark_analyses_the_grammar_anew(monkeypatch):
+    monkeypatch.setattr(analysis.lark, "__version__", "9.9.9")
+    monkeypatch.setattr(analysis, "analyse", lambda: "fresh")
+    assert analysis.parser.__wrapped__() == "fresh"
 
 
 @pytest.mark.parametrize(
@@ -92,10 +97,10 @@ def test_highlighting_keeps_every_character():
 
 
 def test_editor_grammar_knows_every_keyword():
-    rules = json.loads(Path(TABLE).with_name("marter.tmLanguage.json").read_text())["patterns"]
+    rules = json.loads((analysis.FOLDER / "marter.tmLanguage.json").read_text())["patterns"]
     keywords = [re.compile(r["match"]) for r in rules if r["name"].startswith(("keyword", "const"))]
     assert {w for w in KEYWORDS if not any(rule.fullmatch(w) for rule in keywords)} == set()
-    literal = set(re.findall(r'"([a-z]+)"', TABLE.with_name("marter.lark").read_text()))
+    literal = set(re.findall(r'"([a-z]+)"', analysis.GRAMMAR.read_text()))
     assert literal <= KEYWORDS
 
 

@@ -132,7 +132,8 @@ def test_flips_that_coincide_leave_no_artefact():
 
 
 def test_a_thin_region_between_two_ranges_is_found():
-    head = "stimuli { A = item(c: 0), B = item(c: 0.00001), Z = item(c: 9) }\ndesign { choices A vs Z, B vs Z }\n"
+    head = "stimuli { A = item(c: 0), B = item(c: 0.00001), Z = item(c: 9) }\n"
+    head += "design { choices A vs Z, B vs Z }\n"
     rule = "theory t(u, v) utility (c < 9) * (u * u + v - 0.7 - c)\n"
     assert state_names(head + rule + "states { t(u in 0..1, v in 0..1) }") == ["11", "12", "22"]
 

@@ -56,7 +56,7 @@ def _summary(result: CompileResult) -> Iterator[Block]:
     yield Text(f"Choices: {listed}.")
     if result.assumed_choices:
         yield Text(
-            "This spec takes its choices from the data. Those above stand in for them; --choices gives others.",
+            "These stand in for the data's pairs, which this spec takes. --choices gives others.",
             "note",
         )
     yield Text(

@@ -6,14 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from marterdsl.arrays import Floats
-from marterdsl.compiler.patterns import ONE, to_rows
-from marterdsl.compiler.values import value_of
 from marterdsl.model.evaluate import evaluate
 from marterdsl.model.graph import Node, Op
-from marterdsl.model.model import ErrorMatrix, Model, Process
+from marterdsl.model.model import ErrorMatrix, Model, Parameter, Process
 
 MOST_CELLS = 65_536
 """A larger matrix is of no use to a reader."""
+
+
+def value_of(parameter: Parameter, level: tuple[str, ...] | None) -> float:
+    """That of one copy, or else the parameter's own; NaN if it has none."""
+    value = dict(parameter.level_values).get(level or (), parameter.value)
+    return math.nan if value is None else value
 
 
 def values_of(model: Model, nodes: Sequence[int]) -> Floats:
@@ -76,7 +80,7 @@ def error_matrix(model: Model) -> Floats | None:
     if isinstance(model.errors, ErrorMatrix):
         return values_of(model, [node for row in model.errors.cells for node in row]).reshape(n, -1)
     rates = values_of(model, [node for row in model.errors.rates for node in row]).reshape(n, -1)
-    prefers_first = to_rows([state.pattern for state in model.states], width) == ONE
+    prefers_first = np.array([list(state.pattern) for state in model.states]) == "1"
     ones, twos = np.where(prefers_first, [1 - rates, rates], [rates, 1 - rates])
     matrix = np.ones((n, 1))
     for responses in np.stack([ones, twos], axis=-1).swapaxes(0, 1):
