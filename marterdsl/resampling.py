@@ -7,19 +7,32 @@ from functools import partial
 
 import numpy as np
 
-from marterdsl.diagnostics import MarterError
+from marterdsl.diagnostics import MarterError, UsageError
 from marterdsl.parallel import Workers
 
 Statistics = Callable[[np.random.Generator], Sequence[float] | None]
 """Draws one resample and returns its statistics, or None if its fit failed. Must be picklable."""
 
 MOST_RESAMPLES = 999
+MOST_REQUESTED = 10_000_000
 ENOUGH_EXCEEDANCES = 25
 """Besag and Clifford's rule: stop once this many resamples reach the observed value."""
 CLEARLY_SMALL = ((199, 0), (499, 4))
 """(resamples, exceedances): also stop at these points, where p is at most 0.01."""
 TIE = 1e-6
 """Statistics this close are equal but for the optimiser's tolerance."""
+
+
+def verify_seed(seed: int) -> int:
+    if seed < 0:
+        raise UsageError(f"--seed must be a whole number from 0 up, not {seed}")
+    return seed
+
+
+def verify_resamples(requested: int | None) -> int | None:
+    if requested is not None and not 0 <= requested <= MOST_REQUESTED:
+        raise UsageError(f"--bootstrap must be from 0 to {MOST_REQUESTED:,}, not {requested}")
+    return requested
 
 
 @dataclass

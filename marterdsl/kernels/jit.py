@@ -15,22 +15,44 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise, but infinities and NaN keep their meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+# Where many arrays are passed, counting references to them costs more than the arithmetic.
+_IN_PLACE = {**_OPTIONS, "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk for later runs and for workers."""
-    # Numba checks only the kernel's own file for changes, so its name carries its callees' too.
-    sources = b"".join(Path(file).read_bytes() for file in sorted(_files_used(function, set())))
-    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    except RuntimeError:  # Neither the package nor the user's cache folder can be written.
-        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+    return _cached(function, _OPTIONS)
 
 
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call; it is cached as part of them."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def in_place_kernel(function: Function) -> Function:
+    """Like `kernel`, for a function that allocates nothing."""
+    return _cached(function, _IN_PLACE)
+
+
+def in_place(function: Function) -> Function:
+    """Like `inner`, for a function that allocates nothing."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_IN_PLACE)(function))
+
+
+def unrolled(function: Function) -> Function:
+    """Like `in_place`, but copied into each caller, where a constant size unrolls its loops."""
+    compiled = numba.njit(no_cpython_wrapper=True, forceinline=True, **_IN_PLACE)(function)
+    return cast(Function, compiled)
+
+
+def _cached(function: Function, options: dict[str, Any]) -> Function:
+    # Numba checks only the kernel's own file for changes, so its name carries its callees' too.
+    sources = b"".join(Path(file).read_bytes() for file in sorted(_files_used(function, set())))
+    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+    except RuntimeError:  # Neither the package nor the user's cache folder can be written.
+        return cast(Function, numba.njit(nogil=True, **options)(function))
 
 
 def _files_used(function: Callable[..., Any], files: set[str]) -> set[str]:

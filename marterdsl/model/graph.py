@@ -3,7 +3,7 @@
 A node is known by its position, and its arguments always come before it. Truth is 1 or 0.
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
@@ -92,6 +92,19 @@ class Graph:
                     seen.add(argument)
                     pending.append(argument)
         return sorted(seen)
+
+    def parameters_of(self, roots: Iterable[int]) -> set[int]:
+        """The positions of the parameters that any of the roots depends on."""
+        nodes = (self.nodes[position] for position in self.needed_by(roots))
+        return {node.payload.parameter for node in nodes if node.op is Op.PARAMETER}
+
+    def depending_on(self, parameters: Container[int]) -> list[bool]:
+        """[node]: whether it depends on any of these parameters."""
+        depends: list[bool] = []
+        for op, arguments, payload in self.nodes:
+            own = op is Op.PARAMETER and payload.parameter in parameters
+            depends.append(own or any(depends[argument] for argument in arguments))
+        return depends
 
 
 class GraphBuilder:

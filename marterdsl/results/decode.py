@@ -43,3 +43,7 @@ class DecodeResult(Document):
     data: Reading
     pooled: bool
     results: list[Decoding]
+
+    def csv(self) -> str:
+        """A row for each session."""
+        return self.to_csv()

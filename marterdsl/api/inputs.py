@@ -1,0 +1,122 @@
+"""Reading a command's specs and data, and building each model for each group of the data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from marterdsl.api.settings import Settings
+from marterdsl.compiler import Spec, load_spec
+from marterdsl.compiler.standin import stand_in_choices
+from marterdsl.datasets.dataset import Dataset
+from marterdsl.datasets.load import load_data, load_design
+from marterdsl.datasets.options import DataOptions, DataSource
+from marterdsl.diagnostics import UsageError
+from marterdsl.model.choice import Choice
+from marterdsl.model.columns import columns_used
+from marterdsl.model.model import Model
+from marterdsl.results.reading import Reading
+
+SpecSource = str | Path
+SpecSources = SpecSource | Sequence[SpecSource]
+
+
+@dataclass(frozen=True)
+class Case:
+    labels: dict[str, str]
+    models: list[Model]
+    dataset: Dataset
+
+
+@dataclass(frozen=True)
+class Inputs:
+    reading: Reading
+    groups: list[Case]
+    paths: tuple[Path, ...]
+
+    @property
+    def pooled(self) -> bool:
+        return not any(name.lower() == "participant" for name in self.groups[0].labels)
+
+
+def load_specs(sources: SpecSources) -> list[Spec]:
+    listed = [sources] if isinstance(sources, str | Path) else list(sources)
+    if not listed:
+        raise UsageError("give at least one spec")
+    return [load_spec(source) for source in listed]
+
+
+def load(
+    sources: SpecSources,
+    data: DataSource,
+    settings: Settings,
+    options: DataOptions,
+    *,
+    design_only: bool = False,
+) -> Inputs:
+    specs = load_specs(sources)
+    wanted = shared_choices(specs)
+    built = {wanted: build_all(specs, settings, wanted)} if wanted else {}
+    # The columns that a model reads do not depend on its choices, so any will do to find them.
+    samples = built.get(wanted or ()) or [
+        Settings.of().build(spec, stand_in_choices(spec)) for spec in specs
+    ]
+    keep = {name for model in samples for name in columns_used(model)}
+    timed = any(model.process and model.process.kind == "rates" for model in samples)
+    read = load_design if design_only else load_data
+    loaded = read(data, options, wanted, keep=keep, timed=timed)
+    cases = []
+    for group in loaded.groups:
+        choices = group.dataset.choices
+        if choices not in built:
+            built[choices] = build_all(specs, settings, choices)
+        cases.append(Case(group.labels, built[choices], group.dataset))
+    paths = (*loaded.paths, *(Path(path) for spec in specs for path in spec.paths))
+    return Inputs(loaded.reading, cases, paths)
+
+
+def shared_choices(specs: Sequence[Spec]) -> tuple[Choice, ...] | None:
+    named = [spec for spec in specs if spec.choices]
+    for spec in named[1:]:
+        if spec.choices != named[0].choices:
+            each = [
+                f"{s.name} has {', '.join(c.name for c in s.choices or ())}"
+                for s in (named[0], spec)
+            ]
+            hint = "models are comparable only on the same choices, in the same order"
+            raise UsageError(f"the specs differ in their choices: {'; '.join(each)}", hint=hint)
+    return named[0].choices if named else None
+
+
+def build_all(
+    specs: Sequence[Spec], settings: Settings, choices: Sequence[Choice] | None
+) -> list[Model]:
+    """Of several specs, each takes the settings that it has a name for; one at least must."""
+    if len(specs) == 1:
+        return [settings.build(specs[0], choices)]
+    plain = [Settings.of().build(spec, choices) for spec in specs]
+    models = []
+    for spec, model in zip(specs, plain, strict=True):
+        own = replace(
+            settings,
+            values={n: v for n, v in settings.values.items() if meant_for(model, plain, n)},
+            fixed={n: v for n, v in settings.fixed.items() if meant_for(model, plain, n)},
+        )
+        models.append(model if own == Settings.of() else own.build(spec, choices))
+    return _named_apart(models)
+
+
+def meant_for(model: Model, models: Sequence[Model], name: str) -> bool:
+    def has(one: Model) -> bool:
+        known = {item.name.partition("[")[0] for item in (*one.parameters, *one.quantities)}
+        return name.partition("[")[0] in known
+
+    return has(model) or not any(map(has, models))
+
+
+def _named_apart(models: list[Model]) -> list[Model]:
+    seen: dict[str, int] = {}
+    for position, model in enumerate(models):
+        seen[model.name] = count = seen.get(model.name, 0) + 1
+        if count > 1:
+            models[position] = replace(model, name=f"{model.name} ({count})")
+    return models

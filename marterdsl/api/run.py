@@ -1,0 +1,57 @@
+"""`run`: simulate a spec."""
+
+import secrets
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from marterdsl import progress
+from marterdsl.api.settings import Assignments, SavedFit, Settings
+from marterdsl.api.simulations import prepare
+from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
+from marterdsl.files import refuse_overwriting, write_whole
+from marterdsl.model.model import Model
+from marterdsl.resampling import verify_seed
+from marterdsl.results.run import RunResult
+from marterdsl.simulate.simulator import Simulation, Simulator
+from marterdsl.simulate.summary import summarize
+
+
+def run(
+    spec: str | Path,
+    *,
+    output: str | Path | None = None,
+    set: Assignments = None,
+    fix: Assignments = None,
+    from_: SavedFit = None,
+    sessions: int | None = None,
+    participants: int | None = None,
+    replicates: int | None = None,
+    like: DataSource | None = None,
+    seed: int | None = None,
+    **options: Unpack[DataKeywords],
+) -> RunResult:
+    """Simulate from the parameters' values. The result can be given to `fit` as its data."""
+    seed = secrets.randbelow(1_000_000) if seed is None else verify_seed(seed)
+    source = prepare(spec, Settings.of(set, fix, from_), like, DataOptions.of(**options))
+    if output is not None:
+        refuse_overwriting(output, source.paths)
+    design = source.design(sessions=sessions, participants=participants, replicates=replicates)
+    with progress.task("Simulating"):
+        simulator = Simulator(source.model, design)
+        simulation = simulator.draw(np.random.default_rng(seed))
+        result = summarize(simulator, simulation, seed, None if output is None else str(output))
+    encode = partial(_encode, simulation, source.model)
+    result.attach(simulation.dataset, encode)
+    if output not in (None, "-"):
+        with progress.task("Writing"):
+            write_whole(str(output), encode(str(output)), source.paths)
+    return result
+
+
+def _encode(simulation: Simulation, model: Model, suffix: str) -> bytes:
+    from marterdsl.datasets.write import write_sessions
+
+    return write_sessions(simulation.dataset, simulation.state_column(model), suffix)

@@ -1,0 +1,1 @@
+"""Which true state each session was in."""

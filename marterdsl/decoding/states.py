@@ -1,0 +1,117 @@
+"""Smoothed state probabilities and the most likely path."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from marterdsl.arrays import Floats, Ints
+from marterdsl.diagnostics import SpecError, UsageError
+from marterdsl.fitting.estimation import Estimation
+from marterdsl.kernels.viterbi import likeliest_path
+from marterdsl.kernels.walk import FRESH
+from marterdsl.likelihood.problem import Problem
+from marterdsl.model.model import Model
+from marterdsl.results.decode import Decoding, Path
+from marterdsl.results.fit import Fit
+
+MOST_PROBABILITIES = 30_000_000
+
+
+def verify_decodable(model: Model, rows: int) -> None:
+    if model.process is None or model.process.clock == "trial":
+        reason = "has no states" if model.process is None else "draws a state for every response"
+        hint = "decode needs a mixture per session or participant, or a chain"
+        raise SpecError(f"{model.name} {reason}, so a session has no one state", model.span, hint)
+    if rows * len(model.states) > MOST_PROBABILITIES:
+        message = f"{rows:,} sessions of {len(model.states):,} states are too many to list"
+        raise UsageError(message, hint="decode part of the data with --where")
+
+
+def smooth(likelihood: Problem, theta: Floats) -> tuple[Floats, Ints]:
+    """[entry, state] probabilities and [entry] the most likely path.
+
+    An entry is a row of the data, or each of its replicates if the state may change between them.
+    """
+    binding, encoding, rows = likelihood.binding, likelihood.encoding, likelihood.rows
+    sequences, relative, n = encoding.sequences, encoding.emission.relative, binding.n_states
+    likelihood.value(theta)
+    starts = binding.tape.values[sequences.start_slots].clip(0)
+    if len(sequences.symbols) == len(sequences.starts):
+        joint = starts[sequences.starts] * relative[sequences.symbols, :n]
+        joint = joint[encoding.opened[np.cumsum(rows.gaps == FRESH) - 1]]
+        return joint / joint.sum(axis=1, keepdims=True), joint.argmax(axis=1)
+    posterior, path = (
+        np.zeros((len(sequences.symbols), n)),
+        np.zeros(len(sequences.symbols), np.int32),
+    )
+    starts = np.pad(starts, [(0, 0), (0, binding.width - n)])
+    for number, (begin, end) in enumerate(pairwise(sequences.first.tolist())):
+        likelihood.score(None, np.array([number]), np.ones(1))
+        posterior[begin:end] = sequences.weights[: (end - begin) * binding.width].reshape(
+            end - begin, -1
+        )[:, :n]
+        start, span = starts[sequences.starts[number]], slice(begin, end)
+        likeliest_path(
+            start,
+            binding.steps,
+            sequences.tables[span],
+            relative,
+            sequences.symbols[span],
+            path[span],
+        )
+    # Skipped sessions are epochs too, but no row of the data.
+    steps = np.ones((len(rows.gaps), rows.responses.shape[1] if binding.within else 1), np.int64)
+    steps[:, 0] = np.abs(rows.gaps)
+    epochs = np.cumsum(steps) - 1
+    return posterior[epochs].clip(0, 1), path[epochs]
+
+
+def decoding_of(estimation: Estimation, fit: Fit) -> Decoding:
+    binding = estimation.binding
+    design, states = binding.design, binding.model.states
+    probabilities, path = smooth(estimation.likelihood, estimation.theta)
+    each = design.responses.shape[1] if binding.within else 1
+    names = np.array([state.name for state in states], object)
+    sessions, bounds = design.session.repeat(each), (each * design.participant_bounds()).tolist()
+    paths = [
+        Path(
+            participant=participant,
+            session=sessions[begin:end].tolist(),
+            replicate=(np.arange(end - begin) % each + 1).tolist() if binding.within else None,
+            state=names[path[begin:end]].tolist(),
+            likeliest=names[probabilities[begin:end].argmax(axis=1)].tolist(),
+            probabilities=probabilities[begin:end].round(12).tolist(),
+        )
+        for participant, (begin, end) in zip(
+            design.participant_names(), pairwise(bounds), strict=True
+        )
+    ]
+    cyclic = fit.parameters.get("prob[intransitive]")
+    return Decoding(
+        group=fit.group,
+        states=fit.states,
+        intransitive=[state.intransitive for state in states],
+        share=probabilities.mean(axis=0).tolist(),
+        expected_stay=_stays(estimation, fit),
+        intransitive_share=cyclic and cyclic.estimate,
+        fit=fit,
+        participants=paths,
+    )
+
+
+def _stays(estimation: Estimation, fit: Fit) -> dict[str, float | None]:
+    """By state, or by `state[level]` where parameters differ by level."""
+    process, stays = estimation.binding.process, {}
+    for entry in estimation.binding.reported:
+        kind, states, value = (
+            entry.quantity.kind,
+            entry.quantity.states,
+            fit.parameters[entry.name].estimate,
+        )
+        drawn_afresh = process.kind == "mixture" and process.clock != "participant"
+        if len(states) != 1 or kind != ("prob" if drawn_afresh else "stay"):
+            continue
+        if drawn_afresh and value is not None:
+            value = 1 / (1 - value) if value < 1 else None
+        stays[fit.states[states[0]] + entry.name.removeprefix(entry.quantity.name)] = value
+    return stays

@@ -1,0 +1,1 @@
+"""Finding the parameters that fit best."""

@@ -1,0 +1,124 @@
+"""Climbing from one start to a local optimum that keeps the model's constraints."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from marterdsl.arrays import Floats
+from marterdsl.kernels import optimizer
+from marterdsl.kernels.chart import Chart
+from marterdsl.kernels.objective import Objective, Penalties
+from marterdsl.likelihood.problem import Problem
+
+MOST_ITERATIONS = 5000
+MOST_ROUNDS = 25
+FEASIBLE = 1e-9
+INSIDE = 0.02
+"""How far inside its inequalities a start is moved, where they leave room."""
+
+
+@dataclass(frozen=True)
+class Optimum:
+    x: Floats
+    theta: Floats
+    value: float
+    converged: bool
+    iterations: int
+    violation: float = 0.0
+    multipliers: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Pull:
+    """A spring that draws one slot's value towards a target."""
+
+    slot: int
+    target: float
+    stiffness: float
+
+
+def ascend(
+    problem: Problem,
+    x: Floats,
+    tolerance: float,
+    most_iterations: int = MOST_ITERATIONS,
+    *,
+    pull: Pull | None = None,
+    multipliers: Floats | None = None,
+    chart: Chart | None = None,
+) -> Optimum:
+    """Constraints that the chart does not absorb are met by the augmented Lagrangian method.
+
+    The value includes the energy of the `pull`. `multipliers` from a nearby optimum save rounds.
+    """
+    binding = problem.binding
+    chart = chart or binding.coordinates.chart
+    base = binding.penalties
+    if not len(base.slots):
+        objective = problem.objective._replace(penalties=_with_pull(base, pull))
+        return _climb(problem, objective, chart, x, tolerance, most_iterations)
+
+    if multipliers is None:
+        x, multipliers = feasible(problem, x, chart, equalities=False), base.multipliers
+    stiffness = np.full(len(base.slots), 10.0 * (problem.size + 10))
+    allowed = max(FEASIBLE, min(tolerance / 100, 1e-6))
+    worst, iterations = np.inf, 0
+    for _ in range(MOST_ROUNDS):
+        penalties = _with_pull(base._replace(multipliers=multipliers, stiffness=stiffness), pull)
+        objective = problem.objective._replace(penalties=penalties)
+        found = _climb(problem, objective, chart, x, tolerance, most_iterations - iterations)
+        x, iterations = found.x, iterations + found.iterations
+        values = binding.tape.values[base.slots]
+        excess = np.where(base.equalities, values, np.minimum(values, multipliers / stiffness))
+        multipliers = multipliers - stiffness * excess
+        violation = float(np.abs(excess).max())
+        if violation <= allowed or not np.isfinite(found.value) or iterations >= most_iterations:
+            break
+        if violation > 0.05 * worst:
+            stiffness = stiffness * 10
+        worst = violation
+    converged = found.converged and violation <= 100 * allowed
+    return Optimum(x, found.theta, found.value, converged, iterations, violation, multipliers)
+
+
+def _with_pull(penalties: Penalties, pull: Pull | None) -> Penalties:
+    if pull is None:
+        return penalties
+    extra = pull.slot, True, pull.target, 0.0, pull.stiffness
+    pairs = zip(penalties, extra, strict=True)
+    return Penalties(*(np.array([*array.tolist(), entry], array.dtype) for array, entry in pairs))
+
+
+def feasible(
+    problem: Problem, x: Floats, chart: Chart | None = None, *, equalities: bool
+) -> Floats:
+    """A point near `x` where the inequalities hold, so that every probability is one."""
+    binding = problem.binding
+    kept = ~binding.penalties.equalities | equalities
+    slots, equal = binding.penalties.slots[kept], binding.penalties.equalities[kept]
+    if not equal.any() and (binding.values(binding.coordinates.parameters(x))[slots] >= 0).all():
+        return x
+    zeros = np.zeros(len(slots))
+    for margin in (INSIDE, 1e-5):
+        penalties = Penalties(slots, equal, np.where(equal, 0.0, margin), zeros, zeros + 1)
+        objective = problem.reweighted(np.zeros(0)).objective._replace(penalties=penalties)
+        x = _climb(
+            problem, objective, chart or binding.coordinates.chart, x, margin**2 / 1e8, 200
+        ).x
+    return x
+
+
+def _climb(
+    problem: Problem, objective: Objective, chart: Chart, x: Floats, tolerance: float, most: int
+) -> Optimum:
+    count = problem.binding.coordinates.count
+    work = np.zeros((optimizer.WORK_ROWS, len(x)))
+    work[optimizer.X] = x
+    scalars = np.zeros((2, optimizer.MEMORY))
+    value, status, iterations = optimizer.climb(
+        problem.arrays, objective, chart, work, scalars, count, float(tolerance), most
+    )
+    theta = work[optimizer.THETA, :count].copy()
+    return Optimum(
+        work[optimizer.X].copy(), theta, value, status == optimizer.CONVERGED, iterations
+    )

@@ -1,0 +1,148 @@
+"""Searching from many starts for the best optimum."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from marterdsl import progress
+from marterdsl.arrays import Floats
+from marterdsl.diagnostics import SpecError
+from marterdsl.fitting.optimum import MOST_ITERATIONS, Optimum, ascend
+from marterdsl.fitting.starts import Starts
+from marterdsl.kernels.walk import FRESH
+from marterdsl.likelihood.problem import Problem
+
+CHEAP = 2e-5
+"""Up to this cost of an evaluation, every start is followed to the end."""
+ROUGH = 0.02
+"""Otherwise starts stop at this tolerance, and only the promising ones go on."""
+AGREE = 0.01
+"""Log-likelihoods this close count as the same optimum."""
+MOST_FAVOURED = 16
+SCOUT_ROWS, SCOUT_STRETCHES = 10_000, 20
+
+
+@dataclass(frozen=True)
+class Found:
+    best: Optimum
+    starts: int
+    agreeing: int
+
+
+def tolerance_for(problem: Problem) -> float:
+    """A fit ends when two steps in a row gain, and promise, less log-likelihood than this."""
+    return min(1e-10 * len(problem.binding.model.parameters) ** 2.5, 1e-5)
+
+
+def default_starts(problem: Problem) -> list[Floats]:
+    binding = problem.binding
+    starts, n_states = Starts(binding), len(binding.process.start)
+    favoured: Sequence[int] = range(n_states)
+    if n_states > MOST_FAVOURED:
+        most = MOST_FAVOURED if problem.cost < 10 * CHEAP else 3
+        use = problem.visits(binding.coordinates.parameters(starts.plain)).sum(axis=0)
+        favoured = np.argsort(-use, kind="stable")[:most].tolist()
+    points = [starts.plain, *map(starts.favouring, favoured)]
+    given = starts.from_spec()
+    if given is not None and not np.allclose(given, points[0], atol=0.15):
+        points.append(given)
+    if len(binding.penalties.slots) and problem.cost < CHEAP:
+        points += [starts.random(np.random.default_rng(seed)) for seed in range(3)]
+    return points
+
+
+def search(
+    problem: Problem, most_iterations: int | None = None, extra: Sequence[Floats] = ()
+) -> Found:
+    most = MOST_ITERATIONS if most_iterations is None else most_iterations
+    tolerance, scout = tolerance_for(problem), _scout(problem)
+    points = [*default_starts(scout), *extra]
+    rough = problem.cost > CHEAP
+    with progress.task(f"Fitting {problem.binding.model.name}", len(points) + 1) as advance:
+        ends = []
+        for point in points:
+            ends.append(ascend(scout, point, ROUGH if rough else tolerance, most))
+            advance(1)
+        ends = _ranked(problem, ends)
+        near = 1 + ROUGH * len(problem.binding.model.parameters) if rough else AGREE
+        agreeing = sum(end.value > ends[0].value - near for end in ends)
+        finalists = [end.x for end in _distinct(ends, 10 if scout is not problem else near)]
+        combined = _best_for_each_participant(problem, ends)
+        if rough or combined is not None:
+            finalists = finalists if combined is None else [combined]
+            ends = _ranked(problem, [ascend(problem, x, tolerance, most) for x in finalists])
+    # Of optima that are equal but for rounding, prefer one whose convergence was confirmed.
+    settled = [end for end in ends if end.converged and end.value > ends[0].value - 100 * tolerance]
+    return Found((settled or ends)[0], len(points), agreeing)
+
+
+def refit(problem: Problem, points: Sequence[Floats]) -> Optimum | None:
+    """The best optimum from a few starts, to the accuracy that a resample needs."""
+    tolerance = max(tolerance_for(problem), 1e-5 if problem.cost < CHEAP else 1e-3)
+    ends = [ascend(problem, point, tolerance) for point in points]
+    return max((end for end in ends if end.converged), key=lambda end: end.value, default=None)
+
+
+def _ranked(problem: Problem, ends: list[Optimum]) -> list[Optimum]:
+    binding = problem.binding
+    defined = [end for end in ends if np.isfinite(end.value)]
+    if not defined:
+        hint = "give the parameters ranges, or values, at which every expression is defined"
+        message = f"the likelihood of {binding.model.name} is undefined at every starting point"
+        raise SpecError(message, binding.model.span, hint)
+    kept = [end for end in defined if end.violation < 1e-4]
+    if not kept and all(end.iterations > 25 for end in defined):
+        values = binding.values(defined[0].theta)[binding.penalties.slots]
+        missed = np.where(binding.penalties.equalities, np.abs(values), -values)
+        constraint = binding.constraints[int(missed.argmax())]
+        message = f"no parameter values were found that keep {constraint.text} on these data"
+        raise SpecError(message, constraint.span, "it may contradict another constraint or a range")
+    return sorted(kept or defined, key=lambda end: -end.value)
+
+
+def _distinct(ends: list[Optimum], margin: float) -> list[Optimum]:
+    """The best few that lie apart."""
+    kept = ends[:1]
+    for end in ends[1:]:
+        apart = all(np.abs(end.theta - other.theta).max() > 0.03 for other in kept)
+        if apart and end.value > ends[0].value - margin and len(kept) < 2:
+            kept.append(end)
+    return kept
+
+
+def _scout(problem: Problem) -> Problem:
+    """A sample of long data, on which it is cheap to tell good starts from bad."""
+    rows = problem.rows
+    if (
+        len(rows.gaps) < 3 * SCOUT_ROWS
+        or rows.independent
+        or problem.binding.coordinates.count > 200
+    ):
+        return problem
+    length = SCOUT_ROWS // SCOUT_STRETCHES
+    firsts = np.linspace(0, len(rows.gaps) - length, SCOUT_STRETCHES).astype(np.int64)
+    if len(np.unique(rows.contexts[firsts])) < min(problem.binding.contexts.count, SCOUT_STRETCHES):
+        return problem
+    sample = Problem.of(problem.binding, rows.stretches(firsts, length))
+    return sample if sample.cost < problem.cost / 2 else problem
+
+
+def _best_for_each_participant(problem: Problem, ends: list[Optimum]) -> Floats | None:
+    """With parameters by participant, one start may suit one person and another the next."""
+    binding = problem.binding
+    owners = binding.owners
+    if owners.max() < 1 or len(problem.objective.table.cells) or problem.rows is not binding.rows:
+        return None
+    rows, best = problem.rows, ends[0]
+    people = binding.design.participant.codes[rows.gaps == FRESH]
+    counts = None if binding.process.clock == "participant" else rows.weights
+    totals = []
+    for end in ends:
+        logliks = problem.logliks(np.where(owners >= 0, end.theta, best.theta))
+        terms = logliks[problem.encoding.opened] * (1 if counts is None else counts)
+        totals.append(np.bincount(people, terms))
+    winners = np.argmax(np.nan_to_num(totals, nan=-np.inf), axis=0)
+    thetas = np.array([end.theta for end in ends])
+    theta = thetas[np.where(owners >= 0, winners[owners], 0), np.arange(len(owners))]
+    return Starts(binding).near(theta, 1e-6)

@@ -1,0 +1,123 @@
+"""Where fits begin: a plain start, and one that favours each state in turn."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from marterdsl.arrays import Bools, Floats, Ints
+from marterdsl.kernels import chart as kinds
+from marterdsl.likelihood.binding import Binding
+from marterdsl.model.graph import Op
+
+MARGIN = 1e-3
+FAVOURED = 0.8
+PLAIN_ERROR, LARGE_ERROR = 0.1, 0.2
+MOVING = 0.2
+"""The chance of leaving a state in one step."""
+
+
+class Starts:
+    """Each start is a point of the chart, built from shares (see `Coordinates.shares`)."""
+
+    def __init__(self, binding: Binding) -> None:
+        self._binding, self._coordinates = binding, binding.coordinates
+        process = binding.process
+        self._moves = self._feeding(edge.node for edge in process.edges)
+        self._weights = self._feeding(process.start) & ~self._moves
+        self._errors = ~self._moves & ~self._weights
+        chart = self._coordinates.chart
+        self._members = np.bincount(chart.groups)[chart.groups[: self._coordinates.count]]
+
+    @cached_property
+    def plain(self) -> Floats:
+        return self._located(self._shares(PLAIN_ERROR))
+
+    def near(self, values: Floats, margin: float = MARGIN) -> Floats:
+        """The given parameter values, and the plain start's where they are NaN."""
+        coordinates = self._coordinates
+        theta = np.where(np.isnan(values), coordinates.parameters(self.plain), values)
+        return coordinates.locate(coordinates.shares(theta), margin)
+
+    def from_spec(self) -> Floats | None:
+        values = np.array([copy.value for copy in self._binding.expansion.copies], np.float64)
+        return None if np.isnan(values[self._coordinates.free]).all() else self.near(values)
+
+    def favouring(self, state: int) -> Floats:
+        """Most weight on one state, and large errors. What cannot favour it is drawn at random."""
+        u = self._shares(LARGE_ERROR)
+        leads_to, kind = self._leads_to, self._coordinates.kinds
+        others = max(len(self._binding.process.start) - 1, 1)
+        aimed = self._weights & (leads_to >= 0)
+        u[aimed] = np.where(leads_to[aimed] == state, FAVOURED, (1 - FAVOURED) / others)
+        aimed = self._moves & (leads_to >= 0)
+        u[aimed] *= np.where(leads_to[aimed] == state, max(others, 2), 0.5)
+        if self._binding.process.kind != "rates":
+            u[aimed] = np.minimum(u[aimed], 0.5)
+        tied = ~self._errors & (leads_to < 0) & (kind != kinds.UNBOUNDED)
+        if tied.any():
+            u[tied] = self.random_shares(np.random.default_rng(state))[tied]
+        return self._located(u)
+
+    def random(self, rng: np.random.Generator) -> Floats:
+        """A point with no special structure, well inside the bounds."""
+        return self._located(self.random_shares(rng))
+
+    def random_shares(self, rng: np.random.Generator) -> Floats:
+        u, kind = self._shares(PLAIN_ERROR), self._coordinates.kinds
+        factors = np.exp(rng.uniform(-0.7, 0.7, len(u)))
+        factors[(kind == kinds.SHARE) & self._weights] /= 1.2
+        contexts = self._binding.contexts
+        everywhere = np.arange(contexts.count)
+        sizes = [np.abs(contexts.numbers(name, everywhere)).max() for name in contexts.covariates]
+        return np.where(kind == kinds.UNBOUNDED, np.log(factors) / max([1.0, *sizes]), u * factors)
+
+    def _shares(self, error: float) -> Floats:
+        coordinates, process = self._coordinates, self._binding.process
+        kind, spans = coordinates.kinds, np.abs(coordinates.chart.spans[: coordinates.count])
+        u = np.where(self._weights, 0.45, MOVING)
+        rate = self._errors & (coordinates.lower == 0) & (spans > 0) & (spans <= 1)
+        u[rate] = np.minimum(error / spans[rate], 0.6)
+        shared = kind >= kinds.SHARE
+        u[shared] = (
+            np.where(self._weights, 1.0, np.where(self._moves, MOVING, 2.5 * error)) / self._members
+        )[shared]
+        if process.kind == "rates":
+            intervals = self._binding.steps.intervals
+            usual = np.median(intervals[intervals > 0]) if intervals.any() else 1.0
+            pace = MOVING / usual * len(process.start) / max(len(process.edges), 1)
+            rates = self._moves & (spans > 0)
+            u[rates] = np.minimum(
+                pace / spans[rates], np.where(kind[rates] == kinds.ONE_SIDED, np.inf, 0.5)
+            )
+        u[(kind == kinds.UNBOUNDED) | (kind == kinds.FIXED)] = 0.0
+        return u
+
+    def _located(self, u: Floats) -> Floats:
+        coordinates = self._coordinates
+        theta = coordinates.chart.origins[: len(u)] + coordinates.chart.spans[: len(u)] * u
+        shares = coordinates.shares(theta)
+        shares[len(u) :] = np.maximum(
+            shares[len(u) :], 0.02 / np.sqrt(len(self._binding.process.start))
+        )
+        return coordinates.locate(shares, 1e-9)
+
+    def _feeding(self, nodes: Iterable[int]) -> Bools:
+        """[copy]: whether any of the nodes depends on it."""
+        graph, expansion = self._binding.model.graph, self._binding.expansion
+        found = np.zeros(len(expansion.first_copy) - 1, np.bool_)
+        found[list(graph.parameters_of(nodes))] = True
+        return found.repeat(np.diff(expansion.first_copy))
+
+    @cached_property
+    def _leads_to(self) -> Ints:
+        """[copy]: the one state whose weight, or chance of being entered, it is; else negative."""
+        binding = self._binding
+        process, nodes = binding.process, binding.model.graph.nodes
+        states = np.full(len(binding.model.parameters), -1)
+        uses = [*enumerate(process.start), *((edge.target, edge.node) for edge in process.edges)]
+        for state, node in uses:
+            if nodes[node].op is Op.PARAMETER:
+                parameter = nodes[node].payload.parameter
+                states[parameter] = state if states[parameter] in (-1, state) else -2
+        return states.repeat(np.diff(binding.expansion.first_copy))

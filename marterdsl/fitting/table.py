@@ -1,0 +1,140 @@
+"""Every outcome that a session could have, where sessions are independent and outcomes are few."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from marterdsl.arrays import Floats, Ints
+from marterdsl.datasets.dataset import MISSING
+from marterdsl.kernels.objective import NO_PENALTIES, Cells, Objective
+from marterdsl.kernels.walk import FRESH
+from marterdsl.likelihood.binding import Binding
+from marterdsl.likelihood.distinct import distinct
+from marterdsl.likelihood.problem import Problem
+from marterdsl.likelihood.rows import Rows
+
+MOST_OUTCOMES = 1 << 17
+
+
+@dataclass(frozen=True)
+class Criterion:
+    pearson: bool = False
+    partitioned: bool = False
+    """Whether the cells are: each first pattern, repeated or not."""
+
+    @property
+    def is_likelihood(self) -> bool:
+        return not (self.pearson or self.partitioned)
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """A stratum is the sessions that have the same context and the same gaps in their responses."""
+
+    responses: Ints
+    strata: Ints
+    """[outcome]; the outcomes of a stratum stand together, in ascending order."""
+    counts: Floats
+    examples: Ints
+    totals: Ints
+    """[stratum]: a row of the data, and the number of sessions."""
+
+    @classmethod
+    def of(cls, bindings: Sequence[Binding], most: int = MOST_OUTCOMES) -> "Outcomes | None":
+        """Strata fine enough for all these bindings of one design, or None if there is no table."""
+        rows = bindings[0].rows
+        for binding in bindings:
+            pooled = binding.process.clock == "participant" and rows.weights is not None
+            if pooled or not binding.rows.independent:
+                return None
+        given = (rows.responses != MISSING).reshape(len(rows.gaps), -1)
+        keys = [(binding.rows.contexts, binding.contexts.count) for binding in bindings]
+        if not given.all():
+            keys += [(column.view(np.int8), 2) for column in given.T]
+        of_row, examples = distinct(len(given), keys)
+        masks = given[examples]
+        if (2.0 ** masks.sum(axis=1)).sum() > most:
+            return None
+        sizes = 1 << masks.sum(axis=1)
+        firsts = np.cumsum(sizes) - sizes
+        strata = np.arange(len(sizes)).repeat(sizes)
+        # Outcome k of a stratum spells k in binary over the responses that the stratum has.
+        places = masks.sum(axis=1, keepdims=True) - np.cumsum(masks, axis=1)
+        bits = (np.arange(len(strata)) - firsts[strata])[:, None] >> places[strata] & 1
+        responses = ((1 + bits) * masks[strata]).astype(np.int8)
+        numbers = np.zeros(len(given), np.int32)
+        for column, present in zip(rows.responses.reshape(given.shape).T, given.T, strict=True):
+            numbers <<= present
+            numbers += column == 2
+        counts = np.bincount(firsts[of_row] + numbers, rows.weights, len(strata)).astype(np.float64)
+        totals = np.bincount(strata, counts).astype(np.int64)
+        return cls(
+            responses.reshape(-1, *rows.responses.shape[1:]), strata, counts, examples, totals
+        )
+
+    @property
+    def sparse(self) -> bool:
+        """Whether most cells must be empty, so that G says little of the fit."""
+        return bool(len(self.strata) > max(256, 5 * self.totals.sum()))
+
+    def draw(self, chances: Floats, rng: np.random.Generator) -> Floats:
+        if len(self.totals) == 1:
+            return rng.multinomial(self.totals[0], chances / chances.sum()).astype(np.float64)
+        ends = np.cumsum(np.bincount(self.strata))
+        # Aligned on the right, as the last column takes whatever rounding leaves.
+        columns = np.arange(len(chances)) - ends[self.strata]
+        grid = np.zeros((len(self.totals), -columns.min()))
+        grid[self.strata, columns] = chances
+        drawn = rng.multinomial(self.totals, grid / grid.sum(axis=1, keepdims=True))
+        return np.asarray(drawn[self.strata, columns], np.float64)
+
+
+class Table:
+    """One model on a table of outcomes."""
+
+    def __init__(self, binding: Binding, outcomes: Outcomes, criterion: Criterion) -> None:
+        self.outcomes, self.criterion = outcomes, criterion
+        n = len(outcomes.strata)
+        contexts = binding.rows.contexts[outcomes.examples][outcomes.strata]
+        self.all = Problem.of(
+            binding, Rows(outcomes.responses, contexts, np.full(n, FRESH, np.int32))
+        )
+        self.sequences = self.all.encoding.opened.astype(np.int32)
+        self.cells, examples = np.arange(n, dtype=np.int32), np.arange(n)
+        if criterion.partitioned:
+            first = outcomes.responses[:, 0]
+            changed = (outcomes.responses != first[:, None]).any(axis=(1, 2)).view(np.int8)
+            keys = [
+                (outcomes.strata, len(outcomes.totals)),
+                *((c, 3) for c in first.T),
+                (changed, 2),
+            ]
+            self.cells, examples = distinct(n, keys)
+        self.totals = outcomes.totals[outcomes.strata[examples]].astype(np.float64)
+        self.df = len(self.totals) - len(outcomes.totals)
+
+    def problem(self, counts: Floats) -> Problem:
+        if self.criterion.is_likelihood:
+            return self.all.reweighted(np.bincount(self.sequences, counts))
+        observed = np.bincount(self.cells, counts)
+        work = np.zeros_like(observed)
+        cells = Cells(
+            self.sequences, self.cells, observed, self.totals, work, self.criterion.pearson
+        )
+        n = len(self.all.encoding.weights)
+        objective = Objective(np.arange(n, dtype=np.int32), np.zeros(n), cells, NO_PENALTIES)
+        return replace(self.all, objective=objective)
+
+    def chances(self, theta: Floats) -> Floats:
+        """[outcome], within its stratum."""
+        return np.exp(self.all.logliks(theta))[self.sequences]
+
+    def statistics(self, counts: Floats, theta: Floats) -> tuple[float, float]:
+        """G and Pearson's chi-square."""
+        observed = np.bincount(self.cells, counts)
+        expected = np.bincount(self.cells, self.chances(theta)) * self.totals
+        seen = observed > 0
+        ratios = observed[seen] / np.maximum(expected[seen], 1e-300)
+        g, pearson = 2 * observed[seen] @ np.log(ratios), observed[seen] @ (ratios - 1)
+        return max(float(g), 0.0), max(float(pearson), 0.0)

@@ -1,0 +1,1 @@
+"""From a fitted model to what may be claimed: identification, intervals and tests."""

@@ -1,0 +1,91 @@
+"""Drawing data from a fitted model and fitting them again, for bootstrap tests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from marterdsl.arrays import Floats
+from marterdsl.fitting.estimation import Estimation, Transfer, single_rows
+from marterdsl.fitting.predictions import Predictions
+from marterdsl.fitting.search import CHEAP, default_starts, refit
+from marterdsl.fitting.starts import Starts
+from marterdsl.fitting.table import Outcomes, Table
+from marterdsl.likelihood.problem import Problem
+from marterdsl.likelihood.rows import Rows
+
+SMALL_SAMPLE = 300
+"""Below this many sessions a resample's optimum may lie far from the estimate."""
+
+
+class Resampler:
+    """Returns the goodness-of-fit statistic, if asked, then the gain of the larger model, if any."""
+
+    def __init__(self, fitted: Estimation, larger: Estimation | None, *, check_fit: bool) -> None:
+        self._theta = fitted.theta
+        both = [fitted] if larger is None else [fitted, larger]
+        self._refitters = [_Refitter.of(one) for one in both]
+        self._transfer = None if larger is None else Transfer(fitted.binding, larger.binding)
+        self._tables: list[Table] = []
+        outcomes = None if fitted.table is None else Outcomes.of([one.binding for one in both])
+        # A larger model may tell more kinds of session apart, or none at all.
+        self.checks_fit = check_fit and (
+            fitted.table is None
+            or (outcomes is not None and len(outcomes.counts) == len(fitted.table.sequences))
+        )
+        if outcomes:
+            self._tables = [Table(one.binding, outcomes, fitted.method.criterion) for one in both]
+            self._chances = self._tables[0].chances(self._theta).clip(0)
+        else:
+            self._rows = [single_rows(one.binding) for one in both]
+
+    @property
+    def cost(self) -> float:
+        """Nominal seconds for one resample."""
+        responses = 0 if self._tables else self._rows[0].responses.size
+        handling = responses * (2e-8 + 2e-9 * self._refitters[0].problem.binding.n_states)
+        return handling + sum(refitter.cost for refitter in self._refitters)
+
+    def __call__(self, rng: np.random.Generator) -> list[float] | None:
+        if self._tables:
+            counts = self._tables[0].outcomes.draw(self._chances, rng)
+            problems = [table.problem(counts) for table in self._tables]
+        else:
+            bindings = [refitter.problem.binding for refitter in self._refitters]
+            drawn = bindings[0].draw(self._theta, self._rows[0], rng)[0].responses
+            rows = [Rows(drawn, one.contexts, one.gaps) for one in self._rows]
+            problems = [Problem.of(*pair) for pair in zip(bindings, rows, strict=True)]
+        best = refit(problems[0], self._refitters[0].points)
+        if best is None:
+            return None
+        statistics = []
+        if self.checks_fit and self._tables:
+            table = self._tables[0]
+            statistics.append(table.statistics(counts, best.theta)[table.criterion.pearson])
+        elif self.checks_fit:
+            statistics.append(Predictions.of(bindings[0], rows[0], best.theta).statistics()[0])
+        if self._transfer is not None:
+            lent = self._transfer(best.theta, margin=1e-3)
+            other = refit(problems[1], [lent, *self._refitters[1].points[1:]])
+            statistics.append(np.nan if other is None else max(2 * (other.value - best.value), 0.0))
+        return statistics
+
+
+@dataclass(frozen=True)
+class _Refitter:
+    problem: Problem
+    points: list[Floats]
+
+    @classmethod
+    def of(cls, fitted: Estimation) -> "_Refitter":
+        """The estimate is the first start. More follow where optima may be many, if cheap."""
+        problem, found = fitted.problem, fitted.found
+        points = [Starts(fitted.binding).near(fitted.theta, min(0.01, 10 / problem.size))]
+        doubtful = found.agreeing < found.starts or problem.size < SMALL_SAMPLE
+        if problem.cost < CHEAP:
+            points += default_starts(problem)[: None if doubtful else 1]
+        return cls(problem, points)
+
+    @property
+    def cost(self) -> float:
+        parameters = len(self.problem.binding.model.parameters)
+        return len(self.points) * self.problem.cost * (8 + min(parameters, 100))

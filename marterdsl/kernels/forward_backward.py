@@ -1,0 +1,194 @@
+"""The likelihood of weighted sequences of epochs, and its derivative by start, step and emission.
+
+The forward weights are rescaled only when they grow small, and the backward weights by the same
+factors, so that their products are posterior probabilities with no division at each epoch.
+Rows over states are padded with zeros to a whole number of lanes.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from marterdsl.arrays import Floats, Ints
+from marterdsl.kernels.emission import Emission
+from marterdsl.kernels.jit import in_place, unrolled
+from marterdsl.kernels.lanes import LANES, load, plus, spread, store, times, total
+from marterdsl.kernels.steps import Steps
+from marterdsl.kernels.tape import Tape
+
+SMALL = 1e-30
+HUGE = 1e200
+ROUNDING = 1e-12
+"""What is left of 1 may come out this far below zero."""
+
+
+class Sequences(NamedTuple):
+    first: Ints
+    """[sequence + 1]: its first epoch."""
+    starts: Ints
+    """[sequence]: its row of `start_slots`."""
+    symbols: Ints
+    tables: Ints
+    """[epoch]: its responses, and the step that leads to it."""
+    start_slots: Ints
+    """[version, state]."""
+    logliks: Floats
+    """[sequence], written by each pass."""
+    weights: Floats
+    """[epoch * state], work. A backward pass leaves its last sequence's posterior here."""
+    scales: Floats
+    """[epoch], work."""
+    backward: Floats
+    carried: Floats
+    """[state], work."""
+
+
+@unrolled
+def _carry(
+    width: int, source: Floats, at: int, matrices: Floats, table: int, out: Floats, to: int
+) -> None:
+    """out[to:] = source[at:] times a dense matrix."""
+    for j in range(0, width, LANES):
+        even, odd = spread(0.0), spread(0.0)
+        for i in range(0, width, 2):
+            row = (table * width + i) * width + j
+            even = plus(even, times(spread(source[np.uint64(at + i)]), load(matrices, row)))
+            following = spread(source[np.uint64(at + i + 1)])
+            odd = plus(odd, times(following, load(matrices, row + width)))
+        store(out, to + j, plus(even, odd))
+
+
+@unrolled
+def _forward(
+    width: int, sequences: Sequences, emission: Emission, steps: Steps, begin: int, end: int
+) -> tuple[float, float]:
+    """From the start in `weights`: the log-likelihood, and the sum of the last forward weights."""
+    alpha, scales = sequences.weights, sequences.scales
+    loglik, mass = 0.0, 0.0
+    for t in range(end - begin):
+        symbol, here = sequences.symbols[np.uint64(begin + t)], t * width
+        if t:
+            table = sequences.tables[np.uint64(begin + t)]
+            if steps.dense:
+                _carry(width, alpha, here - width, steps.tables, table, alpha, here)
+            else:
+                _scatter(steps, table, alpha[here - width : here], alpha[here : here + width])
+        sums = spread(0.0)
+        for j in range(0, width, LANES):
+            joint = times(load(alpha, here + j), load(emission.relative, symbol * width + j))
+            store(alpha, here + j, joint)
+            sums = plus(sums, joint)
+        mass, scale = total(sums), 1.0
+        loglik += emission.shift[np.uint64(symbol)]
+        if not mass > SMALL:
+            if not mass > 0.0:
+                return -math.inf, 0.0
+            loglik += math.log(mass)
+            mass, scale = 1.0, 1.0 / mass
+            for j in range(0, width, LANES):
+                store(alpha, here + j, times(load(alpha, here + j), spread(scale)))
+        scales[np.uint64(t)] = scale
+    return loglik + math.log(mass), mass
+
+
+@unrolled
+def _backward(
+    width: int, sequences: Sequences, emission: Emission, steps: Steps, begin: int, end: int
+) -> None:
+    """From the last backward weights: leave the derivative by the start in `carried`."""
+    alpha, beta, carried = sequences.weights, sequences.backward, sequences.carried
+    visits, owed = emission.visits, steps.adjoints
+    for t in range(end - begin - 1, -1, -1):
+        row, here = sequences.symbols[np.uint64(begin + t)] * width, t * width
+        for j in range(0, width, LANES):
+            ahead = load(beta, j)
+            posterior = times(load(alpha, here + j), ahead)
+            store(alpha, here + j, posterior)
+            store(visits, row + j, plus(load(visits, row + j), posterior))
+            store(carried, j, times(ahead, load(emission.relative, row + j)))
+        scale = sequences.scales[np.uint64(t)]
+        if scale != 1.0:
+            for j in range(width):
+                # A state that cannot be reached may otherwise gather an infinite weight.
+                carried[j] = max(min(carried[j] * scale, HUGE), -HUGE)
+        if not t:
+            return
+        table = sequences.tables[np.uint64(begin + t)]
+        if not steps.dense:
+            _gather(steps, table, alpha[here - width : here], carried, beta)
+            continue
+        _carry(width, carried, np.int64(0), steps.transposed, table, beta, np.int64(0))
+        for i in range(width):
+            before = spread(alpha[np.uint64(here - width + i)])
+            for j in range(0, width, LANES):
+                entry = (table * width + i) * width + j
+                store(owed, entry, plus(load(owed, entry), times(before, load(carried, j))))
+
+
+@in_place
+def _scatter(steps: Steps, table: int, before: Floats, after: Floats) -> None:
+    moves = steps.tables[table]
+    for j in range(len(after)):
+        after[j] = 0.0
+    for i in range(len(before)):
+        for entry in range(steps.row_first[i], steps.row_first[i + 1]):
+            after[steps.columns[np.uint64(entry)]] += before[i] * moves[np.uint64(entry)]
+
+
+@in_place
+def _gather(steps: Steps, table: int, before: Floats, carried: Floats, beta: Floats) -> None:
+    moves, owed = steps.tables[table], steps.adjoints[table]
+    for i in range(len(before)):
+        leaving = 0.0
+        for entry in range(steps.row_first[i], steps.row_first[i + 1]):
+            ahead = carried[steps.columns[np.uint64(entry)]]
+            leaving += moves[np.uint64(entry)] * ahead
+            owed[np.uint64(entry)] += before[i] * ahead
+        beta[i] = leaving
+
+
+@unrolled
+def _sweep(
+    width: int,
+    sequences: Sequences,
+    emission: Emission,
+    steps: Steps,
+    tape: Tape,
+    which: Ints,
+    weights: Floats,
+) -> float:
+    weighted = 0.0
+    for position in range(len(which)):
+        sequence, weight = which[position], weights[position]
+        begin, end = sequences.first[sequence], sequences.first[sequence + 1]
+        start = sequences.start_slots[sequences.starts[sequence]]
+        for j in range(width):
+            value = tape.values[start[j]] if j < len(start) else 0.0
+            sequences.weights[j] = 0.0 if -ROUNDING < value < 0.0 else value
+        loglik, mass = _forward(width, sequences, emission, steps, begin, end)
+        sequences.logliks[sequence] = loglik
+        if weight == 0.0:
+            continue
+        if loglik == -math.inf:
+            return loglik
+        weighted += weight * loglik
+        for j in range(0, width, LANES):
+            store(sequences.backward, j, spread(weight / mass))
+        _backward(width, sequences, emission, steps, begin, end)
+        for j in range(len(start)):
+            tape.adjoints[start[j]] += sequences.carried[j]
+    return weighted
+
+
+@in_place
+def forward_backward(
+    sequences: Sequences, emission: Emission, steps: Steps, tape: Tape, which: Ints, weights: Floats
+) -> float:
+    """The weighted log-likelihood of the sequences `which`, adding up its derivatives."""
+    width = len(sequences.backward)
+    if width == 4:
+        return _sweep(np.int64(4), sequences, emission, steps, tape, which, weights)
+    if width == 8:
+        return _sweep(np.int64(8), sequences, emission, steps, tape, which, weights)
+    return _sweep(width, sequences, emission, steps, tape, which, weights)

@@ -1,0 +1,1 @@
+"""A model bound to data, as the arrays that the kernels take."""

@@ -1,0 +1,156 @@
+"""A model bound to a design: who was tested when and in what circumstances, whatever they said."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from marterdsl.arrays import Floats, Ints
+from marterdsl.datasets.dataset import MISSING, Dataset
+from marterdsl.kernels.lanes import LANES
+from marterdsl.kernels.objective import Penalties
+from marterdsl.kernels.steps import make_steps
+from marterdsl.kernels.tape import run_backward, run_forward
+from marterdsl.kernels.walk import Walk, draw
+from marterdsl.likelihood import geometry, schedule, stepping
+from marterdsl.likelihood.contexts import Contexts, indexed
+from marterdsl.likelihood.events import Events
+from marterdsl.likelihood.expansion import Expansion
+from marterdsl.likelihood.rows import Rows
+from marterdsl.model.graph import GraphBuilder, Op
+from marterdsl.model.model import Constraint, Model, Parameter, Process, Quantity
+
+MOST_COVARIATE_VALUES = 12
+"""A quantity that varies with a covariate is reported for each value only up to this many."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reported:
+    """One copy of a quantity."""
+
+    name: str
+    slot: int
+    quantity: Quantity
+    context: int
+    columns: frozenset[str]
+
+
+class Binding:
+    def __init__(self, model: Model, design: Dataset) -> None:
+        if not model.parameters:  # The kernels read an empty vector as "unchanged".
+            model = replace(model, parameters=(Parameter("", 0.0, 0.0, 0.0, declared=False),))
+        assert model.process is not None
+        self.model, self.design = model, design
+        self.process: Process = model.process
+        process = self.process
+        gaps = schedule.gaps_in(design, process)
+        intervals = schedule.intervals_in(design, gaps) if process.kind == "rates" else None
+        self.contexts = Contexts(model, design, intervals)
+        self.rows = Rows(design.responses, self.contexts.of_row, gaps, design.weight)
+        self.within = process.clock == "replicate"
+
+        builder = GraphBuilder(model.graph)
+        self.events = Events(model, design, builder)
+        start = (builder.constant(1),) if process.clock == "trial" else process.start
+        plan = geometry.plan(model, builder)
+        roots = [*np.unique(self.events.nodes).tolist(), *start, *process.start]
+        roots += [item.node for item in (*process.edges, *model.constraints, *plan.remaining)]
+        roots += [*(process.long_run or ()), *(quantity.node for quantity in model.quantities)]
+        self.expansion = Expansion(builder.freeze(), model.parameters, roots, self.contexts)
+        self.tape = self.expansion.tape
+        self.coordinates = geometry.Coordinates(plan, self.expansion)
+        self.constraints, self.penalties = self.enforcing(plan.remaining)
+
+        self.n_states = len(start)
+        self.width = -(-self.n_states // LANES) * LANES
+        start_versions, self.start_slots = self.expansion.versions(start)
+        error_versions, self.event_slots = self.expansion.versions(self.events.nodes)
+        self.steps, tables = stepping.lay_out(process, self.width, self.expansion)
+        self.versions = np.stack([start_versions.codes, tables, error_versions.codes], axis=1)
+        """[context, 3]: its start, its step table and its errors."""
+
+    def enforcing(self, constraints: list[Constraint]) -> tuple[list[Constraint], Penalties]:
+        """An entry for each copy of the constraints."""
+        copies = [(c, slot) for c in constraints for slot in self.expansion.copies_of(c.node)[2]]
+        slots = np.array([slot for _, slot in copies], np.int32)
+        equalities = np.array([constraint.equality for constraint, _ in copies], np.bool_)
+        zeros = np.zeros(len(copies))
+        return [c for c, _ in copies], Penalties(slots, equalities, zeros, zeros, zeros + 1)
+
+    @cached_property
+    def reported(self) -> list[Reported]:
+        found = []
+        for quantity in self.model.quantities:
+            columns, examples, slots = self.expansion.copies_of(quantity.node)
+            if columns & self.contexts.covariates and len(slots) > MOST_COVARIATE_VALUES:
+                continue
+            names = tuple(name for name in self.contexts.columns if name in columns)
+            op, _, payload = self.model.graph.nodes[quantity.node]
+            if op is Op.PARAMETER and columns:
+                names = self.model.parameters[payload.parameter].by
+            levels = self.contexts.levels(names, examples) if columns else [()]
+            for level, slot, context in zip(levels, slots, examples.tolist(), strict=True):
+                found.append(
+                    Reported(indexed(quantity.name, level), slot, quantity, context, columns)
+                )
+        return found
+
+    @cached_property
+    def owners(self) -> Ints:
+        """[copy of a parameter]: the code of the participant whose own it is, or -1."""
+        owners = np.full(self.coordinates.count, -1)
+        first = self.expansion.first_copy
+        for position, parameter in enumerate(self.model.parameters):
+            columns = frozenset(name.lower() for name in parameter.by)
+            if "participant" in columns:
+                examples = self.contexts.copies(columns).examples
+                codes = self.contexts.columns["participant"].codes
+                owners[first[position] : first[position + 1]] = codes[examples]
+        return owners
+
+    def values(self, theta: Floats) -> Floats:
+        """[slot], valid until the next evaluation."""
+        run_forward(self.tape, theta)
+        return self.tape.values
+
+    def jacobian(self, theta: Floats, slots: Ints | list[int]) -> Floats:
+        """[slot, parameter]."""
+        self.values(theta)
+        tape = self.tape
+        rows = np.zeros((len(slots), len(theta)))
+        for row, slot in enumerate(slots):
+            if slot < len(theta):
+                rows[row, slot] = 1.0
+                continue
+            tape.adjoints[:], tape.pulls[:] = 0.0, 0.0
+            tape.adjoints[slot] = 1.0
+            run_backward(tape)
+            rows[row] = tape.adjoints[: len(theta)]
+        return rows
+
+    def draw(self, theta: Floats, rows: Rows, rng: np.random.Generator) -> tuple[Rows, Ints]:
+        """New responses with the gaps of the old, and [row, replicate] the true states."""
+        responses = np.empty(rows.responses.shape, np.int8)
+        states = np.empty(responses.shape[:2], np.uint16)
+        draw(self.walk(theta, rows), rng, responses, states)
+        responses *= rows.responses != MISSING
+        return replace(rows, responses=responses), states
+
+    def walk(self, theta: Floats, rows: Rows) -> Walk:
+        """The model's probabilities on these rows, valid until the next evaluation."""
+        values = self.values(theta)
+        make_steps(self.steps, values)
+        events = self.events
+        kept = slice(2**events.n_choices) if events.matrix else slice(None, None, 2)
+        errors = np.ascontiguousarray(values[self.event_slots[:, kept]].transpose(0, 2, 1))
+        starts = values[self.start_slots]
+        return Walk(
+            rows.contexts,
+            rows.gaps,
+            self.versions,
+            self.within,
+            starts,
+            self.steps,
+            errors,
+            events.matrix,
+        )

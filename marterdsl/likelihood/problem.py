@@ -1,0 +1,98 @@
+"""A function of the parameters to maximise: a model's likelihood on data, or its fit to a table."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from marterdsl.arrays import Floats, Ints
+from marterdsl.kernels.objective import NO_PENALTIES, NO_TABLE, Arrays, Objective, evaluate
+from marterdsl.likelihood.binding import Binding
+from marterdsl.likelihood.encoding import Encoding, encode
+from marterdsl.likelihood.rows import Rows
+from marterdsl.model.graph import Op
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Evaluations write to work arrays that it shares with its binding: one thread at a time."""
+
+    binding: Binding
+    rows: Rows
+    encoding: Encoding
+    objective: Objective
+
+    @classmethod
+    def of(cls, binding: Binding, rows: Rows | None = None) -> "Problem":
+        """The likelihood of the design's own responses, or of other rows."""
+        rows = rows or binding.rows
+        encoding = encode(binding, rows)
+        return cls(binding, rows, encoding, _weighted(encoding.weights))
+
+    def reweighted(self, weights: Floats) -> "Problem":
+        return replace(self, objective=_weighted(weights))
+
+    @cached_property
+    def arrays(self) -> Arrays:
+        binding, encoding = self.binding, self.encoding
+        return Arrays(binding.tape, encoding.emission, binding.steps, encoding.sequences)
+
+    def value(self, theta: Floats) -> float:
+        return evaluate(self.arrays, self.objective, theta)
+
+    def gradient(self, theta: Floats) -> tuple[float, Floats]:
+        return self.value(theta), self.binding.tape.adjoints[: len(theta)].copy()
+
+    def logliks(self, theta: Floats) -> Floats:
+        """[sequence], each taken once."""
+        n = len(self.encoding.weights)
+        objective = Objective(np.arange(n, dtype=np.int32), np.zeros(n), NO_TABLE, NO_PENALTIES)
+        evaluate(self.arrays, objective, theta)
+        return self.encoding.sequences.logliks.copy()
+
+    def score(self, theta: Floats | None, which: Ints, weights: Floats) -> Floats:
+        """The gradient of part of the log-likelihood; with no `theta`, at the last one used."""
+        objective = Objective(which.astype(np.int32), weights, NO_TABLE, NO_PENALTIES)
+        value = evaluate(self.arrays, objective, np.zeros(0) if theta is None else theta)
+        score = self.binding.tape.adjoints[: self.binding.coordinates.count]
+        return score.copy() if np.isfinite(value) else np.zeros_like(score)
+
+    def visits(self, theta: Floats) -> Floats:
+        """[symbol, state]: the expected number of epochs, given the responses."""
+        evaluate(self.arrays, _weighted(self.encoding.weights), theta)
+        return self.encoding.emission.visits[:, : self.binding.n_states].copy()
+
+    @cached_property
+    def size(self) -> float:
+        """The number of epochs."""
+        if len(self.objective.table.cells):
+            return float(self.objective.table.observed.sum())
+        lengths = np.diff(self.encoding.sequences.first)[self.objective.which]
+        return float(lengths @ self.objective.weights)
+
+    @cached_property
+    def cost(self) -> float:
+        """Nominal seconds for one evaluation.
+
+        Defaults that weigh effort use this and never a clock, so that results do not depend on the
+        machine or its load.
+        """
+        binding, sequences, emission = self.binding, self.encoding.sequences, self.encoding.emission
+        steps, n = binding.steps, binding.n_states
+        entries = steps.tables.shape[1]
+        step = 20 + entries * (0.3 if steps.dense else 2.5) + binding.width
+        stepping = len(sequences.symbols) - len(sequences.starts)
+        nanoseconds = step * stepping + (40 + 3 * n) * len(sequences.starts)
+        nanoseconds += n * (
+            8 * len(emission.shift) + len(emission.events) + 4 * len(emission.slots)
+        )
+        nanoseconds += 8 * len(binding.tape.arguments) + 2 * steps.tables.size
+        nanoseconds += (binding.tape.ops == Op.STATIONARY).sum() * (0.15 * n**3 + 4 * n**2)
+        if len(steps.intervals):
+            nanoseconds += (60 * len(steps.intervals) + 40 * n * len(steps.slots)) * entries
+        return 1e-9 * float(1500 + nanoseconds)
+
+
+def _weighted(weights: Floats) -> Objective:
+    which = np.flatnonzero(weights).astype(np.int32)
+    return Objective(which, weights[which], NO_TABLE, NO_PENALTIES)

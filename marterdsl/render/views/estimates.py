@@ -1,0 +1,92 @@
+"""A fit's estimates, as tables short enough to read."""
+
+from collections.abc import Sequence
+
+from marterdsl.datasets.tabulate import pattern_names
+from marterdsl.render.blocks import Block, Cell, Table
+from marterdsl.results.fit import Estimate, Fit, Matrix
+
+MOST_OF_A_KIND = 16
+MOST_DECLARED = 48
+MOST_MATRIX_STATES = 12
+
+
+def estimate_blocks(fit: Fit) -> list[Block]:
+    by_kind: dict[str, dict[str, Estimate]] = {}
+    for name, estimate in fit.parameters.items():
+        by_kind.setdefault(estimate.kind, {})[name] = estimate
+    matrices = _matrices(fit, by_kind)
+    shown: dict[str, Estimate] = {}
+    for kind, estimates in by_kind.items():
+        shown |= _chosen(kind, estimates, fit)
+    left_out = len(fit.parameters) - len(shown)
+    note = (
+        f"95% intervals by {fit.interval_method}."
+        if not fit.interval_method.startswith("none")
+        else ""
+    )
+    if left_out:
+        note += f" --json and --csv have {left_out:,} more."
+    rows = [_row(name, estimate) for name, estimate in shown.items()]
+    smallest = min((e.se for e in shown.values() if e.se), default=1.0)
+    style = ".3f" if smallest >= 0.005 else ".4f" if smallest >= 0.0002 else ".5f"
+    header = ["quantity", "estimate", "se", "lower", "upper", ""]
+    columns = len(header) if any(row[-1] for row in rows) else -1
+    table = Table(
+        "Estimates", header[:columns], [row[:columns] for row in rows], style, note.strip() or None
+    )
+    return [table, *matrices] if rows else matrices
+
+
+def _row(name: str, e: Estimate) -> list[Cell]:
+    if e.fixed:
+        return [name, e.estimate, None, None, None, "fixed"]
+    return [name, e.estimate, e.se, e.lower, e.upper, "not estimable" if e.estimate is None else ""]
+
+
+def _chosen(kind: str, estimates: dict[str, Estimate], fit: Fit) -> dict[str, Estimate]:
+    if kind in ("declared", "derived", "choice"):
+        return dict(list(estimates.items())[:MOST_DECLARED])
+    declared = {(e.estimate, e.lower) for e in fit.parameters.values() if e.kind == "declared"}
+    if kind in ("move", "error"):  # These often only repeat a declared parameter.
+        estimates = {n: e for n, e in estimates.items() if (e.estimate, e.lower) not in declared}
+    if len(estimates) <= MOST_OF_A_KIND:
+        return estimates
+    if kind != "prob":
+        return {}
+    largest = sorted(estimates, key=lambda name: -(estimates[name].estimate or 0.0))[
+        :MOST_OF_A_KIND
+    ]
+    return {n: e for n, e in estimates.items() if n in largest or n == "prob[intransitive]"}
+
+
+def _matrices(fit: Fit, by_kind: dict[str, dict[str, Estimate]]) -> list[Block]:
+    shown: list[Block] = []
+    if len(fit.states) > MOST_MATRIX_STATES:
+        return shown
+    if fit.matrices.transition and "move" in by_kind:
+        unit = " in one unit of time" if "continuous" in fit.description else ""
+        shown.append(
+            _matrix(
+                f"Transitions{unit}, from row to column",
+                fit.states,
+                fit.states,
+                fit.matrices.transition,
+            )
+        )
+    if fit.matrices.error and "response" in by_kind and len(fit.choices) <= 4:
+        shown.append(
+            _matrix(
+                "Responses in each state",
+                fit.states,
+                pattern_names(len(fit.choices)),
+                fit.matrices.error,
+            )
+        )
+    return shown
+
+
+def _matrix(title: str, rows: Sequence[str], columns: Sequence[str], matrix: Matrix) -> Table:
+    return Table(
+        title, ["state", *columns], [[name, *row] for name, row in zip(rows, matrix, strict=True)]
+    )

@@ -1,0 +1,56 @@
+"""What `run` shows."""
+
+from marterdsl.datasets.wording import counted
+from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
+from marterdsl.results.run import RunResult
+
+MOST_STATES = 24
+
+
+def blocks(result: RunResult) -> list[Block]:
+    size = (
+        f"{counted(result.sessions, 'session')} from {counted(result.participants, 'participant')}, "
+        f"with {counted(result.replicates, 'replicate')} of {counted(len(result.choices), 'choice')}"
+    )
+    shown: list[Block] = [
+        Heading(f"Simulation of {result.model}"),
+        Text(f"{size}. Seed {result.seed}."),
+    ]
+    shown += [Text(note, "warning") for note in result.notes]
+    tables = tidy(result)
+    if "crosstab" in tables:
+        shown.append(tables["crosstab"])
+    shown.append(tables["proportions"])
+    if "states" in tables:
+        shown.append(_busiest(tables["states"]))
+    if result.output not in (None, "-"):
+        shown.append(Text(f"Wrote the data to {result.output}."))
+    return shown
+
+
+def tidy(result: RunResult) -> dict[str, Table]:
+    proportions = list(result.proportions.items())
+    tables = {"proportions": Table("Choice proportions", ["choice", "response 1"], proportions)}
+    if result.patterns and result.crosstab:
+        paired = result.replicates > 1
+        title = "Replicate 1 (rows) by replicate 2 (columns)" if paired else "Response patterns"
+        rows = zip(result.patterns, result.crosstab, strict=True)
+        cells: list[list[Cell]] = [[pattern, *counts] for pattern, counts in rows]
+        tables["crosstab"] = Table(
+            title, ["pattern", *(result.patterns if paired else ["count"])], cells
+        )
+    if result.time_in_state:
+        long_run = result.stationary or {}
+        states = [[name, share, long_run.get(name)] for name, share in result.time_in_state.items()]
+        tables["states"] = Table(
+            "Time in each true state", ["state", "simulated", "long run"], states
+        )
+    return tables
+
+
+def _busiest(table: Table) -> Table:
+    if len(table.rows) <= MOST_STATES:
+        return table
+    rows = sorted(table.rows, key=lambda row: -float(row[1] or 0))[:MOST_STATES]
+    note = f"The {MOST_STATES} most visited of {len(table.rows):,} states; --json has them all."
+    return Table(table.title, table.header, rows, note=note)
