@@ -43,6 +43,9 @@ class Scope(Expressions):
             return self.work.definitions.node(tree)
         if word in _MISPLACED:
             raise tree.error(f"{word} cannot be used here", _MISPLACED[word])
+        if any(word in parameter.by[1:] for parameter in self.work.unknowns.table):
+            message = f"{word} is not declared: after by and a comma, it names a column"
+            raise tree.error(message, "declare it on a line of its own")
         hint = f"declare it: parameters {{ {tree.brief} = 0.1 }}"
         raise unknown(tree, "declared", [*spec.parameters, *spec.derived], hint)
 

@@ -58,16 +58,7 @@ def compile_one(
     work = _workspace(spec, choices, problems)
     trees = [*spec.constraints, *pins(spec, fixed)]
     demands, absorbed = _constraints(work, trees)
-    derived = [
-        Quantity(name, work.definitions.node(entry.parts[0]), "derived")
-        for name, entry in spec.derived.items()
-    ]
-    rules = read_rules(work)
-    for stage in () if work.binary else (work.process, work.emission):
-        with problems.noting():
-            stage.get()
-    whole = problems.errors == before
-    model = _draft(work, rules, demands, derived) if whole else None
+    model = _blocks(work, demands, before)
     equations = apply_values(work, given, model.quantities, lenient) if model else []
     demands = [*work.implied, *(d for d in demands if not _is_rule(work, d))]
     remaining, also_absorbed = settle(work, demands)
@@ -79,6 +70,30 @@ def compile_one(
     identities = {demand: None for demand in remaining if freedom.is_identity(work, demand)}
     remaining = [demand for demand in remaining if demand not in identities]
     absorbed += [*also_absorbed, *(demand.text for demand in identities if demand.subject is None)]
+    return Compiled(_finished(work, model, demands, remaining, trees), tuple(absorbed))
+
+
+def _blocks(work: Workspace, demands: Sequence[Demand], errors_before: int) -> Model | None:
+    """Compile every block, used or not. None if anything so far had a mistake."""
+    derived = [
+        Quantity(name, work.definitions.node(entry.parts[0]), "derived")
+        for name, entry in work.spec.derived.items()
+    ]
+    rules = read_rules(work)
+    for stage in () if work.binary else (work.process, work.emission):
+        with work.problems.noting():
+            stage.get()
+    return _draft(work, rules, demands, derived) if work.problems.errors == errors_before else None
+
+
+def _finished(
+    work: Workspace,
+    model: Model,
+    demands: Sequence[Demand],
+    remaining: Sequence[Demand],
+    trees: Sequence[Tree],
+) -> Model:
+    """`remaining` are the demands that the bounds do not say in full."""
     constraints = tuple(
         Constraint(d.node, d.equality, d.text, d.subject is not None, d.span) for d in remaining
     )
@@ -86,7 +101,7 @@ def compile_one(
     idle = idle_parameters(work, model, demands)
     dimensions = _dimensions(work, model, remaining, trees, idle)
     model = with_parameters(work, replace(model, n_free=dimensions), demands, idle)
-    return Compiled(compacted(without_states(model, work.states.kept.tolist())), tuple(absorbed))
+    return compacted(without_states(model, work.states.kept.tolist()))
 
 
 def _workspace(spec: Spec, choices: Sequence[Choice], problems: Problems) -> Workspace:

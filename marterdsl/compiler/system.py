@@ -127,9 +127,8 @@ class System:
         """Slopes along just enough random directions to show the rank, at a random point."""
         self._work.problems.spend(self._algebra_steps)
         point = self.draw(rng)
-        directions = rng.normal(size=(min(len(self._roots), len(point)) + 1, len(point))) * (
-            self.lower < self.upper
-        )
+        count = min(len(self._roots), len(point)) + 1
+        directions: Floats = rng.normal(size=(count, len(point))) * (self.lower < self.upper)
         if not self.curved:
             return self._linear()[:, :-1] @ directions.T
         rise, run = self._differences(point, directions)

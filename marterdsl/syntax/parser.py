@@ -5,7 +5,7 @@ from marterdsl.model import limits
 from marterdsl.syntax import mistakes
 from marterdsl.syntax.feeder import Feeder
 from marterdsl.syntax.layout import Entry, Statement, lay_out
-from marterdsl.syntax.tokens import OPERATOR_WORDS, Token
+from marterdsl.syntax.tokens import OPERATOR_WORDS, STATEMENTS, Token
 from marterdsl.syntax.tree import Source, Tree
 
 
@@ -15,8 +15,12 @@ def parse(source: Source) -> list[Tree]:
         raise mistakes.too_long(source.file)
     statements, problems = lay_out(source)
     mistakes.verify_version(source, statements[0].head.code)
-    trees = []
+    trees, lost = [], False
     for statement in statements[:-1]:
+        # A run of lines that start no statement is one mistake: a lost brace, or a data file.
+        was_lost, lost = lost, statement.keyword not in STATEMENTS
+        if lost and was_lost and statement.closing is None:
+            continue
         problems += mistakes.dangling_signs(source, statement)
         try:
             trees.append(_parse(source, statement, statement.entries))

@@ -113,7 +113,7 @@ def _across(landscape: Landscape) -> dict[str, Floats]:
         * (upper - lower)
         * np.concatenate([np.eye(len(lower)), -np.eye(len(lower))])
     )
-    found |= _firm(landscape, inside, nudges)
+    found = _firm(landscape, inside, nudges) | found
     quiet = 0
     for _ in range(_ROUNDS):
         borders = _bisect(landscape, *_segments(landscape, pool, rng))
