@@ -13,7 +13,9 @@ def decode_text(content: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
     encodings = ["utf_8", "utf_16", "cp1252"]
-    best = from_bytes(content, cp_isolation=encodings, preemptive_behaviour=False).best()
+    # The library's scores reject short accented files, so any valid reading counts, UTF-8 first.
+    valid = from_bytes(content, cp_isolation=encodings, preemptive_behaviour=False, threshold=1e9)
+    best = min(valid, key=lambda reading: reading.encoding == "cp1252", default=None)
     return None if best is None else str(best)
 
 

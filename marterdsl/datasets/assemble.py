@@ -130,7 +130,10 @@ def _filled(trials: Trials, sessions: Sessions, slots: Mapping[str, Key]) -> NDA
             table.notes.append(f"Each session's replicates are numbered in the order of {name}.")
     limits.verify_cells(session.size, replicate.size, choice.size)
     responses = np.zeros((session.size, replicate.size, choice.size), np.int8)
-    responses.reshape(-1)[combined(session, replicate, choice).codes] = trials.response
+    assert trials.response is not None
+    responses.reshape(-1)[combined(session, replicate, choice).codes.astype(np.intp)] = (
+        trials.response
+    )
     return responses
 
 

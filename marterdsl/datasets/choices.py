@@ -1,6 +1,7 @@
 """Matching the choices that the data hold with those that the spec or the user asked for."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import permutations
@@ -47,7 +48,7 @@ def match(table: Table, held: Sequence[Choice], wanted: tuple[Choice, ...] | Non
     """`held` are pairs as the rows have them, or else bare names."""
     given = table.options.choices
     if not given:
-        _verify_letter_case(table, held)
+        _verify_spelling(table, held, wanted)
     targets = given or wanted or _all_held(held)
     places = among(table, held, targets)
     return Matching(renamed(table, given, wanted) if given else targets, places)
@@ -118,7 +119,7 @@ def _places(
 
 
 def _all_held(held: Sequence[Choice]) -> tuple[Choice, ...]:
-    """Every pair once, with stimuli sorted by name, and then the choices that have only a name."""
+    """Every pair once, with stimuli sorted by name; then the choices that have only a name."""
     pairs = _spelt_pairs([choice.name for choice in held if not choice.first])
     bare = {choice.name for choice in held if not choice.first} - pairs.keys()
     both = {*pairs.values(), *((c.first, c.second) for c in held if c.first and c.second)}
@@ -132,8 +133,8 @@ def _all_held(held: Sequence[Choice]) -> tuple[Choice, ...]:
 
 
 def _spelt_pairs(names: Sequence[str]) -> dict[str, tuple[str, str]]:
-    """The names that spell a pair: A vs B always; AB and Civic_X if they link up, unlike Qa, Qb."""
-    pairs = {}
+    """Names that spell a pair: A vs B always; AB and Civic_X if they link up, unlike Qa, Qb."""
+    pairs: dict[str, tuple[str, str]] = {}
     for form in (r"(.+?) vs\.? (.+)", r"([^\W\d_])([^\W\d_])", r"([^_]+)_([^_]+)"):
         matches = [found for name in names if (found := re.fullmatch(form, name))]
         spelt = {m[0]: (m[1], m[2]) for m in matches if m[1] != m[2] and m[0] not in pairs}
@@ -143,15 +144,22 @@ def _spelt_pairs(names: Sequence[str]) -> dict[str, tuple[str, str]]:
     return pairs
 
 
-def _verify_letter_case(table: Table, held: Sequence[Choice]) -> None:
-    """a and A may be two stimuli, or one typed carelessly. Only a choice between them settles it."""
-    if any(c.first and c.second and c.first.casefold() == c.second.casefold() for c in held):
-        return
+def _verify_spelling(table: Table, held: Sequence[Choice], wanted: Sequence[Choice] | None) -> None:
+    """a and A may be two stimuli, or one typed carelessly. A choice between them settles it."""
+
+    def plain(name: str) -> str:
+        return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+    asked = {*stimuli_of(wanted or ()), *(choice.name for choice in wanted or ())}
+    opposed = {plain(c.first) for c in held if c.first and plain(c.first) == plain(str(c.second))}
+    at_stake = set(map(plain, asked))
     seen: dict[str, str] = {}
     for name in stimuli_of(held) or [choice.name for choice in held]:
-        if (twin := seen.setdefault(name.casefold(), name)) != name:
+        twin = seen.setdefault(key := plain(name), name)
+        settled = key in opposed or {twin, name} <= asked or (asked and key not in at_stake)
+        if twin != name and not settled:
             hint = "spell them alike if they are the same; if not, name the choices with --choices"
-            raise table.error(f"the names {twin} and {name} differ only in letter case", hint=hint)
+            raise table.error(f"the names {twin} and {name} are nearly the same", hint=hint)
 
 
 def _not_held(

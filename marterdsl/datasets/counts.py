@@ -27,7 +27,9 @@ def pattern_counts(table: Table, cells: Mapping[str, Key], responses: NDArray[np
     order = _in_order(table, {**cells, "patterns": patterns}, "the same patterns")
     weights = _counts(table, "count")
     if (weights < 0).any():
-        raise table.error("this row has no count", int((weights < 0).argmax()), "write 0 for none")
+        raise table.error(
+            "a count is missing from this row", int((weights < 0).argmax()), "write 0 for none"
+        )
     rows = order[weights[order] > 0]
     return rows, responses[rows], weights[rows]
 

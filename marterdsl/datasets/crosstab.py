@@ -5,14 +5,15 @@ import polars as pl
 
 from marterdsl.datasets.header import MARGINS, Header, pattern_label
 from marterdsl.datasets.sheets import Body
+from marterdsl.datasets.wording import counted
 from marterdsl.diagnostics import DataError, Span
 
 NAMES = ["rows", "columns", "cells"]
 ROLES = {"replicate1": 0, "replicate2": 1, "count": 2}
 
 
-def melted(header: Header) -> Body:
-    """A row for each cell, without the margins. A pivot table leaves its zeros blank."""
+def melted(header: Header, notes: list[str]) -> Body:
+    """A row for each cell, without the margins."""
     names, width = header.names, len(header.names)
     labelled = [i for i in range(1, width) if names[i] and names[i].casefold() not in MARGINS]
     body = header.sheet.body(header.first_row, width)
@@ -20,19 +21,34 @@ def melted(header: Header) -> Body:
     first = body.lines
     lines = first + np.arange(grid.height) if isinstance(first, int) else first
     cells, origins = [], []
-    for line, row in zip(lines, grid.iter_rows(), strict=True):
-        label = row[labelled[0] - 1]
-        if label.casefold() in MARGINS or not any(row[i] for i in labelled):
+    for line, row in zip(lines.tolist(), grid.iter_rows(), strict=True):
+        label = pattern_label(row[labelled[0] - 1])
+        remark = len(label) != len(pattern_label(names[labelled[0]])) and not any(
+            row[i] for i in labelled
+        )
+        if remark or label.casefold() in MARGINS:
             continue
-        short = header.sheet.separator and _is_short(header, int(line), labelled[-1])
+        short = header.sheet.separator and _is_short(header, line, labelled[-1])
         if row[width] or short:
             message = f"this row has {'fewer' if short else 'more'} cells than the header"
-            raise DataError(message, Span(header.sheet.name, int(line)))
-        for i in labelled:
-            cells.append((pattern_label(label), pattern_label(names[i]), row[i] or "0", None))
-            origins.append(line)
+            raise DataError(message, Span(header.sheet.name, line))
+        cells += [(label, pattern_label(names[i]), row[i], None) for i in labelled]
+        origins += [line] * len(labelled)
     frame = pl.DataFrame(cells, schema=dict.fromkeys("0123", pl.String), orient="row")
-    return Body(frame.lazy(), np.array(origins, np.int32))
+    return Body(_zeros_filled(frame, notes).lazy(), np.array(origins, np.int32))
+
+
+def _zeros_filled(cells: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    """A pivot table writes no zeros, and has no blank row or column. Other blanks are mistakes."""
+    blank = pl.col("2") == ""
+    whole_line = blank.all().over("0") | blank.all().over("1")
+    doubtful, blanks = cells.select(
+        ((pl.col("2") == "0") | whole_line).any().alias("any"), blank.sum()
+    ).row(0)
+    if doubtful or not blanks:
+        return cells
+    notes.append(f"Took {counted(blanks, 'blank cell')} of the crosstab as zero.")
+    return cells.with_columns(pl.col("2").replace("", "0"))
 
 
 def _is_short(header: Header, line: int, last: int) -> bool:

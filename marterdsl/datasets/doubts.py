@@ -1,5 +1,7 @@
 """Readings that follow the rules but may not be what the user meant: refused, or said aloud."""
 
+import re
+
 import numpy as np
 
 from marterdsl.datasets.assemble import Assembled, Needs
@@ -11,22 +13,29 @@ from marterdsl.datasets.wording import argument, counted, listed
 from marterdsl.diagnostics import DataError
 
 _MOST_CONDITIONS = 12
+_PERSON = re.compile(
+    r"id|(participant|subj(?!ective)|person|respondent|observer|listener).*|(user|sona|s|p)id|vp|vpn"
+)
 _SMALL_TABLE = 4096
 
 
-def verify_header(table: Table) -> None:
+def verify_participants(table: Table) -> None:
+    """Many people's rows would pass for one person's if their column has an unknown name."""
     if "participant" in table.roles or "participant" in table.options.column:
         return
     for key in table.others():
-        if squashed(key) == "id" or squashed(key).startswith(("participant", "subject")):
+        if _PERSON.fullmatch(squashed(key)) and len(table[key]) > 1:
             name = table.names[key]
             message = f"no column is called participant, but {name} may say who responded"
-            hint = f"add --column {argument('participant=' + name)}, or --column participant= if these are one person's data"
+            hint = (
+                f"add --column {argument('participant=' + name)}, or --column participant= if "
+                "these are one person's data"
+            )
             raise DataError(message, table.headers[0].span, hint)
 
 
-def verify_rows(assembled: Assembled) -> None:
-    """Pattern counts whose count column has another name would pass for a few sessions."""
+def verify_sessions(assembled: Assembled) -> None:
+    """Pattern counts whose count column has an unknown name would pass for a few sessions."""
     table, dataset = assembled.table, assembled.dataset
     plain = table.layout == "sessions" and not table.roles.keys() & {"session", "time"}
     if not plain or "count" in table.options.column or not 4 <= len(dataset) <= _SMALL_TABLE:
@@ -35,12 +44,15 @@ def verify_rows(assembled: Assembled) -> None:
     person = Key(dataset.participant.codes, len(dataset.participant.levels))
     key = combined(person, *(Key(digits, 3) for digits in flat.T))
     listing = (np.diff(key.codes) > 0).all() or len(dataset) % 2 ** flat.shape[1] == 0
-    if count_repeats(key) or not listing or len(dataset) < 4 * len(dataset.participant.levels):
+    if count_repeats(key) or not listing or len(dataset) < 4 * person.size:
         return
     for column in (table[key] for key in table.others() if key != "true_state"):
         if not column.is_text and len(column) > 1 and not (np.diff(column.codes) == 1).all():
             message = f"each pattern is listed once, so {column.name} may say how often it occurred"
-            hint = f"add --column {argument('count=' + column.name)}, or --column count= if each row is one session"
+            hint = (
+                f"add --column {argument('count=' + column.name)}, or --column count= if each "
+                "row is one session"
+            )
             raise DataError(message, table.headers[0].span, hint)
 
 
@@ -50,12 +62,19 @@ def note_assumptions(assembled: Assembled, needs: Needs) -> None:
         notes.append(f"Skipped {counted(titles, 'line')} above the table.")
     if not all(header.written for header in table.headers) and not table.options.column:
         notes.append("There is no header, so each row is a session and each column a replicate.")
+    if any(header.shifted for header in table.headers):
+        notes.append("The header is one cell short, so the first column was taken as row names.")
     if tabs := list(
         dict.fromkeys(header.sheet.tab for header in table.headers if header.sheet.tab)
     ):
         notes.append(f"Read the sheet {listed(tabs)}.")
     participant = table.role("participant")
-    if participant is None and table.others() and table.others() != ["true_state"]:
+    if (
+        participant is None
+        and "session" not in table.roles
+        and set(table.others()) - {"true_state"}
+        and assembled.dataset.weight is None
+    ):
         notes.append("There is no participant column, so the data are taken as one person's.")
     elif table.roles.get("participant") == "file":
         notes.append("Each file is one participant.")
@@ -73,9 +92,10 @@ def _note_pooled(assembled: Assembled, needs: Needs) -> None:
     for name, key in needs.columns.items():
         column = dataset.columns.get(name)
         unused = key not in (*needs.by, *needs.keep, *table.roles.values())
-        if not (unused and column and 1 < len(column.levels) <= _MOST_CONDITIONS):
+        if not (unused and column and 1 < len(table[key]) <= _MOST_CONDITIONS):
             continue
-        if _numbers_sessions(dataset, column):
+        # What changes within sessions that the file itself marks out belongs to the trial.
+        if _numbers_sessions(dataset, column) or (column.varies_at and "session" in table.roles):
             continue
         if "session" in table.roles and column.numbers is None and _is_order_of(assembled, name):
             table.notes.append(
@@ -84,7 +104,7 @@ def _note_pooled(assembled: Assembled, needs: Needs) -> None:
                 f"them apart, add --by {argument(table.names[key])}."
             )
         else:
-            pooled.append(f"{table.names[key]} ({len(column.levels)} values)")
+            pooled.append(f"{table.names[key]} ({len(table[key])} values)")
     if pooled:
         table.notes.append(f"Rows are not told apart by {listed(pooled, 5)}; --by would do so.")
 

@@ -30,10 +30,10 @@ def verify_group_count(groups: int) -> None:
 
 def trimmed(dataset: Dataset, *, choices_too: bool) -> Dataset:
     """A part of a larger data set, without the levels, replicates and choices it does not use."""
-    answered = dataset.responses.any(axis=0)
+    answered = np.asarray(dataset.responses.any(axis=0))
     responses, choices = dataset.responses, dataset.choices
     if answered.any() and not answered.all():
-        held = answered.any(axis=0) | (not choices_too)
+        held = np.asarray(answered.any(axis=0) | (not choices_too))
         last = np.flatnonzero(answered.any(axis=1))[-1]
         responses = np.ascontiguousarray(responses[:, : last + 1, held])
         choices = tuple(choice for choice, kept in zip(choices, held, strict=True) if kept)
@@ -89,7 +89,7 @@ def paired(dataset: Dataset) -> Dataset:
 def subsets(
     group: Group, each: str, wanted: tuple[Choice, ...] | None, groups: int
 ) -> Iterator[Group | None]:
-    """The group's data for every triple (or pair, ...) of its stimuli; None where pairs are absent."""
+    """The data for every triple (or pair, ...) of the stimuli; None where a choice is absent."""
     dataset, size = group.dataset, EACH[each]
     stimuli = in_natural_order(set(stimuli_of(dataset.choices)))
     if not stimuli:
@@ -109,7 +109,7 @@ def subsets(
         picked = np.where([pair in columns for pair in pairs], picked, (3 - picked) % 3)
         choices = wanted or tuple(Choice.between(*pair) for pair in pairs)
         part = replace(dataset, choices=choices, responses=np.ascontiguousarray(picked))
-        answered = picked.any(axis=(1, 2))
+        answered = np.asarray(picked.any(axis=(1, 2)))
         part = part if answered.all() else part.take(answered)
         yield Group(group.labels | {each: ", ".join(names)}, part) if len(part) else None
 

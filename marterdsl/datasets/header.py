@@ -1,14 +1,16 @@
 """Finding the header: under any titles, with any separator, on whichever worksheet has one."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from marterdsl.datasets import limits
 from marterdsl.datasets import roles as role_names
 from marterdsl.datasets.options import DataOptions
 from marterdsl.datasets.roles import Layout
 from marterdsl.datasets.sheets import Sheet
+from marterdsl.datasets.values import MISSING_WORDS
 from marterdsl.datasets.wording import argument, listed
 from marterdsl.diagnostics import DataError, Span, did_you_mean
 
@@ -39,6 +41,11 @@ class Header:
     @property
     def span(self) -> Span:
         return Span(self.sheet.name, self.sheet.line(self.row))
+
+    @property
+    def shifted(self) -> bool:
+        """Whether the rows begin with a name of their own, for which the header has no cell."""
+        return self.written and len(self.names) > len(self.sheet.head[self.row])
 
     @property
     def titles(self) -> int:
@@ -87,7 +94,7 @@ def _aligned(sheet: Sheet, row: int) -> list[str]:
     """The row's names, after a blank if R wrote no name above its row names."""
     names, below = sheet.head[row], _below(sheet, row)
     shifted = below and all(len(cells) == len(names) + 1 for cells in below)
-    if shifted and all(cells[-1] for cells in below):
+    if shifted and _mostly(bool(cells[-1]) for cells in below):
         labels = {cells[0] for cells in below}
         if len(labels) == len(below):
             return ["", *names]
@@ -95,8 +102,13 @@ def _aligned(sheet: Sheet, row: int) -> list[str]:
 
 
 def pattern_label(text: str) -> str:
-    """Without the X that R puts before a number, or the .0 that a spreadsheet puts after."""
-    return re.sub(r"^X(?=[0-9])|[.,]0+$", "", text)
+    """Without the X that R puts before a number, or a spreadsheet's .0 or E+02."""
+    plain = unicodedata.normalize("NFKC", text)
+    if (parts := re.fullmatch(r"([12])[.,]([12]+)E\+0?([0-9])", plain)) and len(parts[2]) == int(
+        parts[3]
+    ):
+        return parts[1] + parts[2]
+    return re.sub(r"^X(?=[0-9])|[.,]0+$", "", plain)
 
 
 def _is_pattern(text: str, options: DataOptions) -> bool:
@@ -105,30 +117,39 @@ def _is_pattern(text: str, options: DataOptions) -> bool:
     return bool(label) and set(label) <= digits
 
 
+def _mostly(truths: Iterable[bool]) -> bool:
+    found = list(truths)
+    return 2 * sum(found) > len(found)
+
+
 def _heads_crosstab(sheet: Sheet, row: int, options: DataOptions) -> bool:
     names, below = _aligned(sheet, row), _below(sheet, row)
-    labels = [name for name in names[1:] if name and name.casefold() not in MARGINS]
-    if not (below and len(labels) > 1 and len(set(labels)) == len(labels)):
+    labelled = [i for i, name in enumerate(names) if i and name and name.casefold() not in MARGINS]
+    labels = [pattern_label(names[i]) for i in labelled]
+    if len(labels) < 2 or len(set(labels)) < len(labels):
         return False
-    # Without --codes, RR and RS are still known for patterns, so that the error can ask for it.
-    texts = [pattern_label(label) for label in labels]
-    coded = len(set("".join(texts))) == 2 and len(set(map(len, texts))) == 1
-    if not (coded or all(_is_pattern(label, options) for label in labels)):
+    # Any two symbols will do, so that the error for RR, RS, ... can ask for --codes.
+    symbols, width = set("".join(labels)) - {"?"}, len(labels[0])
+
+    def is_label(text: str) -> bool:
+        label = pattern_label(text)
+        return len(label) == width and (set(label) <= symbols or _is_pattern(text, options))
+
+    side = labelled[0] - 1
+    rows = [
+        cells for cells in below if any(cells[side + 1 :]) and cells[side].casefold() not in MARGINS
+    ]
+    if len(symbols) > 2 or not all(map(is_label, labels)) or is_label(names[side]):
         return False
-    corner = names[: names.index(labels[0])]
-    side = below[0][len(corner) - 1 : len(corner)]
-    symbols = set("".join(texts))
-    if pattern_label(corner[-1]) in texts or _is_pattern(corner[-1], options):
-        return False
-    if not (side and side[0] and set(pattern_label(side[0])) <= symbols):
-        return False
-    # A first session whose first replicate is missing looks much like a header.
-    cells = [cell for line in below for cell in line[len(corner) :] if cell]
-    return len(texts[0]) == 1 or not all(_is_pattern(c, options) and len(c) > 1 for c in cells)
+    # Patterns with no header look much the same if the very first one is missing.
+    counts = [cell for cells in rows for cell in cells[side + 1 :] if cell]
+    patterns_below = width > 1 and _mostly(map(is_label, counts))
+    sides = [pattern_label(cells[side]) for cells in rows]
+    return _mostly(map(is_label, sides)) and (sorted(sides) == sorted(labels) or not patterns_below)
 
 
 def _holds_only_patterns(cells: Sequence[str], options: DataOptions) -> bool:
-    filled = [cell for cell in cells if cell and cell != "NA"]
+    filled = [cell for cell in cells if cell.lower() not in MISSING_WORDS]
     same_width = len({len(pattern_label(cell)) for cell in filled}) == 1
     return same_width and all(_is_pattern(cell, options) for cell in filled)
 
@@ -139,8 +160,10 @@ def _bare_patterns(sheet: Sheet, row: int, options: DataOptions) -> Header | Non
     rows = [sheet.head[row], *_below(sheet, row)]
     filled = sorted({i for cells in rows for i, cell in enumerate(cells) if cell})
     above = [sum(map(bool, cells)) for cells in sheet.head[:row] if any(cells)]
-    headed = bool(above) and (max(above) > len(filled) or above[-1] == len(filled) > 1)
-    mostly = 2 * sum(_holds_only_patterns(cells, options) for cells in rows) > len(rows)
+    # One word above one column of patterns is a title, but above a column of 1 and 2 it is a name.
+    title = len(filled) == 1 and len(pattern_label(sheet.head[row][filled[0]])) > 1
+    headed = bool(above) and (max(above) > len(filled) or (above[-1] == len(filled) and not title))
+    mostly = _mostly(_holds_only_patterns(cells, options) for cells in rows)
     if headed or options.column or not mostly:
         return _by_number(sheet, options)
     names = [str(i + 1) for i in range(filled[-1] + 1)]
@@ -160,29 +183,21 @@ def _by_number(sheet: Sheet, options: DataOptions) -> Header | None:
 
 def _likeliest(sheets: Sequence[Sheet], options: DataOptions) -> Header:
     """The row that looks most like a header, though it makes no layout."""
-    best: tuple[tuple[bool, int, int], Header] | None = None
+    found = []
     for sheet in sheets:
         for row, cells in enumerate(sheet.head):
-            if not any(cells):
-                continue
-            names = _aligned(sheet, row)
-            found = role_names.candidates(names, options.column)
-            words = sheet.separator == " " and len(sheets) > 1
-            score = (not words, len(found), sum(map(bool, cells)))
-            if best is None or score > best[0]:
-                best = score, Header(sheet, names, "design", role_names.design_roles(found), row)
-    if best is None:
+            if any(cells):
+                names = _aligned(sheet, row)
+                roles = role_names.candidates(names, options.column)
+                # The words of a title would otherwise pass for many columns.
+                separated = sheet.separator != " " or len(roles) > 1
+                score = (separated, len(roles), sum(map(bool, cells)) > 1, len(cells))
+                found.append(
+                    (score, Header(sheet, names, "design", role_names.design_roles(roles), row))
+                )
+    if not found:
         raise DataError("the file is empty", Span(sheets[0].name) if sheets else None)
-    header = best[1]
-    top = next(
-        row
-        for row, cells in enumerate(header.sheet.head)
-        if sum(map(bool, cells)) > 1 or row == header.row
-    )
-    same_width = len(header.sheet.head[top]) == len(header.sheet.head[header.row])
-    if not best[0][1] and same_width:
-        return replace(header, names=_aligned(header.sheet, top), row=top)
-    return header
+    return max(found, key=lambda scored: scored[0])[1]
 
 
 def _named(header: Header) -> bool:

@@ -1,5 +1,6 @@
 """Sorting and grouping rows by whole-number keys, in linear time where the keys allow."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,8 @@ class Key(NamedTuple):
         return cls(np.zeros(rows, np.int8), 1)
 
 
-class Grouping(NamedTuple):
+@dataclass(frozen=True)
+class Grouping:
     index: Ints
     """[row]: its group. Groups are numbered in the order of their keys."""
     first_rows: Ints
@@ -77,7 +79,7 @@ def count_repeats(key: Key) -> int:
         return 0
     if key.size <= 4 * _DENSE_ENOUGH * len(codes):
         seen = np.zeros(key.size, bool)
-        seen[codes] = True
+        seen[codes.astype(np.intp)] = True
         return len(codes) - int(np.count_nonzero(seen))
     ordered = np.sort(codes)
     return int(np.count_nonzero(ordered[1:] == ordered[:-1]))

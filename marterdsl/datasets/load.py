@@ -12,14 +12,14 @@ import numpy as np
 from marterdsl.datasets import doubts
 from marterdsl.datasets import groups as reshape
 from marterdsl.datasets.assemble import Assembled, Needs, assemble, group_bounds
-from marterdsl.datasets.choices import OtherChoices, label, stimuli_of
+from marterdsl.datasets.choices import OtherChoices, in_natural_order, label, stimuli_of
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.datasets.groups import Group
 from marterdsl.datasets.options import DataOptions, DataSource, Source
 from marterdsl.datasets.rows import data_rows, selected_rows
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.wording import counted, listed
-from marterdsl.datasets.write import clean_frame
+from marterdsl.datasets.write import clean_frame, guarded
 from marterdsl.diagnostics import UsageError
 from marterdsl.model.choice import Choice
 from marterdsl.results.reading import Reading
@@ -104,7 +104,7 @@ def _sources(source: DataSource) -> list[Source]:
     sources: list[Source] = list(source) if several else [source]  # type: ignore[arg-type, list-item]
     if not sources:
         raise UsageError("no data file was given")
-    return [clean_frame(one) if isinstance(one, Dataset) else one for one in sources]
+    return [guarded(clean_frame(one)) if isinstance(one, Dataset) else one for one in sources]
 
 
 def _load(
@@ -117,15 +117,16 @@ def _load(
     all_columns: bool,
 ) -> Loaded:
     options = table.options
-    doubts.verify_header(table)
     needs = _needs(table, None if options.each else wanted, keep, timed, all_columns)
     filters = [table.require(name, "--where") for name, _ in options.where]
     table.read([*table.roles.values(), *needs.by, *needs.columns.values(), *filters])
     table, rows = data_rows(table)
-    assembled = assemble(selected_rows(table), needs)
+    table = selected_rows(table)
+    doubts.verify_participants(table)
+    assembled = assemble(table, needs)
     if table.layout != "design" and not assembled.dataset.responses.any():
         raise table.error("every response is missing")
-    doubts.verify_rows(assembled)
+    doubts.verify_sessions(assembled)
     doubts.note_assumptions(assembled, needs)
     groups = _groups(assembled, needs, wanted)
     reading = Reading(
@@ -207,7 +208,7 @@ def _groups(assembled: Assembled, needs: Needs, wanted: tuple[Choice, ...] | Non
             f"Left out {counted(parts.count(None), options.each)} for lack of a pair."
         )
     if wanted:
-        names = ", ".join(reshape.in_natural_order(set(stimuli_of(wanted))))
+        names = ", ".join(in_natural_order(set(stimuli_of(wanted))))
         table.notes.append(
             f"The spec's {names} stand for the stimuli of each {options.each} in order."
         )

@@ -8,6 +8,9 @@ from marterdsl.datasets.table import Table
 from marterdsl.datasets.values import Values
 from marterdsl.datasets.wording import shown
 
+DATE_LIKE = 19_000_000
+"""Numbers that begin this high are dates or clock readings, such as 20240131, not a count."""
+
 _GROUPED = r"^[+-]?[1-9][0-9]{0,2}(M[0-9]{3})+(D[0-9]*)?$"
 _CLOCKS = ("", " %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %I:%M:%S %p", " %H%M", " %Hh%M.%S%.f")
 _ZONES = (" %H:%M:%S%.f%#z", " %H:%M%#z")
@@ -96,7 +99,7 @@ def times_of(table: Table, column: Values) -> tuple[Floats, bool]:
     """[level]: its number, or its date in days, or NaN; and whether the column holds dates."""
     numbers = numbers_of(table, column)
     known = numbers[~np.isnan(numbers)]
-    compact_dates = len(known) and known.min() > 19000100 and known.max() < 22000000
+    compact_dates = len(known) and known.min() > DATE_LIKE and known.max() < 22_000_000
     if len(known) and not compact_dates:
         return numbers, False
     days = days_of(table, column)

@@ -6,7 +6,7 @@ import polars as pl
 from marterdsl.arrays import Floats, Ints
 from marterdsl.datasets import limits
 from marterdsl.datasets.keys import Key
-from marterdsl.datasets.numbers import numbers_of, times_of
+from marterdsl.datasets.numbers import DATE_LIKE, numbers_of, times_of
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.values import Values
 from marterdsl.datasets.wording import argument, listed, shown
@@ -36,6 +36,7 @@ def verify_filled(table: Table, role: str) -> None:
         # NA may be someone's initials, but not among numbers.
         numbered = column.text.filter(~blank).str.contains("^[0-9]+$").all()
         blank = blank if numbered and not blank.all() else column.among([""])
+        blank = blank | column.text.str.contains("^#[A-Z/0]+[!?]$").to_numpy()
     if (row := column.first_row(blank)) is not None:
         message = f"this row has no {role}: {column.name} holds {shown(column.at(row))}"
         hint = f"fill it in, or add --column {role}= if the column should not give the {role}"
@@ -43,19 +44,20 @@ def verify_filled(table: Table, role: str) -> None:
 
 
 def session_order(table: Table) -> tuple[Key, Ints | None]:
-    """Each row's session in rising order, and each one's number; None if they only have an order."""
+    """Each row's session in rising order, and their numbers; None if they have only an order."""
     column = table[table.roles["session"]]
     numbers, dated = given_order(table, "session"), False
-    if numbers is None and not column.is_text and column.levels[-1] < 19000000:
+    if numbers is None and not column.is_text and column.levels[0] < DATE_LIKE:
         return Key.of(column), column.levels.to_numpy()
     if numbers is None:
         numbers = numbers_of(table, column, whole=True)
-        if np.isnan(numbers).any() or numbers.min() > 19000000:
+        if np.isnan(numbers).any() or numbers.min() >= DATE_LIKE:
             numbers, dated = times_of(table, column)
     if np.isnan(numbers).any():
         numbers = _numbers_in_names(table, column, numbers)
     distinct, ranks = np.unique(numbers, return_inverse=True)
-    whole = not dated and (distinct % 1 == 0).all() and abs(distinct).max() < limits.SESSION_NUMBER
+    counting = not dated and distinct[0] < DATE_LIKE and abs(distinct).max() < limits.SESSION_NUMBER
+    whole = counting and (distinct % 1 == 0).all()
     key = Key(column.spread(ranks.astype(np.int32)), len(distinct))
     return key, distinct.astype(np.int32) if whole else None
 

@@ -35,7 +35,9 @@ def read_patterns(
     verify_cells(len(table), len(columns), width)
     responses = np.empty((len(table), len(columns), width), np.int8)
     for replicate, (column, text) in enumerate(zip(columns, texts, strict=True)):
-        responses[:, replicate] = column.spread(_digits(table, column, text, codes, width))
+        # As one opaque item, a pattern is copied in a single step.
+        patterns = _digits(table, column, text, codes, width).view(f"V{width}")[:, 0]
+        responses.view(f"V{width}")[:, replicate, 0] = column.spread(patterns)
     return _named(table, responses, wanted)
 
 
@@ -94,7 +96,10 @@ def _digits(
         used = [chr(symbol) for symbol in symbols if chr(symbol) not in _GAPS]
         raise _uncoded(table, column, row, codes, used)
     if (row := column.first_row(misfit)) is not None:
-        message = f"{shown(column.at(row))} in {_title(table, column)} does not have {counted(width, 'response')}, as the other patterns do"
+        message = (
+            f"{shown(column.at(row))} in {_title(table, column)} does not have "
+            f"{counted(width, 'response')}, as the other patterns do"
+        )
         raise table.error(message, row, "write ? for a missing response, as in 2?1")
     return digits
 
@@ -115,7 +120,7 @@ def _uncoded(
         a, b = (argument(",".join(pair)) for pair in (used, used[::-1]))
         hint = f"say what stands for 1 (the first stimulus) and for 2: --codes {a} or --codes {b}"
     else:
-        hint = f"its patterns use {listed(used)}; give two codes with --codes, and any for a missing response with --missing"
+        hint = f"the patterns use {listed(used)}; see --codes, and --missing for no response"
     message = (
         f"{shown(cell)} in {_title(table, column)} is not a pattern of {codes[0]} and {codes[1]}"
     )
@@ -130,7 +135,8 @@ def _named(
     named = given or wanted or tuple(Choice(str(i + 1)) for i in range(width))
     if len(named) != width:
         asking = "--choices names" if given else "the spec has"
-        message = f"the patterns have {counted(width, 'response')} each, but {asking} {counted(len(named), 'choice')}"
+        due = counted(len(named), "choice")
+        message = f"the patterns have {counted(width, 'response')} each, but {asking} {due}"
         hint = None
         if width == 1:
             hint = "each cell must hold a whole pattern, such as 221"

@@ -58,7 +58,10 @@ def repeated_rows(table: Table, parts: Mapping[str, Key], what: str) -> DataErro
     hint = f"they differ in {listed(differing)}" if differing else "no column tells them apart"
     hint += ". Remove the row if it is a copy"
     if table.layout == "trials" and "session" in table.roles:
-        hint += "; if not, give --column replicate=NAME, or --column session= to count each showing as a session"
+        hint += (
+            "; if not, number the showings with --column replicate=NAME, or count each as a "
+            "session with --column session="
+        )
     elif table.layout == "choice counts":
         hint += "; a pair has one row, whichever stimulus comes first"
     return table.error(message, row, hint)
@@ -92,11 +95,12 @@ def _options_that_mend(table: Table, parts: dict[str, Key], spare: list[str]) ->
     names = [table[column].name for column in [*by, *roles.values()]]
     options = [f"--by {argument(table[column].name)}" for column in by]
     options += [f"--column {argument(_assignment(table, r, c))}" for r, c in roles.items()]
-    hint = f"they are told apart by {' and '.join(names)}: add {' '.join(options)}"
+    hint = f"they are told apart by {', '.join(names)}: add {' '.join(options)}"
     if by:
         hint += f" (or keep one value: --where {argument(f'{names[0]}={table[by[0]].at(0)}')})"
     if "session" in roles and "session" in table.roles:
-        hint += f". The column called {table[table.roles['session']].name} does not seem to number the sessions"
+        name = table[table.roles["session"]].name
+        hint += f". The column called {name} does not seem to number the sessions"
     return hint
 
 

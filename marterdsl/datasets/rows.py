@@ -1,78 +1,62 @@
 """Which rows count: those that hold data, and that --where asks for."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from marterdsl.arrays import Bools
 from marterdsl.datasets.header import MARGINS
 from marterdsl.datasets.numbers import numbers_of
 from marterdsl.datasets.table import Table
-from marterdsl.datasets.values import Values
+from marterdsl.datasets.values import Values, marked_in_all
 from marterdsl.datasets.wording import listed
 
-_REMARK = r"^#|^//|\pL{2}.*[\s:]"
+_REMARK = r"^#|^//|^[`=*]{3}|\pL{2}.*[\s:]"
 
 
 def data_rows(table: Table) -> tuple[Table, int]:
     """Without empty rows, repeated headers, remarks and totals; and how many were not empty."""
-    table = _without(table, _empty, None)
-    filled = len(table)
-    table = _without(table, _headers, "that repeat the header")
-    table = _without(table, _remarks, "of remarks or totals")
+    if (filled := table.filled()) is not None:
+        table = table.keeping(filled)
+    rows = len(table)
+    for find, note in (
+        (_headers, "repeating the header"),
+        (_remarks, "of remarks"),
+        (_totals, "of totals"),
+    ):
+        # The name of a row's file does not make it a row of data.
+        columns = [table[key] for key in table.samples if key in table.roles.values()]
+        if len(table) and columns and (found := find(table, columns)) is not None:
+            table = table.keeping(~found, note)
     if not len(table):
         raise table.error("there are no rows of data under the header")
-    return table, filled
-
-
-def _without(
-    table: Table, find: Callable[[Table, list[Values]], Bools | None], note: str | None
-) -> Table:
-    # A design may have no roles. The name of a row's file does not make it a row of data.
-    keys = [key for key in table.roles.values() if key in table.samples] or list(table.samples)
-    found = find(table, [table[key] for key in keys])
-    return table if found is None else table.keeping(~found, note)
-
-
-def _all_of(columns: list[Values], marks: list[Bools]) -> Bools | None:
-    """The rows that are marked in every column; None if the levels show that there are none."""
-    if not all(mark.any() for mark in marks):
-        return None
-    rows: Bools = np.logical_and.reduce([c.spread(m) for c, m in zip(columns, marks, strict=True)])
-    return rows
-
-
-def _empty(table: Table, columns: list[Values]) -> Bools | None:
-    return _all_of(columns, [column.among([""]) for column in columns])
+    return table, rows
 
 
 def _headers(table: Table, columns: list[Values]) -> Bools | None:
-    if not table.headers[0].written:
+    if not table.headers[0].written or not all(column.is_text for column in columns):
         return None
-    return _all_of(columns, [column.among([column.name]) for column in columns])
+    return marked_in_all([(column, column.among([column.name])) for column in columns])
 
 
 def _remarks(table: Table, columns: list[Values]) -> Bools | None:
-    """Rows with words in their first cell and nothing else, or "Total" and some counts."""
-    first_key = next(iter(table.names))
-    first = table[first_key] if first_key in table.roles.values() else None
-    rest = [column for column in columns if column is not first]
-    if first is None or not first.is_text:
-        return None
-    counts = [
-        table[table.roles[role]]
-        for role in ("count", "chose_first", "chose_second")
-        if role in table.roles
-    ]
-    keys = [column for column in rest if not any(column is count for count in counts)]
-    remarks = _all_of(
-        [first, *rest],
-        [first.text.str.contains(_REMARK).to_numpy(), *(c.among([""]) for c in rest)],
+    """Rows with nothing in the columns that have roles, but for words in the first of them."""
+    first, *rest = columns
+    marks = (
+        first.text.str.contains(_REMARK).to_numpy() if first.is_text else np.zeros(len(first), bool)
     )
-    totals = _all_of([first, *keys], [first.among(MARGINS), *(c.among([""]) for c in keys)])
-    if remarks is None or totals is None:
-        return totals if remarks is None else remarks
-    return remarks | totals
+    # Where rows are known only by their order, a blank one is a session that was missed.
+    if table.layout != "sessions" or table.roles.keys() & {"participant", "session"}:
+        marks = marks | first.among([""])
+    return marked_in_all([(first, marks), *((column, column.among([""])) for column in rest)])
+
+
+def _totals(table: Table, columns: list[Values]) -> Bools | None:
+    """A file's last row, if it alone begins with "Total"."""
+    first = columns[0]
+    if not first.is_text or not (marks := first.among(MARGINS)).any():
+        return None
+    files = table.origins(slice(None))[:, 0]
+    found = first.spread(marks)
+    return found if (np.diff(files, append=-1) != 0)[found].all() else None
 
 
 def selected_rows(table: Table) -> Table:

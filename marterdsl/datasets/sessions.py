@@ -15,12 +15,16 @@ from marterdsl.datasets.keys import (
     grouped,
     occurrence,
 )
-from marterdsl.datasets.numbers import numbers_of, times_of
+from marterdsl.datasets.numbers import DATE_LIKE, numbers_of, times_of
 from marterdsl.datasets.ordering import given_order, session_order
 from marterdsl.datasets.repeats import repeated_rows, telling_apart
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.wording import argument, shown
 from marterdsl.diagnostics import DataError
+
+_TIME_HINT = (
+    "give the times with --column time=NAME, or use the session numbers with --column time="
+)
 
 
 @dataclass(frozen=True)
@@ -158,48 +162,48 @@ def _times(table: Table, rows: Grouping) -> tuple[Floats, bool]:
     return earliest, dated
 
 
-_TIME_HINT = (
-    "give the times with --column time=NAME, or use the session numbers with --column time="
-)
-
-
 def session_times(table: Table, person: Key, sessions: Sessions, *, needed: bool) -> Floats | None:
     """A column called time may hold something else, which matters only if times are `needed`."""
-    if "time" not in table.roles:
-        dates = table.role("session")
-        if (
-            dates is None
-            or given_order(table, "session") is not None
-            or (not dates.is_text and dates.levels[0] < 19000000)
-        ):
-            return None
-        if not times_of(table, dates)[1]:
-            return None
+    if "time" not in table.roles and _sessions_are_dates(table):
         table.roles["time"] = table.roles["session"]
-    rows, column = sessions.rows, table[table.roles["time"]]
+    if "time" not in table.roles:
+        return None
     dated = False
     try:
-        times, dated = _times(table, rows)
-        who = person.codes[rows.first_rows]
-        if (back := (times[1:] < times[:-1]) & (who[1:] == who[:-1])).any():
-            before, row = (int(rows.first_rows[back.argmax() + step]) for step in (0, 1))
-            message = (
-                f"{column.name} goes back to {column.at(row)} here, from {column.at(before)} in "
-                f"the session before (line {table.place(before).line})"
-            )
-            option = argument(f"session={column.name}")
-            raise table.error(
-                message, row, f"to order the sessions by it, add --column {option}; or {_TIME_HINT}"
-            )
+        times, dated = _times(table, sessions.rows)
+        _verify_rising(table, times, person, sessions.rows.first_rows)
     except DataError as error:
         orders_sessions = table.roles["time"] == table.roles.get("session")
-        misordered = dated and "session" not in table.roles
-        if (needed and not orders_sessions) or misordered or "time" in table.options.column:
+        rows_misordered = dated and "session" not in table.roles
+        if (needed and not orders_sessions) or rows_misordered or "time" in table.options.column:
             raise
+        name = table.names[table.roles.pop("time")]
         if not orders_sessions:
-            table.notes.append(
-                f"The column {column.name} gives no times: {error.diagnostics[0].message}."
-            )
-        del table.roles["time"]
+            table.notes.append(f"The column {name} gives no times: {error.diagnostics[0].message}.")
         return None
     return times
+
+
+def _sessions_are_dates(table: Table) -> bool:
+    column = table.role("session")
+    if (
+        column is None
+        or "time" in table.options.column
+        or given_order(table, "session") is not None
+    ):
+        return False
+    return (column.is_text or column.levels[0] >= DATE_LIKE) and times_of(table, column)[1]
+
+
+def _verify_rising(table: Table, times: Floats, person: Key, first_rows: Ints) -> None:
+    column, who = table[table.roles["time"]], person.codes[first_rows]
+    if (back := (times[1:] < times[:-1]) & (who[1:] == who[:-1])).any():
+        before, row = (int(first_rows[back.argmax() + step]) for step in (0, 1))
+        message = (
+            f"{column.name} goes back to {column.at(row)} here, from {column.at(before)} in the "
+            f"session before (line {table.place(before).line})"
+        )
+        option = argument(f"session={column.name}")
+        raise table.error(
+            message, row, f"order the sessions by it with --column {option}; or {_TIME_HINT}"
+        )

@@ -180,8 +180,8 @@ def readings_of(source: Source, tab: str | None) -> list[Sheet]:
     if head.count(b"\r") > 2 * head.count(b"\n"):
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     separators = sorted(",\t;|", key=lambda mark: -head.count(mark.encode()))
-    used = [mark for mark in [*separators, " "] if mark.encode() in head]
-    return [TextSheet(name, content, mark) for mark in used or [","]]
+    used = [mark for mark in separators if mark.encode() in head] or [","]
+    return [TextSheet(name, content, mark) for mark in used + [" "] * (b" " in head)]
 
 
 def _read_bytes(name: str) -> bytes:
@@ -219,14 +219,32 @@ def _worksheets(name: str, content: bytes, wanted: str | None) -> list[Sheet]:
         book = fastexcel.read_excel(content)
         sheets: list[Sheet] = []
         for tab in _picked(name, book.sheet_names, wanted):
-            cells = book.load_sheet(tab, header_row=None, skip_rows=0, dtypes="string")
-            sheets.append(GridSheet(name, cells.to_polars()))
+            sheets.append(GridSheet(name, _worksheet_cells(book, tab)))
             sheets[-1].tab = tab
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         reason = str(error).splitlines()[0]
         hint = "save it again as xlsx, without a password, or as CSV"
         raise DataError(f"cannot read the workbook: {reason}", Span(name), hint) from None
     return sheets
+
+
+def _worksheet_cells(book: Any, tab: str) -> pl.DataFrame:
+    """As text. The library rounds numbers to nine decimals, so those it cut are read again."""
+
+    def cells(dtype: str) -> pl.DataFrame:
+        sheet = book.load_sheet(tab, header_row=None, skip_rows=0, dtypes=dtype)
+        return pl.DataFrame(sheet.to_polars())
+
+    texts = cells("string")
+    if not any(column.str.contains(r"\.[0-9]{6}|^-?0$").any() for column in texts):
+        return texts
+    columns = []
+    for text, number in zip(texts, cells("float"), strict=True):
+        cut = (number.abs() < 1e6) & (
+            text.cast(pl.Float64, strict=False) != number.round_sig_figs(15)
+        )
+        columns.append(number.cast(pl.String).zip_with(cut.fill_null(False), text))
+    return pl.DataFrame(columns)
 
 
 def _check_workbook(name: str, content: bytes) -> None:
@@ -269,7 +287,7 @@ def _frame_sheet(frame: Any) -> Sheet:
         message = f"data must be a path, or a pandas or polars frame, not {type(frame).__name__}"
         raise UsageError(message)
     grid = pl.DataFrame([_flat(column).alias(str(i)) for i, column in enumerate(columns)])
-    numbered = names in ([str(i) for i in range(len(names))], grid.columns)
+    numbered = names == grid.columns
     automatic = numbered or all(re.fullmatch(r"column_[0-9]+", name) for name in names)
     return GridSheet(FRAME, grid, None if automatic else [name.strip() for name in names])
 

@@ -11,12 +11,13 @@ import polars as pl
 
 from marterdsl.arrays import Bools, Ints
 from marterdsl.datasets import crosstab
+from marterdsl.datasets.encoding import encode
 from marterdsl.datasets.header import Header, find_header
 from marterdsl.datasets.options import DataOptions, Source
 from marterdsl.datasets.roles import Layout, position_of
 from marterdsl.datasets.sheets import Body, readings_of
-from marterdsl.datasets.values import MISSING_WORDS, Values, encode, looks_whole
-from marterdsl.datasets.wording import counted, listed
+from marterdsl.datasets.values import MISSING_WORDS, Values, marked_in_all
+from marterdsl.datasets.wording import counted, listed, shown
 from marterdsl.diagnostics import DataError, Span, UsageError, did_you_mean
 
 _OVERFLOW, _SOURCE = " overflow", " source"
@@ -70,7 +71,7 @@ class Table:
         """One source's rows, with its columns under the table's keys."""
         header = self.headers[number]
         if header.layout == "crosstab":
-            body = crosstab.melted(header)
+            body = crosstab.melted(header, self.notes)
             header, sample = replace(header, names=crosstab.NAMES, roles=crosstab.ROLES), []
         else:
             body = header.sheet.body(header.first_row, len(header.names))
@@ -98,7 +99,7 @@ class Table:
         return dict(sorted(keys.items(), key=lambda item: item[1]))
 
     def _own_columns(self, number: int, header: Header, keys: dict[str, int]) -> dict[str, str]:
-        """With several files, each row knows its file, which names a participant who has no name."""
+        """With several files each row knows its file, which names its participant if none does."""
         assigned = self.options.column.get("participant")
         if len(self.files) == 1 and not (
             assigned and assigned.name and "participant" not in header.roles
@@ -135,15 +136,11 @@ class Table:
         """Read columns together, which is quicker than one by one."""
         first_pass = self._lines is None
         own = [_OVERFLOW, _SOURCE][: 1 + (len(self.files) > 1)] if first_pass else []
-        wanted = {
-            key: (self.names.get(key, key), looks_whole(self.samples.get(key, ())))
-            for key in [*keys, *own]
-            if key not in self._read
-        }
+        wanted = {key: self.names.get(key, key) for key in [*keys, *own] if key not in self._read}
         if not wanted:
             return
         try:
-            found = encode(self._cells, wanted)
+            found = encode(self._cells, wanted, {**self.samples, _OVERFLOW: [], _SOURCE: []})
         except pl.exceptions.PolarsError as error:
             for header in self.headers:
                 header.sheet.verify()
@@ -164,8 +161,8 @@ class Table:
         ]
         self._lines = np.concatenate(parts) if len(parts) > 1 else parts[0]
         if (row := overflow.first_row(~overflow.among([""]))) is not None:
-            hint = f'a cell that holds the separator must be in "quotes"; the extra is {overflow.at(row)[:40]}'
-            raise self.error("this row has more cells than the header", row, hint)
+            message = f"this row has more cells than the header: {shown(overflow.at(row))} is extra"
+            raise self.error(message, row, 'a cell that holds the separator must be in "quotes"')
 
     @staticmethod
     def _sources(source: Values) -> Ints:
@@ -174,6 +171,12 @@ class Table:
     def __getitem__(self, key: str) -> Values:
         self.read([key])
         return self._read[key]
+
+    def filled(self) -> Bools | None:
+        """[row]: whether it has anything in the columns read so far; None if all have."""
+        columns = [self._read[key] for key in self.samples if key in self._read]
+        empty = marked_in_all([(column, column.among([""])) for column in columns])
+        return None if empty is None else ~empty
 
     def role(self, role: str) -> Values | None:
         return self[self.roles[role]] if role in self.roles else None

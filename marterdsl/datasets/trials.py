@@ -118,7 +118,8 @@ def _note_left_out(table: Table, sizes: Ints, choices: list[Choice | None], used
         }
         table.notes.append(
             f"Left out {counted(int(sizes[other].sum()), 'row')} of "
-            f"{counted(len(distinct), 'other choice')}: {listed(sorted(map(label, distinct.values())), 4)}."
+            f"{counted(len(distinct), 'other choice')} "
+            f"({listed(sorted(map(label, distinct.values())), 4)})."
         )
 
 
@@ -165,11 +166,13 @@ def _responses(table: Table, role: str, column: Values, kinds: list[_Kind]) -> l
     if not sound:
         closest = min(readings, key=lambda reading: reading.count(None))
         raise _unreadable(table, column, kinds, closest, named=closest is readings[0])
-    if role == "response" and paired and any(other != sound[0] for other in sound):
+    if role == "response" and paired and not codes and any(other != sound[0] for other in sound):
         message = f"{column.name} may name the stimulus that was chosen, or give its position"
-        hint = f"if it names the stimulus, add --column {argument('chosen=' + column.name)}; if not, rename the stimuli"
+        option = argument(f"chosen={column.name}")
+        hint = f"if it names the stimulus, add --column {option}; if its position, --codes 1,2"
         raise table.error(message, kinds[0].row, hint)
-    return sound[-1] if role == "response" else sound[0]
+    # --codes R,S on stimuli called R and S still names them, whichever side they are on.
+    return sound[-1] if role == "response" and (codes or ("1", "2")) == ("1", "2") else sound[0]
 
 
 def _unreadable(
@@ -192,5 +195,5 @@ def _unreadable(
     else:
         message += f"; the column holds {listed(answers)}"
         if not any(reading):
-            hint = f"give the code for {meant}, then the other, with --codes; and any for no response with --missing"
+            hint = f"give --codes for {meant} and the other, and --missing for no response"
     return table.error(message, kind.row, hint)

@@ -68,11 +68,13 @@ def encoded(frame: pl.DataFrame, suffix: str) -> bytes:
     elif kind in (".xls", ".ods"):
         raise UsageError(f"cannot write {kind} files", hint="end the name in .csv, .tsv or .xlsx")
     else:
-        safe = [
-            _safe(column).alias(spreadsheet_safe(column.name)) for column in frame.iter_columns()
-        ]
-        pl.DataFrame(safe).write_csv(buffer, separator="\t" if kind in (".tsv", ".tab") else ",")
+        guarded(frame).write_csv(buffer, separator="\t" if kind in (".tsv", ".tab") else ",")
     return buffer.getvalue()
+
+
+def guarded(frame: pl.DataFrame) -> pl.DataFrame:
+    """With no text that a spreadsheet would run, or that the reader would take for guarded."""
+    return pl.DataFrame([_safe(column).alias(spreadsheet_safe(column.name)) for column in frame])
 
 
 def _safe(column: pl.Series) -> pl.Series:
@@ -82,8 +84,8 @@ def _safe(column: pl.Series) -> pl.Series:
         texts = column.filter(column.str.contains(r"^[^\w?]")).unique()
     else:
         return column
-    guarded = {text: safe for text in texts if (safe := spreadsheet_safe(text)) != text}
-    return column.cast(pl.String).replace(guarded) if guarded else column
+    changed = {text: safe for text in texts if (safe := spreadsheet_safe(text)) != text}
+    return column.cast(pl.String).replace(changed) if changed else column
 
 
 def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO) -> None:
@@ -100,7 +102,9 @@ def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO) -> None:
         for number, row in enumerate([frame.columns, *frame.iter_rows()]):
             for position, cell in enumerate(row):
                 if isinstance(cell, str):
-                    sheet.write_string(number, position, cell)
+                    # A typed cell needs no guard, unless it looks as if it had one.
+                    text = spreadsheet_safe(cell) if cell.startswith("'") else cell
+                    sheet.write_string(number, position, text)
                 elif cell is not None:
                     sheet.write_number(number, position, cell)
 

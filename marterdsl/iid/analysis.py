@@ -1,7 +1,7 @@
 """All the tests of independence, for each group of the data."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -61,6 +61,8 @@ def _analyse(permutations: int | None, seed: int, workers: Workers, group: Group
         conclusion, words = verdict.conclude(response, pattern, neighbours, participants)
     else:
         conclusion, words = verdict.conclude_unordered(response, pattern)
+    if response.p_method != "chi-square" or pattern.p_method != "chi-square":
+        conclusion, words = verdict.allowing_for(permutations, (conclusion, words))
     return Independence(
         group=group.labels,
         n_participants=len(dataset.participant_bounds()) - 1,
@@ -75,7 +77,7 @@ def _analyse(permutations: int | None, seed: int, workers: Workers, group: Group
         reversals=_pooled([one.reversals for one in participants]),
         conclusion=conclusion,
         verdict=words,
-        notes=_notes(dataset, tests),
+        notes=list(_notes(dataset, tests)),
     )
 
 
@@ -125,29 +127,42 @@ def _pooled(curves: Sequence[Reversals]) -> Reversals:
     )
 
 
-def _notes(dataset: Dataset, tests: Sequence[TableTest]) -> list[str]:
-    bounds, replicates = dataset.participant_bounds(), dataset.responses.shape[1]
-    sessions, ordered = np.diff(bounds), dataset.unit == "session"
+def _notes(dataset: Dataset, tests: Sequence[TableTest]) -> Iterator[str]:
+    replicates = dataset.responses.shape[1]
+    if dataset.unit != "session" and replicates > 1:
+        yield (
+            "Counts do not say whether rows and columns are two replicates or two successive "
+            "sessions. The sequence tests speak of sequence only in the second case."
+        )
+    if any(test.sparse for test in tests):
+        yield (
+            "A sparse table has too few counts for the chi-square distribution: do not read its "
+            "statistics against their degrees of freedom."
+        )
+    if one_session_each(dataset):
+        yield "Most people have one session, so the response test rejects if people merely differ."
+    elif len(dataset.participant_bounds()) > 2:
+        yield (
+            "Tables pool the participants, but p-values come from permuting within each, so "
+            "differences between people do not count as dependence."
+        )
+    if replicates > 2:
+        yield f"The response table uses the first two of the {replicates} replicates."
+    if tests[0].n and (incomplete := int(dataset.weights.sum()) - tests[0].n):
+        yield f"The response table leaves out sessions with a missing response ({incomplete:,})."
+    if dataset.unit == "session":
+        yield from _notes_on_series(dataset)
+
+
+def _notes_on_series(dataset: Dataset) -> Iterator[str]:
+    bounds = dataset.participant_bounds()
+    sessions = np.diff(bounds)
     spans = dataset.session[bounds[1:] - 1].astype(np.int64) - dataset.session[bounds[:-1]]
-    incomplete = int(dataset.weights.sum()) - tests[0].n if tests[0].n else 0
-    alone = one_session_each(dataset)
-    notes = {
-        "Counts do not say whether rows and columns are two replicates or two successive sessions. "
-        "The sequence tests speak of sequence only in the second case.": not ordered
-        and replicates > 1,
-        "A sparse table has too few counts for the chi-square distribution. Its statistics are not "
-        "to be read against their degrees of freedom.": any(test.sparse for test in tests),
-        "Tables pool the participants, but p-values come from permuting within each, so differences "
-        "between people do not count as dependence.": len(sessions) > 1 and not alone,
-        "Most people have one session, so the response test also rejects if people merely differ.": alone,
-        f"The response table uses the first two of the {replicates} replicates.": replicates > 2,
-        f"The response table leaves out sessions with a missing response ({incomplete:,}).": incomplete,
-        "The variance and correlation tests need three sessions from a person.": ordered
-        and sessions.min() < 3,
-        f"The tests on reversals use the first {MOST_SESSIONS:,} sessions.": ordered
-        and sessions.max() > MOST_SESSIONS,
-        f"Where session numbers span {WIDEST_SPAN:,} or more, gaps count only the sessions held.": (
-            (spans >= WIDEST_SPAN) & (spans >= sessions)
-        ).any(),
-    }
-    return [note for note, applies in notes.items() if applies]
+    if sessions.min() < 3:
+        yield "The variance and correlation tests need three sessions from a person."
+    if sessions.max() > MOST_SESSIONS:
+        yield f"The tests on reversals use a person's first {MOST_SESSIONS:,} sessions."
+    elif len(dataset) > MOST_SESSIONS:
+        yield f"The test of successive sessions uses the first {MOST_SESSIONS:,} sessions."
+    if ((spans >= WIDEST_SPAN) & (spans >= sessions)).any():
+        yield f"Where session numbers span {WIDEST_SPAN:,} or more, only their order is used."

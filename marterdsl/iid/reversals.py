@@ -2,8 +2,8 @@
 
 With responses as +1 and -1, two sessions with m responses differ in (m - x_i . x_j) / 2 of them.
 So the variance over all pairs follows from the products of columns, and the mean at each gap from
-their autocorrelations: neither needs a table of all pairs. A missing response is its column's mean,
-which adds the reversals to be expected by chance, and it stays in place when the column is permuted.
+their autocorrelations: neither needs a table of all pairs. A missing response is its column's
+mean, which adds the reversals expected by chance. It stays in place when the column is permuted.
 """
 
 from collections.abc import Sequence
@@ -20,13 +20,14 @@ from marterdsl.results.independence import PermutationTest, Reversals
 MOST_SESSIONS = 20_000
 """Of one person; later ones are left to the tests on tables."""
 WIDEST_SPAN = 100_000
-"""Session numbers further apart than this cannot be counting sessions, so only their order is used."""
+"""Session numbers this far apart are not counting sessions, so only their order is used."""
 GAPS_REPORTED = 100
 _BITWISE_SPAN = 512
 """Beyond this, Fourier transforms are quicker than comparing bits at every gap."""
 _PERMUTATIONS = 9_999
 _PERMUTATIONS_IF_LARGE = 1_999
 _LARGE = 1_000
+_LANES = 256
 _TIE = 1e-9
 
 
@@ -48,8 +49,6 @@ class Series:
         signs = np.zeros((self.columns, self.span))
         signs[:, times] = np.array([0.0, 1.0, -1.0])[flat]
         self.seen: Bools = signs != 0
-        # Reversals are the same whichever response is +1, and the rarer one is quicker to deal out.
-        signs *= np.where(signs.sum(axis=1, keepdims=True) > 0, -1, 1)
         self.means: Floats = signs.sum(axis=1) / self.seen.sum(axis=1)
         self.holes: Bools = self.present & ~self.seen
         self.values: Floats = signs + self.holes * self.means[:, None]
@@ -69,7 +68,7 @@ class Series:
     def centred_gaps(self) -> Floats:
         """Scaled to length 1."""
         centred = self.gaps - self.gaps.mean()
-        return centred / (np.sqrt((centred**2).sum()) or 1.0)
+        return np.asarray(centred / (np.sqrt((centred**2).sum()) or 1.0))
 
     def mean_reversals(self, values: Floats) -> Floats:
         """At each of `gaps`."""
@@ -147,32 +146,29 @@ def _p_values(
         return [(tally.p, tally.resamples) for tally in tallies]
     if permutations is None:
         permutations = _PERMUTATIONS if series.values.size <= _LARGE else _PERMUTATIONS_IF_LARGE
-    drawn = bitwise_statistics(series, permutations, seed)
+    products, correlations = bitwise_statistics(series, permutations, seed)
     # The variance rises with the squared products of columns, and nothing else in it can change.
     squares = (np.tril(series.values @ series.values.T, -1) ** 2).sum()
-    reached = (drawn[:, 0] >= squares * (1 - _TIE) - _TIE, abs(drawn[:, 1]) >= strength - _TIE)
+    reached = (products >= squares * (1 - _TIE) - _TIE, abs(correlations) >= strength - _TIE)
     return [((1 + int(hits.sum())) / (1 + permutations), permutations) for hits in reached]
 
 
-def bitwise_statistics(series: Series, permutations: int, seed: Sequence[int]) -> Floats:
-    """[permutation, 2]: see `kernels.permutations.reversal_statistics`."""
+def bitwise_statistics(
+    series: Series, permutations: int, seed: Sequence[int]
+) -> tuple[Floats, Floats]:
+    """For each permutation: the sum of the squared products of columns, and the correlation."""
     from marterdsl.kernels.permutations import reversal_statistics
 
-    span, seen, words = series.span, series.seen, -(-series.span // 64)
-    padded = np.zeros((series.columns, 64 * words + max(span, 64)), bool)
+    span, seen = series.span, series.seen
+    padded = np.zeros((series.columns, 64 * (-(-span // 64) + 1)), bool)
     padded[:, :span] = seen
-    shifted = np.lib.stride_tricks.sliding_window_view(padded, 64 * words, axis=1)[:, :span]
-    both = _packed(shifted & shifted[:, :1]).transpose(1, 2, 0)
     filling, known = series.holes * series.means[:, None], seen.astype(float)
     weights, centred_gaps = np.zeros(span), np.zeros(span)
     weights[series.gaps] = 1 / series.pairs[series.gaps]
     centred_gaps[series.gaps] = series.centred_gaps
-    statistics = np.empty((permutations, 2))
+    sums = np.zeros((-(-permutations // _LANES), 4, _LANES))
     reversal_statistics(
-        _packed(padded[:, : 64 * (words + 1)]),
-        np.ascontiguousarray(both),
-        np.argsort(~seen, axis=1, kind="stable"),
-        seen.sum(axis=1),
+        np.packbits(padded, axis=1, bitorder="little").view("<u8"),
         (seen & (series.values > 0)).sum(axis=1),
         series.means,
         np.ascontiguousarray(np.argwhere(series.holes)),
@@ -180,11 +176,10 @@ def bitwise_statistics(series: Series, permutations: int, seed: Sequence[int]) -
         _autocorrelation(np.concatenate([known, filling])).round(11),
         weights,
         centred_gaps,
-        np.random.default_rng(list(seed)).integers(2**64, dtype=np.uint64),
-        statistics,
+        np.random.default_rng(list(seed)).integers(1, 2**64, (2, _LANES), np.uint64),
+        sums,
     )
-    return statistics
-
-
-def _packed(bits: Bools) -> NDArray[np.uint64]:
-    return np.ascontiguousarray(np.packbits(bits, axis=-1, bitorder="little")).view("<u8")
+    products, total, squares, cross = sums.transpose(1, 0, 2).reshape(4, -1)[:, :permutations]
+    spread = squares - total**2 / len(series.gaps)
+    # Products fall as reversals rise. Means that are all equal have no correlation.
+    return products, -cross / np.sqrt(np.where(spread > 1e-12 * squares, spread, np.inf))

@@ -1,4 +1,4 @@
-"""Pearson's and the likelihood-ratio statistic for a table of patterns, from its filled cells alone.
+"""Pearson's statistic and G for a table of patterns, from its filled cells alone.
 
 A cell is a whole number whose bits are its responses: a row pattern, then a column pattern.
 """
@@ -27,7 +27,7 @@ class Fit:
 
     @property
     def n(self) -> int:
-        return round(self.observed.sum())
+        return round(float(self.observed.sum()))
 
     @property
     def g(self) -> float:

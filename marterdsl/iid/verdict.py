@@ -16,22 +16,47 @@ from marterdsl.results.independence import (
 ALPHA = 0.05
 
 _WORDS: dict[Conclusion, str] = {
-    "iid": "The responses are consistent with iid: no dependence shows within a session or between "
-    "sessions.",
-    "fresh state": "The responses are not iid. Those within a session go together, but no dependence "
-    "on earlier sessions shows: this is what a fresh state each session gives (a mixture).",
-    "drift": "The responses are not iid. Sessions resemble their neighbours more than distant ones: "
-    "this is what drift among true states gives (a chain).",
-    "alternation": "The responses are not iid. Sessions depend on earlier ones, but neighbours are "
-    "no more alike than distant ones: this points to a cycle or an order effect, not gradual change.",
-    "dependent": "The responses are not iid: those within a session go together. There are too few "
-    "successive sessions to tell whether the true state persists.",
+    "iid": (
+        "The responses are consistent with iid: no dependence shows within a session or between "
+        "sessions."
+    ),
+    "fresh state": (
+        "The responses are not iid. Those within a session go together, but no dependence on "
+        "earlier sessions shows: this is what a fresh state each session gives (a mixture)."
+    ),
+    "drift": (
+        "The responses are not iid. Sessions resemble their neighbours more than distant ones: "
+        "this is what drift among true states gives (a chain)."
+    ),
+    "alternation": (
+        "The responses are not iid. Sessions depend on earlier ones, but neighbours are no more "
+        "alike than distant ones, which points to a cycle or an order effect, not gradual change."
+    ),
+    "dependent": (
+        "The responses are not iid: those within a session go together. There are too few "
+        "successive sessions to tell whether the true state persists."
+    ),
     "untested": "These data are too few, or vary too little, to test independence.",
 }
 _WITHIN_ONLY = (
     "The responses within a session are consistent with iid. Dependence between sessions could not "
     "be tested."
 )
+
+
+FEWEST_PERMUTATIONS = 99
+"""With fewer, no p-value is small enough to count among five tests."""
+
+
+def allowing_for(permutations: int | None, found: tuple[Conclusion, str]) -> tuple[Conclusion, str]:
+    """A conclusion that rests on finding nothing needs tests that could have found something."""
+    enough = permutations is None or permutations >= FEWEST_PERMUTATIONS
+    if enough or found[0] not in ("iid", "fresh state", "untested"):
+        return found
+    more = f"That takes at least {FEWEST_PERMUTATIONS} permutations: leave out --bootstrap."
+    if found[0] == "fresh state":
+        return "dependent", f"The responses are not iid, but drift is not ruled out. {more}"
+    return "untested", f"No dependence shows, but no conclusion follows. {more}"
 
 
 def tally(participants: Sequence[ParticipantTests]) -> Tally:
@@ -58,23 +83,21 @@ def conclude(
     neighbours: PermutationTest,
     participants: Sequence[ParticipantTests],
 ) -> tuple[Conclusion, str]:
-    """Two tests look within sessions and three between. Together they err at most 5% of the time under iid."""
+    """Two tests look within sessions, three between. Bonferroni's rule holds them to 5% in all."""
     within = _known(response.p, _overall([one.variance.p for one in participants]))
     between = _known(
         sequence.p, neighbours.p, _overall([one.correlation.p for one in participants])
     )
     tests = len(within + between)
     conclusion: Conclusion = "iid" if tests else "untested"
-    if between and min(between) * tests < ALPHA:
+    if between and min(between) * tests <= ALPHA:
         conclusion = "drift" if (neighbours.statistic or 0) < 0 else "alternation"
-    elif within and min(within) * tests < ALPHA:
+    elif within and min(within) * tests <= ALPHA:
         conclusion = "fresh state" if between else "dependent"
     words = _WITHIN_ONLY if conclusion == "iid" and not between else _WORDS[conclusion]
     passed_over = {"iid": within + between, "fresh state": between}.get(conclusion, [])
-    if passed_over and min(passed_over) < ALPHA:
-        words += (
-            f" A p of {min(passed_over):.3f} is weak evidence to the contrary, among {tests} tests."
-        )
+    if (least := min(passed_over, default=1.0)) < ALPHA:
+        words += f" Among {tests} tests, a p of {least:.3f} is only weak evidence to the contrary."
     return conclusion, words
 
 
@@ -89,14 +112,15 @@ def conclude_unordered(response: TableTest, halves: TableTest) -> tuple[Conclusi
         return "dependent", "The responses are not iid: those within a pattern go together."
     if halves.p * len(known) < ALPHA:
         return "dependent", (
-            "The responses are not iid: the column pattern depends on the row pattern. If these are "
-            "two replicates, the true state differs between sessions or people, and the table cannot "
-            "show whether it persists. If they are successive sessions, it persists, as in drift."
+            "The responses are not iid: the column pattern depends on the row pattern. If these "
+            "are two replicates, the true state differs between sessions or people, and the table "
+            "cannot show whether it persists. If they are successive sessions, it persists, as in "
+            "drift."
         )
     return "dependent", (
         "The responses are not iid: those within a pattern go together, though the column pattern "
-        "does not depend on the row pattern. If these are successive sessions, that is what a fresh "
-        "state each session gives. If they are two replicates, they do not share a true state."
+        "does not depend on the row pattern. If these are successive sessions, that is what a "
+        "fresh state each session gives. If they are replicates, they do not share a true state."
     )
 
 

@@ -1,7 +1,7 @@
 """Permutations for the tests of independence.
 
 A column of responses is a string of bits, one for each session, so that one instruction compares
-64 pairs of sessions.
+64 pairs of sessions. The innermost loops run over lanes, each its own permutation, and vectorise.
 """
 
 from typing import Any
@@ -51,45 +51,60 @@ def shuffle_bits(codes: Ints, masks: Ints, bounds: Ints, seed: np.uint64) -> Non
 
 @inner
 def _deal(
-    ones: Words, column: int, places: Ints, size: int, count: int, state: np.uint64
-) -> np.uint64:
-    """Set `count` of the column's first `size` places, every such set being equally likely (Floyd)."""
-    for word in range(ones.shape[1]):
-        ones[column, word] = 0
-    for last in range(size - count, size):
-        state, drawn = _below(state, last + 1)
-        place, spare = U(places[column, drawn]), U(places[column, last])
-        taken = (ones[column, place >> U(6)] >> (place & U(63))) & U(1)
-        place = spare if taken else place
-        ones[column, place >> U(6)] |= U(1) << (place & U(63))
-    return state
+    ones: Words, seen: Words, counts: Ints, span: int, generators: Words, left: Words
+) -> None:
+    """Set `counts[column]` of each column's seen places, taking each with the chance that is due.
+
+    Each lane has its own xoroshiro128+ generator, which needs only shifts and additions.
+    """
+    for column in range(len(counts)):
+        places = 0
+        for word in range(ones.shape[1] - 1):
+            places += _ones(seen[column, word])
+            for lane in range(ones.shape[2]):
+                ones[column, word, lane] = 0
+                left[lane] = counts[column]
+        for session in range(span):
+            word, shift = session >> 6, U(session & 63)
+            if (seen[column, word] >> shift) & U(1):
+                bound = U(places) & U(0xFFFFFFFF)
+                for lane in range(ones.shape[2]):
+                    a, b = generators[0, lane], generators[1, lane]
+                    taken = U((((a + b) >> U(32)) * bound) >> U(32) < left[lane])
+                    left[lane] -= taken
+                    ones[column, word, lane] |= taken << shift
+                    b ^= a
+                    generators[0, lane] = ((a << U(24)) | (a >> U(40))) ^ b ^ (b << U(16))
+                    generators[1, lane] = (b << U(37)) | (b >> U(27))
+                places -= 1
 
 
 @inner
-def _shifted(bits: Words, column: int, word: np.uint64, shift: np.uint64) -> np.uint64:
-    """A word of the column moved down by under 64 places. The last word is always empty."""
-    return (bits[column, word] >> shift) | ((bits[column, word + U(1)] << U(1)) << (U(63) - shift))  # type: ignore[no-any-return]
+def _count_reversals(ones: Words, seen: Words, a: int, b: int, gap: int, total: Ints) -> None:
+    """Add how often column a differs from column b `gap` sessions later, where both were seen."""
+    skip, down = gap >> 6, U(gap & 63)
+    up = U(63) - down  # And one more, since a shift by 64 is undefined.
+    for word in range(ones.shape[1] - 1 - skip):
+        low, high = word + skip, word + skip + 1
+        both = seen[a, word] & ((seen[b, low] >> down) | (seen[b, high] << U(1) << up))
+        for lane in range(len(total)):
+            later = (ones[b, low, lane] >> down) | (ones[b, high, lane] << U(1) << up)
+            total[lane] += _ones((ones[a, word, lane] ^ later) & both)
 
 
 @inner
-def _lag_products(ones: Words, both: Words, fixed: Floats, products: Floats) -> None:
-    """[gap]: the sum of x[t] * x[t + gap] over columns and over sessions that have both."""
-    columns, words = ones.shape[0], ones.shape[1] - 1
-    for gap in range(1, len(products)):
-        skip, shift, reversals = U(gap >> 6), U(gap & 63), 0
-        for word in range(words - (gap >> 6)):
-            for column in range(columns):
-                later = _shifted(ones, column, U(word) + skip, shift)
-                reversals += _ones((ones[column, word] ^ later) & both[gap, word, column])
-        products[gap] = fixed[gap] - 2 * reversals
+def _add_responses(
+    ones: Words, seen: Words, column: int, session: int, factor: float, total: Floats
+) -> None:
+    word, shift = session >> 6, U(session & 63)
+    if (seen[column, word] >> shift) & U(1):
+        for lane in range(len(total)):
+            total[lane] += factor if (ones[column, word, lane] >> shift) & U(1) else -factor
 
 
 @kernel
 def reversal_statistics(
     seen: Words,
-    both: Words,
-    places: Ints,
-    sizes: Ints,
     counts: Ints,
     means: Floats,
     holes: Ints,
@@ -97,60 +112,47 @@ def reversal_statistics(
     fixed_lags: Floats,
     weights: Floats,
     centred_gaps: Floats,
-    seed: np.uint64,
-    statistics: Floats,
+    generators: Words,
+    sums: Floats,
 ) -> None:
-    """For each permutation: the sum of squared products of columns, and the correlation with gap.
+    """Add to `sums[batch, :, lane]` what each permutation's statistics are made of.
 
-    A response is +1 (a set bit) or -1; a hole, given as (column, session), is its column's mean.
-    Of column c, `seen[c]` marks the responses, `places[c]` lists their `sizes[c]` sessions, and
-    `counts[c]` are +1. `both[gap, :, c]` marks the sessions with a response then and `gap` later.
-    The `fixed` sums are those parts of the products that no permutation changes.
+    They are: the squared products of pairs of columns; and over the gaps, the mean product of
+    sessions that far apart, its square, and its product with the centred gap.
+
+    A response is +1 (a set bit) or -1. `seen[column]` marks the responses and ends in an empty
+    word; `counts[column]` of them are +1. A hole, given as (column, session), is its column's mean.
+    The `fixed` products are what they would be with no reversals and no response beside a hole.
+    `weights[gap]` is 1 over the number of pairs of sessions, or 0.
     """
-    columns, span = len(sizes), len(fixed_lags)
-    ones, gram, lags = np.zeros_like(seen), np.empty_like(fixed_gram), np.zeros_like(fixed_lags)
-    state = seed
-    for permutation in range(len(statistics)):
-        for a in range(columns):
-            state = _deal(ones, a, places, sizes[a], counts[a], state)
-            for b in range(a):
-                reversals = 0
-                for word in range(ones.shape[1] - 1):
-                    reversals += _ones(
-                        (ones[a, word] ^ ones[b, word]) & seen[a, word] & seen[b, word]
-                    )
-                gram[a, b] = fixed_gram[a, b] - 2 * reversals
-        _lag_products(ones, both, fixed_lags, lags)
-        for hole in range(len(holes)):
-            a, t = holes[hole, 0], holes[hole, 1]
-            for b in range(columns):
-                gram[max(a, b), min(a, b)] += means[a] * _sign(ones, seen, b, t)
-            for other in range(span):
-                lags[abs(other - t)] += means[a] * _sign(ones, seen, a, other)
-        squares = 0.0
+    columns, span, lanes = len(counts), len(fixed_lags), sums.shape[2]
+    ones, left = np.zeros((columns, seen.shape[1], lanes), U), np.zeros(lanes, U)
+    reversals, beside_holes = np.zeros(lanes, np.int64), np.zeros(lanes)
+    for batch in range(len(sums)):
+        _deal(ones, seen, counts, span, generators, left)
         for a in range(columns):
             for b in range(a):
-                squares += gram[a, b] * gram[a, b]
-        statistics[permutation, 0] = squares
-        statistics[permutation, 1] = _correlation(lags, weights, centred_gaps)
-
-
-@inner
-def _sign(ones: Words, seen: Words, column: int, session: int) -> int:
-    word, shift = U(session >> 6), U(session & 63)
-    one, known = (ones[column, word] >> shift) & U(1), (seen[column, word] >> shift) & U(1)
-    return 2 * np.int64(one) - np.int64(known)  # type: ignore[return-value]
-
-
-@inner
-def _correlation(lags: Floats, weights: Floats, centred_gaps: Floats) -> float:
-    """Of mean reversals with the gap. `weights` are 1 over the pairs at each gap, or 0 if none."""
-    total = squares = cross = gaps = 0.0
-    for gap in range(1, len(lags)):
-        mean = lags[gap] * weights[gap]
-        total += mean
-        squares += mean * mean
-        cross += mean * centred_gaps[gap]
-        gaps += weights[gap] > 0
-    spread = squares - total * total / gaps
-    return -cross / np.sqrt(spread) if spread > 1e-12 * squares else 0.0
+                _count_reversals(ones, seen, a, b, np.int64(0), reversals)  # type: ignore[arg-type]
+                for hole in range(len(holes)):
+                    own, t = holes[hole, 0], holes[hole, 1]
+                    if own == a or own == b:  # noqa: SIM109
+                        _add_responses(ones, seen, a + b - own, t, means[own], beside_holes)
+                for lane in range(lanes):
+                    product = fixed_gram[a, b] - 2 * reversals[lane] + beside_holes[lane]
+                    sums[batch, 0, lane] += product * product
+                    reversals[lane] = beside_holes[lane] = 0
+        for gap in range(1, span):
+            for a in range(columns):
+                _count_reversals(ones, seen, a, a, gap, reversals)
+            for hole in range(len(holes)):
+                own, t = holes[hole, 0], holes[hole, 1]
+                for other in (t - gap, t + gap):
+                    if 0 <= other < span:
+                        _add_responses(ones, seen, own, other, means[own], beside_holes)
+            fixed, weight, centred = fixed_lags[gap], weights[gap], centred_gaps[gap]
+            for lane in range(lanes):
+                mean = (fixed - 2 * reversals[lane] + beside_holes[lane]) * weight
+                sums[batch, 1, lane] += mean
+                sums[batch, 2, lane] += mean * mean
+                sums[batch, 3, lane] += mean * centred
+                reversals[lane] = beside_holes[lane] = 0

@@ -1,7 +1,7 @@
 """The result of `data`."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 from marterdsl.diagnostics import UsageError
 from marterdsl.results.document import Document
@@ -61,8 +61,6 @@ class DataResult(Document):
     results: list[DataSummary]
     output: str | None = None
 
-    _clean: ClassVar[bytes | None] = None
-
     def holding(self, clean: bytes) -> "DataResult":
         """Keep the clean form for `csv`. It is no part of the JSON document."""
         object.__setattr__(self, "_clean", clean)
@@ -70,6 +68,7 @@ class DataResult(Document):
 
     def csv(self) -> bytes:
         """The clean form that `output="-"` asked for."""
-        if self._clean is None:
+        clean: bytes | None = getattr(self, "_clean", None)
+        if clean is None:
             raise UsageError("this result does not hold the data", hint='call data with output="-"')
-        return self._clean
+        return clean

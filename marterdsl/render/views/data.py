@@ -45,7 +45,8 @@ def _sizes(summary: DataSummary) -> str:
         each = [person.sessions or 0 for person in summary.participants]
         spread = f"{min(each):,}" if min(each) == max(each) else f"{min(each):,} to {max(each):,}"
         details = [f"{spread} each"] * (len(each) > 1)
-        details += [f"{summary.skipped_sessions:,} skipped"] * bool(summary.skipped_sessions)
+        if summary.skipped_sessions:
+            details.append(f"{summary.skipped_sessions:,} skipped")
         parts.append(
             counted(summary.n_sessions, "session") + f" ({', '.join(details)})" * bool(details)
         )

@@ -108,7 +108,8 @@ def _small_samples(one: Independence, alpha: float) -> list[Block]:
             alpha / 2,
         ),
     ]
-    if tested := [[name, tests, hits, tests * rate] for name, tests, hits, rate in counts if tests]:
+    tested: list[list[Cell]] = [[name, n, hits, n * rate] for name, n, hits, rate in counts if n]
+    if tested:
         header = ["test", "tested", "significant", "by chance, up to"]
         note = "Alternations are tested for each participant and choice."
         found.append(Table(f"Significant at {alpha:.0%}", header, tested, ".1f", note))
@@ -140,13 +141,13 @@ def _overview(result: IndependenceResult) -> list[Block]:
     header = [*labels, *(name.replace("_", " ") for name in _TESTS), "conclusion"]
     notes = dict.fromkeys(note for one in result.results for note in one.notes)
     conclusions = Counter(one.conclusion for one in result.results).most_common()
-    words = "; ".join(f"{name}: {number:,}" for name, number in conclusions)
+    words = ", ".join(f"{name} in {number:,}" for name, number in conclusions)
     return [
         Table(
             "p-values of the tests on tables", header, rows[:_ROWS_SHOWN], "p", _cut(rows, "tests")
         ),
         *(Text(note, "note") for note in notes),
-        Text(f"Conclusions in the {len(rows):,} groups. {words[0].upper()}{words[1:]}.", "verdict"),
+        Text(f"Of the {len(rows):,} groups, the conclusion is {words}.", "verdict"),
     ]
 
 
