@@ -10,9 +10,10 @@ from marterdsl.binary.classify import in_doubt, tally
 from marterdsl.binary.study import analyse
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
 from marterdsl.datasets.wording import counted, listed
-from marterdsl.diagnostics import SpecError, UsageError
+from marterdsl.diagnostics import SpecError
 from marterdsl.model.model import Model
 from marterdsl.parallel import Workers
+from marterdsl.resampling import verify_seed
 from marterdsl.results.bayes import (
     INCONCLUSIVE,
     UNCONSTRAINED,
@@ -37,8 +38,7 @@ def bayes(
     Priors are uniform on each region. With `by`, the result also says whether participants keep
     their best model from one group to another.
     """
-    if seed < 0:
-        raise UsageError(f"--seed must be at least 0, not {seed}")
+    verify_seed(seed)
     workers, chosen = Workers(jobs, scheduler), DataOptions.of(**options)
     inputs = load(specs, data, Settings.of(fix=fix), chosen)
     groups = [(case.labels, _by_name(case.models), case.dataset) for case in inputs.groups]

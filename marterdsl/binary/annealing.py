@@ -27,6 +27,9 @@ boundaries such as P = 1/2, where a premise almost fails, and not in the region 
 SWEEPS = 2
 SETTLING_SWEEPS = 40
 """Moves after the last resampling, so that uniform draws forget their common ancestors."""
+CAUTION = 1.3
+"""Islands can all miss the same rare piece: against exact masses, errors ran up to this much
+larger than their spread implied."""
 HOPELESS = 1e11
 """A penalty this steep, with particles still outside, means that there is no room inside."""
 
@@ -54,7 +57,7 @@ class Annealing:
         # Island estimates are skewed, so a sample of them tends to understate their spread; the
         # spread of their logarithms does not.
         spread = max(ISLANDS * shares.std(ddof=1), logs.std(ddof=1))
-        return Mass(total - math.log(ISLANDS), means, spread / math.sqrt(ISLANDS - 2))
+        return Mass(total - math.log(ISLANDS), means, CAUTION * spread / math.sqrt(ISLANDS))
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """[draw, variable], for one swarm."""

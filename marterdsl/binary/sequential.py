@@ -1,11 +1,11 @@
 """Importance sampling that draws one probability at a time within what the linear rules leave.
 
-The points are randomly shifted copies of a low-discrepancy sequence. Each copy gives an unbiased
-estimate, and their spread gives the standard error.
+Each randomly shifted copy of a lattice gives an unbiased estimate, and their spread gives the
+standard error.
 """
 
 import math
-from functools import lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -13,22 +13,26 @@ from marterdsl.arrays import Floats, Ints
 from marterdsl.binary.circuit import Circuit, dense, sparse
 from marterdsl.binary.components import Component
 from marterdsl.binary.formula import Row
+from marterdsl.binary.lattice import shifted_copies
 from marterdsl.binary.mass import Mass, effective_size, log_beta
 from marterdsl.binary.orders import closing_order
 
-COPIES = 32
-FIRST_POINTS = 128
-"""In each copy."""
-PILOT_POINTS = 512
-MOST_AT_ONCE = 1024
-EFFORT = 1000
-"""The most points drawn, times the standard error that is asked for; fewer for long rules."""
+FEWEST_COPIES = 24
+LARGEST_LATTICE = 8192
+"""Also the most points drawn at once."""
+FIRST_EFFORT, MOST_EFFORT = 6.2, 1000
+"""The points of the first try and of the last, times the standard error that is asked for."""
+FEWEST_POINTS = 128 * FEWEST_COPIES
 FEWEST_EFFECTIVE = 500
 """With fewer effective points, the spread of the copies cannot be trusted."""
+PILOT_POINTS = 512
 MOST_TILTS = 20
 FEW_TRIALS = 40
 FEW_ROWS = 100
 """With more, a row bounds only the last of its variables: looking ahead would cost too much."""
+OTHER_ORDERS = 7
+WORTH_REORDERING = 40_000
+"""Points: past this, trying other orders of the variables costs less than it saves."""
 _LEAST_LOG_DENSITY = -600.0
 
 
@@ -38,69 +42,109 @@ class Sequential:
         position = {variable: index for index, variable in enumerate(variables)}
         rest = [clause for clause in clauses if not isinstance(clause, Row)]
         self._rest = Circuit(component.space.model.graph, variables, rest) if rest else None
-        self._bounds = _bounds(*dense([c.form for c in clauses if isinstance(c, Row)], position))
-        terms = len(self._bounds[3]) + (10 * len(self._rest.gates[1]) if self._rest else 0)
-        self._effort = EFFORT / (1 + terms / 2000)
+        self._rows = dense([c.form for c in clauses if isinstance(c, Row)], position)
+        self._usual = _Order(*self._rows, self._rest, np.arange(len(variables)))
+        terms = self._usual.terms + (10 * len(self._rest.gates[1]) if self._rest else 0)
+        self._effort = MOST_EFFORT / (1 + terms / 2000)
+
+    @cached_property
+    def _others(self) -> list["_Order"]:
+        rng, size = np.random.default_rng(0), self._rows[0].shape[1]
+        return [_Order(*self._rows, None, rng.permutation(size)) for _ in range(OTHER_ORDERS)]
 
     def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Mass | None:
         """None where too few points would carry weight."""
         # A tilt could lose whole pieces of a region that is not convex.
-        proposal = _Proposal(counts) if self._rest else self._tilted(counts, rng)
-        length, most = FIRST_POINTS, int(self._effort / precision / COPIES)
+        order, may_reorder = self._usual, not self._rest
+        proposal = _Proposal(counts) if self._rest else order.tilted(counts, rng)
+        points, most = max(FIRST_EFFORT / precision, FEWEST_POINTS), self._effort / precision
         while True:
-            mass, effective = self._estimate(proposal, length, rng)
+            mass, effective = order.estimate(proposal, points, rng)
             trusted = mass is not None and effective >= FEWEST_EFFECTIVE
-            if mass and trusted and (mass.se <= precision or length >= most):
+            if mass and trusted and (mass.se <= precision or points >= most):
                 return mass
-            if length >= most or (effective + 3) * most / length < FEWEST_EFFECTIVE:
-                return None
             # Fresh points each time: pooling them would favour runs that happened to look precise.
-            wanted = (mass.se / precision) ** 1.7 * 1.3 if mass and trusted else 8.0
-            length = min(most, math.ceil(length * wanted))
+            wanted = points * ((mass.se / precision) ** 1.5 * 1.3 if mass and trusted else 16.0)
+            if may_reorder and wanted > WORTH_REORDERING:
+                tried = [(order, proposal), *((o, o.tilted(counts, rng)) for o in self._others)]
+                order, proposal = max(tried, key=lambda pair: pair[0].merit(pair[1], rng))
+                may_reorder, wanted = False, min(wanted / 2, WORTH_REORDERING)
+            elif points >= most or (effective + 3) * most / points < FEWEST_EFFECTIVE:
+                return None
+            points = min(most, wanted)
 
-    def _estimate(
-        self, proposal: "_Proposal", length: int, rng: np.random.Generator
+
+class _Order:
+    """The bounds on each variable in turn, the later variables being at their most helpful."""
+
+    def __init__(self, matrix: Floats, offsets: Floats, rest: Circuit | None, ties: Ints) -> None:
+        """`ties` ranks the variables where the rows favour none."""
+        mentions = [np.flatnonzero(row).tolist() for row in matrix[:, ties]]
+        self._variables, self._rest = ties[closing_order(mentions, len(ties))], rest
+        earlier, slopes, limits, lower = np.zeros(len(ties), bool), [], [], []
+        for variable in self._variables:
+            own, known = matrix[:, variable], matrix * earlier
+            earlier[variable] = True
+            best = offsets + np.maximum(matrix[:, ~earlier], 0).sum(axis=1)
+            counted = len(matrix) <= FEW_ROWS or ~matrix[:, ~earlier].any(axis=1)
+            bites = counted & (own != 0) & (best + np.minimum(matrix[:, earlier], 0).sum(1) < 0)
+            slopes.append(-known[bites] / own[bites, None])
+            limits.append(-best[bites] / own[bites])
+            lower.append(own[bites] > 0)
+        first, entries = np.cumsum([0, *map(len, limits)]), sparse(np.vstack(slopes))
+        self._bounds = (self._variables, first, *entries, np.hstack(limits), np.hstack(lower))
+        self.terms = len(entries[1])
+
+    def estimate(
+        self, proposal: "_Proposal", wanted: float, rng: np.random.Generator
     ) -> tuple[Mass | None, float]:
-        size = len(proposal.counts)
-        shifts = rng.random((size, COPIES, 1))
-        totals, moments, squares, scale = np.zeros(COPIES), np.zeros(size), 0.0, -1e300
-        for first in range(0, length, MOST_AT_ONCE):
-            steps = np.arange(first, min(first + MOST_AT_ONCE, length))
-            points, logs = self._draw(proposal, _folded(shifts + _strides(size) * steps))
+        """From about so many points; with the number of them that were effective."""
+        size = min(1 << int(math.log2(wanted / FEWEST_COPIES)), LARGEST_LATTICE)
+        copies, at_once = round(wanted / size), LARGEST_LATTICE // size
+        totals, moments, squares, scale = np.zeros(copies), 0 * proposal.tilt, 0.0, -1e300
+        for first in range(0, copies, at_once):
+            count = min(at_once, copies - first)
+            points, logs = self._draw(proposal, shifted_copies(len(moments), size, count, rng))
             largest = max(scale, logs.max())
             shrink, weights, scale = math.exp(scale - largest), np.exp(logs - largest), largest
-            totals = totals * shrink + weights.reshape(COPIES, -1).sum(axis=1)
+            totals *= shrink
+            totals[first : first + count] = weights.reshape(count, size).sum(axis=1)
             moments = moments * shrink + np.einsum("vp,p->v", points, weights)
             squares = squares * shrink**2 + float(np.einsum("p,p", weights, weights))
         if not squares:
             return None, 0.0
-        spread = totals.std(ddof=1) / totals.mean() / math.sqrt(COPIES)
+        spread = totals.std(ddof=1) / totals.mean() / math.sqrt(copies - 2)
         # A sliver that no point has met can hold about one point's share.
-        se = math.hypot(spread, 1 / (COPIES * length))
-        log = scale + math.log(totals.mean() / length) - log_beta(proposal.counts).sum()
+        se = math.hypot(spread, 1 / (copies * size))
+        log = scale + math.log(totals.mean() / size) - log_beta(proposal.counts).sum()
         return Mass(log, moments / totals.sum(), se), totals.sum() ** 2 / squares
 
-    def _tilted(self, counts: Ints | Floats, rng: np.random.Generator) -> "_Proposal":
+    def tilted(self, counts: Ints | Floats, rng: np.random.Generator) -> "_Proposal":
         """Lean each proposal towards the values that later variables find room after."""
         # The best tilt grows in step with the counts, and is easier to find for smaller ones.
         many = counts.sum(axis=1).max() > FEW_TRIALS
-        proposal = _Proposal(counts, 3 * self._tilted(counts / 3, rng).tilt if many else None)
-        settled = 0
+        proposal = _Proposal(counts, 3 * self.tilted(counts / 3, rng).tilt if many else None)
+        settled, drift = 0, np.empty(len(counts))
         for _ in range(MOST_TILTS):
             uniforms = rng.random((len(counts), PILOT_POINTS))
             logs = self._draw(proposal, uniforms)[1]
-            alive, effective = np.isfinite(logs).sum(), effective_size(logs)
+            alive, effective = np.isfinite(logs).sum(), float(effective_size(logs))
             settled += effective > PILOT_POINTS / 8
             if not alive or effective > 0.8 * PILOT_POINTS or settled > 3:
                 break
             while effective_size(logs) < min(alive / 2, PILOT_POINTS / 16):
                 logs = logs / 2
             weights = np.exp(logs - logs.max())
-            drift = uniforms @ weights / weights.sum() - uniforms.mean(axis=1)
+            drift[self._variables] = uniforms @ weights / weights.sum() - uniforms.mean(axis=1)
             proposal = _Proposal(counts, proposal.tilt + 3 * drift / proposal.spread())
         return proposal
 
+    def merit(self, proposal: "_Proposal", rng: np.random.Generator) -> float:
+        uniforms = rng.random((len(self._variables), 2 * PILOT_POINTS))
+        return float(effective_size(self._draw(proposal, uniforms)[1]))
+
     def _draw(self, proposal: "_Proposal", uniforms: Floats) -> tuple[Floats, Floats]:
+        """`points[variable, point]` and their log weights, from `uniforms[step, point]`."""
         from marterdsl.kernels.region_sampling import draw_in_turn
 
         points, logs = np.empty_like(uniforms), np.zeros(uniforms.shape[1])
@@ -131,35 +175,3 @@ class _Proposal:
     def spread(self) -> Floats:
         offsets = self._middles - (self._masses @ self._middles)[:, None]
         return np.asarray(np.sqrt((self._masses * offsets**2).sum(axis=1)) + self._middles[0] / 2)
-
-
-def _bounds(matrix: Floats, offsets: Floats) -> tuple[np.ndarray, ...]:  # type: ignore[type-arg]
-    """The bounds on each variable in turn, the later variables being at their most helpful."""
-    order = closing_order([np.flatnonzero(row).tolist() for row in matrix], matrix.shape[1])
-    earlier, slopes, limits, lower = np.zeros(len(order), bool), [], [], []
-    for variable in order:
-        own, known = matrix[:, variable], matrix * earlier
-        earlier[variable] = True
-        best = offsets + np.maximum(matrix[:, ~earlier], 0).sum(axis=1)
-        looks_ahead = len(matrix) <= FEW_ROWS or ~matrix[:, ~earlier].any(axis=1)
-        bites = (
-            looks_ahead & (own != 0) & (best + np.minimum(matrix[:, earlier], 0).sum(axis=1) < 0)
-        )
-        slopes.append(-known[bites] / own[bites, None])
-        limits.append(-best[bites] / own[bites])
-        lower.append(own[bites] > 0)
-    first = np.cumsum([0, *map(len, limits)])
-    return np.array(order), first, *sparse(np.vstack(slopes)), np.hstack(limits), np.hstack(lower)
-
-
-@lru_cache
-def _strides(size: int) -> Floats:
-    """Richtmyer's sequence steps by the square roots of the primes."""
-    numbers = range(2, 16 * size + 2)
-    primes = [n for n in numbers if all(n % m for m in range(2, math.isqrt(n) + 1))]
-    return np.sqrt(primes[:size]).reshape(size, 1, 1) % 1
-
-
-def _folded(positions: Floats) -> Floats:
-    """Wrap into 0..1 by reflection, which keeps the integrand continuous."""
-    return 2 * np.abs(positions - np.rint(positions)).reshape(len(positions), -1)

@@ -81,8 +81,8 @@ def draw_in_turn(
     """Draw each variable from its proposal, cut to the interval that the earlier ones leave.
 
     Proposals are constant within equal cells, a power of two of them. `below[variable]` holds one's
-    distribution function at the cells' edges, and then its mirror image's,
-    which keeps the upper tail's digits. A point that meets an empty interval gets no weight.
+    distribution function at the cells' edges, and then its mirror image's, which keeps the upper
+    tail's digits. A point that meets an empty interval gets no weight.
     """
     cells, size = log_density.shape[1], len(log_weights)
     limits, lows, highs, masses, targets = work[0], work[1], work[2], work[3], work[4]
@@ -106,7 +106,7 @@ def draw_in_turn(
                     highs[i] = min(highs[i], limits[i])
         table = below[variable]
         for i in range(width):
-            low, high, share = min(lows[i], 1.0), max(highs[i], 0.0), uniforms[variable, first + i]
+            low, high, share = min(lows[i], 1.0), max(highs[i], 0.0), uniforms[step, first + i]
             mirrored = low > 0 and table[int(low * cells)] > 0.999
             if mirrored:
                 low, high, share = 1 - high, 1 - low, 1 - share
