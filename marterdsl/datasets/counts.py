@@ -69,7 +69,7 @@ def _in_order(table: Table, parts: dict[str, Key], what: str) -> Ints:
 def _counts(table: Table, role: str) -> Ints:
     """[row], with -1 for none."""
     column = table[table.roles[role]]
-    numbers, absent = numbers_of(table, column, whole=True), table.absent(column)
+    numbers, absent = numbers_of(table, column, whole=True), column.absent()
     sound = (numbers >= 0) & (numbers % 1 == 0)
     if (row := column.first_row(~sound & ~absent)) is not None:
         message = f"{shown(column.at(row))} in {column.name} is not a count"

@@ -6,7 +6,8 @@ import numpy as np
 
 from marterdsl.datasets.assemble import Assembled, Needs
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.datasets.keys import Key, combined, count_repeats, grouped
+from marterdsl.datasets.keys import Key, combined, count_repeats, first_varying, grouped
+from marterdsl.datasets.repeats import assignment
 from marterdsl.datasets.roles import squashed
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.wording import argument, counted, listed
@@ -32,6 +33,21 @@ def verify_participants(table: Table) -> None:
                 "these are one person's data"
             )
             raise DataError(message, table.headers[0].span, hint)
+
+
+def verify_sides(table: Table) -> None:
+    """Where a choice changes sides, a response of 1 may mean its first stimulus or the left one."""
+    left, choice = table.find("left"), table.role("choice")
+    unused = left in table.others() and table.find("right") in table.others()
+    if (
+        not (unused and left and choice and "response" in table.roles)
+        or "left" in table.options.column
+    ):
+        return
+    if (row := first_varying(table[left].codes, grouped(Key.of(choice)))) is not None:
+        message = "a response may give the side that was chosen, or a stimulus of the named choice"
+        hint = "add --column choice= if it gives the side, or --column left= if it does not"
+        raise table.error(message, row, hint)
 
 
 def verify_sessions(assembled: Assembled) -> None:
@@ -97,11 +113,13 @@ def _note_pooled(assembled: Assembled, needs: Needs) -> None:
         # What changes within sessions that the file itself marks out belongs to the trial.
         if _numbers_sessions(dataset, column) or (column.varies_at and "session" in table.roles):
             continue
-        if "session" in table.roles and column.numbers is None and _is_order_of(assembled, name):
+        taken_on_trust = "session" in table.roles and "session" not in table.options.column
+        if taken_on_trust and column.numbers is None and _is_order_of(assembled, name):
             table.notes.append(
                 f"No two of a person's sessions have the same {table.names[key]}, so "
-                f"{table.names[table.roles['session']]} may only give the order of those. To keep "
-                f"them apart, add --by {argument(table.names[key])}."
+                f"{table.names[table.roles['session']]} may not number the sessions. If so, add "
+                f"--by {argument(table.names[key])}, or give their order with --column "
+                f"{argument(assignment(table, 'session', key))}."
             )
         else:
             pooled.append(f"{table.names[key]} ({len(table[key])} values)")

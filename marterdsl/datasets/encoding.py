@@ -1,7 +1,7 @@
 """Turning columns of text into values and codes, in one pass over the file."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -13,38 +13,56 @@ _EDGES = " \t\r\n\u00a0\u202f\u200b\u3000\ufeff\x1a"
 _LOOKALIKES = {"\u00a0": " ", **{chr(0xFF10 + digit): str(digit) for digit in range(10)}}
 """A no-break space, and the digits of East Asian keyboards."""
 _WHOLE = re.compile(r"0|[1-9][0-9]{0,8}|")
+_DECIMAL = re.compile(r"(-?(0|[1-9][0-9]{0,11})(\.[0-9]+)?([eE][+-]?[0-9]+)?)?")
+_MANY = 100
 _SPARE_NUMBERS = 10_000
 _MOST_COMPARED = 10
 
 
 def encode(
-    cells: pl.LazyFrame, names: Mapping[str, str], samples: Mapping[str, Sequence[str]]
+    cells: pl.LazyFrame,
+    names: Mapping[str, str],
+    samples: Mapping[str, Sequence[str]],
+    measures: Collection[str] = (),
 ) -> dict[str, Values]:
     """The columns that `names` lists by key. Their first cells show the quickest way to read each.
 
-    Whole numbers are their own codes, which spares a dictionary of ten million session numbers.
+    Numbers are read as such, which spares a dictionary of ten million sessions or times. Only
+    `measures` may be read as fractions, since 1.1 and 1.10 can name two participants.
     """
-    whole = [key for key in names if key in samples and all(map(_WHOLE.fullmatch, samples[key]))]
-    texts = {key: _TextColumn(key, samples.get(key, ())) for key in names if key not in whole}
-    compared = cells.with_columns(column.comparisons() for column in texts.values())
-    selected = [column.codes() for column in texts.values()]
-    for key in whole:
-        text = pl.col(key)
-        number = text.cast(pl.Int32, strict=False)
-        padded = (text < "1") & (text != "0")
-        selected += [
-            number,
-            (number.is_null() | padded).and_(text.is_not_null()).alias(f"{key} doubtful "),
-        ]
-    frame = compared.select(selected).collect(engine="streaming")
-    again = {key: names[key] for key in whole if frame[f"{key} doubtful "].any()}
-    found = {
-        key: column.values(names[key], frame.drop_in_place(key)) for key, column in texts.items()
+    numeric = {
+        key: parsed
+        for key in names
+        if key in samples and (parsed := _as_numbers(key, samples[key], key in measures))
     }
-    for key in whole:
-        if key not in again:
-            found[key] = _from_numbers(names[key], frame.drop_in_place(key))
+    texts = {key: _TextColumn(key, samples.get(key, ())) for key in names if key not in numeric}
+    selected = [column.codes() for column in texts.values()]
+    for key, (number, doubtful) in numeric.items():
+        selected += [number, (doubtful & pl.col(key).is_not_null()).alias(f"{key} doubtful ")]
+    compared = cells.with_columns(column.comparisons() for column in texts.values())
+    frame = compared.select(selected).collect(engine="streaming")
+    found, again = {}, {}
+    for key, name in names.items():
+        column = frame.drop_in_place(key)
+        if key in texts:
+            found[key] = texts[key].values(name, column)
+        elif frame[f"{key} doubtful "].any():
+            again[key] = name
+        else:
+            found[key] = _from_numbers(name, column)
     return found | (encode(cells, again, {}) if again else {})
+
+
+def _as_numbers(key: str, sample: Sequence[str], measure: bool) -> tuple[pl.Expr, pl.Expr] | None:
+    """A column that begins like numbers: each cell's number, and whether that misrepresents it."""
+    text = pl.col(key)
+    if all(map(_WHOLE.fullmatch, sample)):
+        number = text.cast(pl.Int32, strict=False)
+        return number, number.is_null() | ((text < "1") & (text != "0"))  # As 04 does.
+    if measure and len(set(sample)) > _MANY and all(map(_DECIMAL.fullmatch, sample)):
+        number = text.cast(pl.Float64, strict=False)
+        return number, ~number.is_finite().fill_null(False)
+    return None
 
 
 class _TextColumn:
@@ -83,9 +101,11 @@ def _from_numbers(name: str, column: pl.Series) -> Values:
     if column.null_count() == len(column):
         return Values(name, np.zeros(len(column), np.int8), pl.Series([""] * gaps, dtype=pl.String))
     lowest, highest = int(column.min()) - gaps, int(column.max())  # type: ignore[arg-type]
-    if highest - lowest > len(column) + _SPARE_NUMBERS or lowest < -(2**31):
-        codes = (column.rank("dense") - 1 + gaps).fill_null(0).to_numpy()
-        return Values(name, codes.astype(np.int32), column.unique().sort())
+    if column.dtype.is_float() or highest - lowest > len(column) + _SPARE_NUMBERS:
+        codes = (column.rank("dense") - 1 + gaps).fill_null(0).to_numpy().astype(np.int32)
+        rows = np.empty(codes.max() + 1, np.int32)
+        rows[codes] = np.arange(len(codes), dtype=np.int32)
+        return Values(name, codes, column.gather(rows))
     numbers = (column.fill_null(lowest) if gaps else column).to_numpy()
     codes = np.subtract(
         numbers, lowest, out=np.empty(len(numbers), narrow(highest - lowest + 1)), casting="unsafe"

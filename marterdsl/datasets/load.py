@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,10 +24,12 @@ from marterdsl.datasets.write import clean_frame, guarded
 from marterdsl.diagnostics import UsageError
 from marterdsl.model.choice import Choice
 from marterdsl.results.reading import Reading
+from marterdsl.results.run import RunResult
 
 __all__ = ["Group", "Loaded", "load_data", "load_design"]
 
 _FEW_VALUES = 12
+_LAYOUTS = {"session": "sessions", "pattern": "pattern counts", "response": "choice counts"}
 
 
 @dataclass(frozen=True)
@@ -54,15 +57,13 @@ def load_data(
     columns, which models use, and others only if they have few values or `all_columns` is set.
     If `timed`, a time column that does not give each session a time is an error.
     """
-    if (
-        isinstance(source, Dataset)
-        and options == DataOptions()
-        and wanted in (None, source.choices)
-    ):
-        reading = Reading(files=[], layout=_LAYOUTS[source.unit], roles={}, hash=_hash(source))
-        return Loaded(reading, [Group({}, source)], (), len(source), len(source))
-    table = Table(_sources(source), options, design=False)
-    return _load(table, source, wanted, keep, timed=timed, all_columns=all_columns)
+    sources = _sources(source)
+    first = sources[0]
+    as_it_is = len(sources) == 1 and options == DataOptions()
+    if as_it_is and isinstance(first, Dataset) and wanted in (None, first.choices):
+        reading = Reading(files=[], layout=_LAYOUTS[first.unit], roles={}, hash=_hash(first))
+        return Loaded(reading, [Group({}, first)], (), len(first), len(first))
+    return _load(sources, options, wanted, keep, timed=timed, all_columns=all_columns)
 
 
 def load_design(
@@ -78,14 +79,13 @@ def load_design(
     It may have no responses, and then has no replicates; or responses to other choices, and then
     every one of the `wanted` choices counts as answered in each replicate.
     """
+    load = partial(_load, _sources(source), options, keep=keep, timed=timed, design=True)
     try:
-        table = Table(_sources(source), options, design=True)
-        return _load(table, source, wanted, keep, timed=timed, all_columns=True)
+        return load(wanted=wanted)
     except OtherChoices:
         if wanted is None or options.choices:
             raise
-    table = Table(_sources(source), options, design=True)
-    loaded = _load(table, source, None, keep, timed=timed, all_columns=True)
+    loaded = load(wanted=None)
     groups = []
     for group in loaded.groups:
         answered = group.dataset.responses.any(axis=2, keepdims=True).astype(np.int8)
@@ -96,33 +96,33 @@ def load_design(
     return replace(loaded, groups=groups)
 
 
-_LAYOUTS = {"session": "sessions", "pattern": "pattern counts", "response": "choice counts"}
-
-
 def _sources(source: DataSource) -> list[Source]:
-    several = isinstance(source, Sequence) and not isinstance(source, str | bytes)
-    sources: list[Source] = list(source) if several else [source]  # type: ignore[arg-type, list-item]
+    several = isinstance(source, Iterable) and not isinstance(source, str | bytes)
+    sources = list(source) if several and not hasattr(source, "columns") else [source]  # type: ignore[arg-type]
     if not sources:
         raise UsageError("no data file was given")
-    return [guarded(clean_frame(one)) if isinstance(one, Dataset) else one for one in sources]
+    return [one.dataset if isinstance(one, RunResult) else one for one in sources]  # type: ignore[misc]
 
 
 def _load(
-    table: Table,
-    source: DataSource,
+    sources: list[Source],
+    options: DataOptions,
     wanted: tuple[Choice, ...] | None,
     keep: Collection[str],
     *,
     timed: bool,
-    all_columns: bool,
+    all_columns: bool = True,
+    design: bool = False,
 ) -> Loaded:
-    options = table.options
+    tables = [guarded(clean_frame(one)) if isinstance(one, Dataset) else one for one in sources]
+    table = Table(tables, options, design=design)
     needs = _needs(table, None if options.each else wanted, keep, timed, all_columns)
     filters = [table.require(name, "--where") for name, _ in options.where]
     table.read([*table.roles.values(), *needs.by, *needs.columns.values(), *filters])
     table, rows = data_rows(table)
     table = selected_rows(table)
     doubts.verify_participants(table)
+    doubts.verify_sides(table)
     assembled = assemble(table, needs)
     if table.layout != "design" and not assembled.dataset.responses.any():
         raise table.error("every response is missing")
@@ -136,8 +136,7 @@ def _load(
         hash=_hash(assembled.dataset),
         notes=list(dict.fromkeys(table.notes)),
     )
-    several = source if isinstance(source, list | tuple) else [source]
-    paths = tuple(Path(one) for one in several if isinstance(one, str | os.PathLike) and one != "-")
+    paths = tuple(Path(one) for one in sources if isinstance(one, str | os.PathLike) and one != "-")
     return Loaded(reading, groups, paths, rows, len(assembled.table))
 
 
@@ -156,11 +155,12 @@ def _needs(
     # If a model's column is absent, the data set needs the others to suggest one.
     everything = all_columns or len(kept) < len(found)
     others = [key for key in table.others() if key != "true_state"]
+    # A column called time may turn out to hold something else.
+    if table.roles.get("time") not in (None, table.roles.get("session")):
+        others.append(table.roles["time"])
     carried = [k for k in others if everything or len(set(table.samples.get(k, ()))) <= _FEW_VALUES]
     carried += [key for key in by if key in others]
-    spare = [
-        key for key in kept.values() if key in table.others() or key == table.roles.get("time")
-    ]
+    spare = [key for key in kept.values() if key in (*others, "true_state")]
     return Needs(choices, by, spare, {key: key for key in carried} | kept, timed)
 
 

@@ -22,6 +22,8 @@ def numbers_of(table: Table, column: Values, *, whole: bool = False) -> Floats:
     """[level]: its number, or NaN. If `whole` numbers are due, 1,500 cannot be one and a half."""
     if not column.is_text:
         return column.levels.cast(pl.Float64).to_numpy()
+    if not column.text.str.contains(r"^[-+\u2212]?[.,]?[0-9]").any():
+        return np.full(len(column), np.nan)
     text = column.text.str.replace_all(r"^\u2212", "-")
     text = text.str.replace_all("([0-9])[ '\u2019\u00a0\u202f]([0-9]{3})", "${1}${2}")
     grouping, decimal = (".", ",") if _has_decimal_comma(table, column, whole) else (",", ".")
@@ -56,6 +58,8 @@ def _has_decimal_comma(table: Table, column: Values, whole: bool) -> bool:
 
 def days_of(table: Table, column: Values) -> Floats:
     """[level]: its date and time as days since 1970, or NaN."""
+    if not column.text.str.contains("[0-9]{8}|[0-9][-/._, a-zA-Z]+[0-9]").any():
+        return np.full(len(column), np.nan)
     text = (
         column.text.str.replace(r"^([0-9]{4})([0-9]{2})([0-9]{2})($|T)", "${1}-${2}-${3}${4}")
         .str.replace(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "")

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypedDict, Unpack
 
 from marterdsl.diagnostics import UsageError, did_you_mean
 from marterdsl.model.choice import Choice
+from marterdsl.results.run import RunResult
 
 ROLES = (
     "participant",
@@ -37,9 +38,9 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-Source = str | os.PathLike[str] | Frame
+Source = str | os.PathLike[str] | Frame | RunResult
 DataSource = Source | Sequence[Source]
-"""A path, a data frame, a `Dataset` (which has `columns` too), or several paths or frames."""
+"""A path, a data frame, a `Dataset` (which has `columns` too), what `run` returned, or several."""
 
 
 class DataKeywords(TypedDict, total=False):

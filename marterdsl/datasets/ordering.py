@@ -31,7 +31,7 @@ def given_order(table: Table, role: str) -> Floats | None:
 
 def verify_filled(table: Table, role: str) -> None:
     column = table[table.roles[role]]
-    blank = table.absent(column)
+    blank = column.absent()
     if role == "participant" and column.is_text:
         # NA may be someone's initials, but not among numbers.
         numbered = column.text.filter(~blank).str.contains("^[0-9]+$").all()

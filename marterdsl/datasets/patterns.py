@@ -44,7 +44,7 @@ def read_patterns(
 def _spelt(table: Table, column: Values, codes: tuple[str, str]) -> pl.Series:
     """[level]: one character for each choice, or null for no pattern at all."""
     text = column.text
-    absent = table.absent(column) & ~_only(text, codes)
+    absent = column.absent(*table.options.missing) & ~_only(text, codes)
     spaced = text.filter(~absent).str.contains(r"^\S( \S)+$|^\S(,\S)+$|^\S(-\S)+$")
     if spaced.all():
         text = text.str.replace_all("(.).?", "${1}")

@@ -94,7 +94,7 @@ def _options_that_mend(table: Table, parts: dict[str, Key], spare: list[str]) ->
         return None
     names = [table[column].name for column in [*by, *roles.values()]]
     options = [f"--by {argument(table[column].name)}" for column in by]
-    options += [f"--column {argument(_assignment(table, r, c))}" for r, c in roles.items()]
+    options += [f"--column {argument(assignment(table, r, c))}" for r, c in roles.items()]
     hint = f"they are told apart by {', '.join(names)}: add {' '.join(options)}"
     if by:
         hint += f" (or keep one value: --where {argument(f'{names[0]}={table[by[0]].at(0)}')})"
@@ -104,7 +104,8 @@ def _options_that_mend(table: Table, parts: dict[str, Key], spare: list[str]) ->
     return hint
 
 
-def _assignment(table: Table, role: str, key: str) -> str:
+def assignment(table: Table, role: str, key: str) -> str:
+    """What follows --column, with the values of a text column in the order of the file."""
     column = table[key]
     unordered = (
         role == "session"

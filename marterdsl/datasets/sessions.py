@@ -149,7 +149,7 @@ def _times(table: Table, rows: Grouping) -> tuple[Floats, bool]:
     values, dated = given_order(table, "time"), False
     if values is None:
         values, dated = times_of(table, column)
-    if (row := column.first_row(np.isnan(values) & ~table.absent(column))) is not None:
+    if (row := column.first_row(np.isnan(values) & ~column.absent())) is not None:
         message = f"{shown(column.at(row))} in {column.name} is neither a number nor a date"
         raise table.error(message, row, _TIME_HINT)
     times = column.spread(values)

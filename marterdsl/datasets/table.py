@@ -16,7 +16,7 @@ from marterdsl.datasets.header import Header, find_header
 from marterdsl.datasets.options import DataOptions, Source
 from marterdsl.datasets.roles import Layout, position_of
 from marterdsl.datasets.sheets import Body, readings_of
-from marterdsl.datasets.values import MISSING_WORDS, Values, marked_in_all
+from marterdsl.datasets.values import Values, marked_in_all
 from marterdsl.datasets.wording import counted, listed, shown
 from marterdsl.diagnostics import DataError, Span, UsageError, did_you_mean
 
@@ -43,7 +43,6 @@ class Table:
         self.layout: Layout = self.headers[0].layout
         self.separator = self.headers[0].sheet.separator
         self.files = tuple(header.sheet.name for header in self.headers)
-        self.missing_words = (*MISSING_WORDS, *options.missing)
         self._verify_sources(sources)
         self._bodies = [self._body(number) for number in range(len(self.headers))]
         parts = [body.cells for body in self._bodies]
@@ -139,8 +138,10 @@ class Table:
         wanted = {key: self.names.get(key, key) for key in [*keys, *own] if key not in self._read}
         if not wanted:
             return
+        samples = {**self.samples, _OVERFLOW: [], _SOURCE: []}
+        measures = wanted.keys() - {key for role, key in self.roles.items() if role != "time"}
         try:
-            found = encode(self._cells, wanted, {**self.samples, _OVERFLOW: [], _SOURCE: []})
+            found = encode(self._cells, wanted, samples, measures)
         except pl.exceptions.PolarsError as error:
             for header in self.headers:
                 header.sheet.verify()
@@ -199,10 +200,6 @@ class Table:
         near = did_you_mean(name, self.names.values())
         hint = f"{near + ' ' if near else ''}The columns are {listed(self.names.values(), 40)}"
         raise DataError(f"{option}: there is no column called {name}", self.headers[0].span, hint)
-
-    def absent(self, column: Values) -> Bools:
-        """[level]: whether it stands for no value."""
-        return column.among(self.missing_words)
 
     def keeping(self, kept: Bools, note: str | None = None) -> "Table":
         """The marked rows. The note says why the others went, after their count."""

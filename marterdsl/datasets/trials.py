@@ -13,7 +13,7 @@ from marterdsl.datasets.choices import label, match
 from marterdsl.datasets.dataset import MISSING
 from marterdsl.datasets.keys import Key, combined, grouped
 from marterdsl.datasets.table import Table
-from marterdsl.datasets.values import Values, narrow
+from marterdsl.datasets.values import MISSING_WORDS, Values, narrow
 from marterdsl.datasets.wording import argument, counted, listed, shown
 from marterdsl.diagnostics import DataError
 from marterdsl.model.choice import Choice
@@ -52,7 +52,7 @@ def read_trials(table: Table, wanted: tuple[Choice, ...] | None) -> Trials:
         [column.texts[code] for code in column.codes[rows.first_rows]]
         for column in [*naming, *answers]
     ]
-    shown_choices = [_shown(table, names) for names in zip(*cells[: len(naming)], strict=True)]
+    shown_choices = [_shown(names) for names in zip(*cells[: len(naming)], strict=True)]
     held = [choice for choice in dict.fromkeys(shown_choices) if choice]
     if not held:
         raise table.error("no row names a choice")
@@ -96,11 +96,11 @@ def _answer_role(table: Table) -> str | None:
     return next(role for role in ("chosen", "response", "choice") if role in table.roles)
 
 
-def _shown(table: Table, names: tuple[str, ...]) -> Choice | None:
+def _shown(names: tuple[str, ...]) -> Choice | None:
     """None for a row that is no choice: an instruction screen, or a stimulus against itself."""
     blank = [name in ("", "NA") for name in names]
     if len(names) == 1:
-        return None if names[0].lower() in table.missing_words else Choice(names[0])
+        return None if names[0].lower() in MISSING_WORDS else Choice(names[0])
     if not all(names) or all(blank) or names[0] == names[1]:
         return None
     return Choice.between(*names)
@@ -157,7 +157,7 @@ def _responses(table: Table, role: str, column: Values, kinds: list[_Kind]) -> l
     positions = (
         [codes] if codes else [("1", "2")] * (role == "response") + list(_SIDE_WORDS) * paired
     )
-    absent = {word.lower() for word in table.missing_words}
+    absent = {word.lower() for word in (*MISSING_WORDS, *table.options.missing)}
     readings = [
         [reader(kind) or (MISSING if kind.answer.lower() in absent else None) for kind in kinds]
         for reader in (_by_name, *map(_by_codes, positions))

@@ -23,7 +23,7 @@ class Values:
     name: str
     codes: Ints
     levels: pl.Series
-    """Each one used, in natural order: text, an empty cell being "", or else whole numbers."""
+    """Each one used, in natural order: text, an empty cell being "", or else numbers."""
 
     def __len__(self) -> int:
         return len(self.levels)
@@ -50,6 +50,10 @@ class Values:
         if not self.is_text and not any(word.isdecimal() for word in lowered):
             return self.levels.is_null().to_numpy() if "" in lowered else np.zeros(len(self), bool)
         return self.text.str.to_lowercase().is_in(lowered).to_numpy()
+
+    def absent(self, *codes: str) -> Bools:
+        """[level]: whether it stands for no value, by the usual words or by one of the codes."""
+        return self.among([*MISSING_WORDS, *codes])
 
     def spread(self, per_level: NDArray[Any]) -> NDArray[Any]:
         return per_level.take(self.codes, axis=0)

@@ -89,7 +89,7 @@ def _safe(column: pl.Series) -> pl.Series:
 
 
 def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO) -> None:
-    import xlsxwriter
+    import xlsxwriter  # type: ignore[import-untyped]
 
     if frame.height > _WORKSHEET_ROWS:
         message = (

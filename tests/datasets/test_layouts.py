@@ -254,3 +254,15 @@ def test_a_jspsych_export(read):
         '"5","<b>?</b>","1","1","x9k","A","B"\n'
     )
     assert read.rows(text, codes="0,1") == ["x9k 1 2", "x9k 2 1", "x9k 3 ?"]
+
+
+def test_a_code_for_no_response_applies_only_to_responses(read):
+    text = "participant,session,replicate,time,choice,response\n0,0,0,0,0,0\n0,1,0,1,0,2\n"
+    assert read.rows(text, missing=0, timed=True) == ["0 0 ?", "0 1 2"]
+
+
+def test_a_response_beside_both_a_name_and_sides_is_ambiguous(read):
+    text = "choice,left,right,response\nAB,A,B,1\nAB,B,A,1\n"
+    assert "--column choice=" in read.refusal(text)
+    assert read.rows(text, column="choice=") == ["1 1 1", "1 2 2"]
+    assert read.rows(text, column="left=") == ["1 1 1", "1 2 1"]

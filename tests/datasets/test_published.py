@@ -84,7 +84,7 @@ def test_choisels_session_column_is_not_trusted(read, shared_data):
     assert wins(read.load(path, **options), "material") == trial_wins(
         path, ("first", "second"), "material"
     )
-    assert "may only give the order" in read.notes(
+    assert "may not number the sessions" in read.notes(
         path, where="time=before", column="replicate=repetition"
     )
     assert len(read.load(path, "AB BC CA", each="triple", **options).groups) == 4 * 56

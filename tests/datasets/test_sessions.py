@@ -252,3 +252,13 @@ def test_a_design_needs_no_responses(read):
     assert design("dose\n1\n2\n").column("dose").numbers.tolist() == [1, 2]
     other = design("dose,replicate1,replicate2\n1,111,222\n")
     assert (other.choices, other.responses.shape) == (wanted, (1, 2, 1))
+
+
+@pytest.mark.parametrize("last", ["1e3", "NA", ""])
+def test_a_column_of_many_fractions(read, last):
+    doses = [str((7 * row % 300) / 8) for row in range(300)] + [last]
+    dose = read.dataset(
+        "dose,replicate1\n" + "".join(f"{d},11\n" for d in doses), keep=["dose"]
+    ).column("dose")
+    expected = [float(d) if d not in ("NA", "") else float("nan") for d in doses]
+    assert_allclose(dose.numbers[dose.codes], expected, rtol=0, atol=0)

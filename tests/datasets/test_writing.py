@@ -252,3 +252,11 @@ def test_damaged_files_give_a_result_or_a_diagnostic(read):
 def test_every_layout_has_a_summary(read, text):
     result = marterdsl.data(read.save(text), by="cond" if text.startswith("cond") else None)
     assert f"read as {result.data.layout}" in str(result)
+
+
+def test_a_run_is_a_source(read):
+    simulated = marterdsl.run("intrans2", sessions=30, seed=1, output=read.folder / "run.csv")
+    assert read.rows(simulated) == read.rows(
+        [simulated], where="participant=1", choices="A vs B, B vs C, C vs A"
+    )
+    assert read.rows(simulated) == read.rows(read.folder / "run.csv")
