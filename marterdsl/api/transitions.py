@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from marterdsl.model.matrices import values_of
 from marterdsl.model.graph import Op
+from marterdsl.model.matrices import values_of
 from marterdsl.model.model import Model, Parameter, Process
 from marterdsl.results.fit import Fit
 from marterdsl.results.graph import GraphEdge, GraphResult, GraphState

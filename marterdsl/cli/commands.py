@@ -65,10 +65,7 @@ COMMANDS = {
         ("decode intrans2 data.csv -o states.csv",),
         (
             o.output("write each session's state and probabilities; - is standard output"),
-            *o.VALUES,
-            o.MAX_ITERATIONS,
-            o.SEED,
-            o.JOBS,
+            *_FITTING,
         ),
         reads_data=True,
     ),

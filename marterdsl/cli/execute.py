@@ -85,7 +85,7 @@ def _run(name: str, given: dict[str, Any]) -> int:
     )
     delivery.verify(given.get("output"))
     width = terminal.Screen.of(sys.stderr).width if sys.stderr.isatty() else None
-    with Meter(sys.stderr, width).watching(f"Running {name}"):
+    with Meter(sys.stderr, width).watching("Working"):
         result: Document = getattr(marterdsl, name)(*operands, **given)
         for path in delivery.save:
             export.save(result, path, delivery.table, delivery.inputs)
@@ -94,9 +94,14 @@ def _run(name: str, given: dict[str, Any]) -> int:
 
 
 def _converged(result: Any) -> bool:
-    decoded = getattr(result, "results", ()) if result.format == "marter-decode/1" else ()
-    fits = [*getattr(result, "fits", ()), *(decoding.fit for decoding in decoded)]
-    return all(fit.converged for fit in fits)
+    match result.format:
+        case "marter-fit/1":
+            return all(fit.converged for fit in result.fits)
+        case "marter-decode/1":
+            return all(decoding.fit.converged for decoding in result.results)
+        case "marter-report/1":
+            return _converged(result.fit)
+    return True
 
 
 def _show(blocks: Sequence[Block], stream: TextIO) -> None:

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TextIO
 
 from marterdsl import progress
@@ -22,13 +22,11 @@ class _Task:
     label: str
     total: int | None
     done: int = 0
-    began: float = field(default_factory=time.monotonic)
 
     def advance(self, steps: int) -> None:
         self.done += steps
 
-    def describe(self, *, bar: bool) -> str:
-        elapsed = time.monotonic() - self.began
+    def describe(self, elapsed: float, *, bar: bool) -> str:
         if not self.total or self.total == 1:
             return f"{self.label}... {elapsed:.0f} s"
         filled = min(BAR_CELLS * self.done // self.total, BAR_CELLS)
@@ -77,12 +75,12 @@ class Meter:
             self._tasks.remove(task)
 
     def _report(self) -> None:
-        pause = QUIET_SECONDS
+        began, pause = time.monotonic(), QUIET_SECONDS
         while not self._finished.wait(pause):
             tasks = list(self._tasks)
             # The outermost count says most about how long is left.
             shown = next((task for task in tasks if (task.total or 0) > 1), tasks[-1])
-            line = shown.describe(bar=(self._width or 0) >= 70)
+            line = shown.describe(time.monotonic() - began, bar=(self._width or 0) >= 70)
             self._write(line[: self._width and self._width - 1], keep=self._width is None)
             pause = LOG_SECONDS if self._width is None else REDRAW_SECONDS
 

@@ -108,7 +108,7 @@ SCHEDULER = option("--scheduler", "ADDRESS", "do the work on this Dask cluster")
 WORK = (SEED, JOBS, SCHEDULER)
 
 STUDIES = (
-    option("--fit", "SPEC", "the models to fit", nargs="+", action="extend", required=True),
+    option("--fit", "SPEC", "the models to fit (default: SPEC)", nargs="+", action="extend"),
     option("--studies", "N", "studies to simulate at each size (default 200)", type=_whole(1)),
     option("--alpha", "LEVEL", "the level of the tests (default 0.05)", type=_level),
 )

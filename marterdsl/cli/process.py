@@ -43,7 +43,9 @@ def _prepare() -> None:
     gc.set_threshold(200_000)  # Imports make many objects and almost no garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # What is redirected may be a spec or a DOT file, which are UTF-8 wherever they go.
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     if os.name == "posix" and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         reader, writer = os.pipe()
         os.set_blocking(writer, False)

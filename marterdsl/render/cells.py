@@ -20,8 +20,8 @@ def visible(text: str, keep: str = "") -> str:
 
 def format_p(p: float) -> str:
     """A p-value, which is never shown as zero."""
-    if p >= 0.001:
-        return f"{p:.3f}"
+    if p >= 0.000095:
+        return f"{p:.3f}" if p >= 0.001 else f"{p:.4f}"
     return f"{p:.1e}" if p >= 1e-16 else "<1e-16"
 
 

@@ -28,6 +28,16 @@ def blocks(result: Document) -> list[Block]:
     return list(_view(result).blocks(result))
 
 
+def page(result: Document) -> str:
+    """The view's own page if it has one, and otherwise what the command prints."""
+    from marterdsl.render import html
+
+    if own := getattr(_view(result), "page", None):
+        return str(own(result))
+    command = type(result).__module__.rpartition(".")[2]
+    return html.page(f"marterdsl {command}", html.render(blocks(result), "h2"))
+
+
 def tables(result: Document) -> dict[str, Table]:
     tidy = getattr(_view(result), "tidy", None)
     return dict(tidy(result)) if tidy else {}

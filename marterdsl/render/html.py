@@ -8,6 +8,8 @@ from marterdsl.render.blocks import Block, Code, Heading, Table, Text
 from marterdsl.render.cells import formatted_rows, numeric_columns, visible
 from marterdsl.render.highlight import pieces
 
+MOST_OPEN_ROWS = 40
+"""A longer table is folded away until it is clicked or printed."""
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
@@ -63,10 +65,11 @@ def _table(table: Table) -> str:
         pairs = zip(classes, cells, strict=True)
         return f"<tr>{''.join(f'<{tag}{kind}>{text(cell)}</{tag}>' for kind, cell in pairs)}</tr>"
 
-    title = f'<p class="title">{text(table.title)}</p>' if table.title else ""
     note = f'<p class="note">{text(table.note)}</p>' if table.note else ""
     body = "\n".join(row("td", cells) for cells in formatted_rows(table))
-    return (
-        f'<div class="table">{title}<table>\n<thead>{row("th", table.header)}</thead>\n'
-        f"<tbody>\n{body}\n</tbody></table>{note}</div>"
-    )
+    grid = f"<table>\n<thead>{row('th', table.header)}</thead>\n<tbody>\n{body}\n</tbody></table>"
+    if len(table.rows) > MOST_OPEN_ROWS:
+        summary = f'<summary class="title">{text(table.title)} ({len(table.rows):,} rows)</summary>'
+        return f'<details class="table">{summary}{grid}{note}</details>'
+    title = f'<p class="title">{text(table.title)}</p>' if table.title else ""
+    return f'<div class="table">{title}{grid}{note}</div>'

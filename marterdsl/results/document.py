@@ -57,11 +57,10 @@ class Document:
         return pandas.DataFrame(export.columns(export.table(self, table)))
 
     def to_html(self) -> str:
-        """A whole page with what the command prints."""
-        from marterdsl.render import export, html
+        """A whole page that needs no other file."""
+        from marterdsl.render import export
 
-        command = type(self).__module__.rpartition(".")[2]
-        return html.page(f"marterdsl {command}", html.render(export.blocks(self), "h2"))
+        return export.page(self)
 
     def plot(self) -> "Figure":
         """The result's picture, as a Matplotlib figure."""

@@ -32,7 +32,8 @@ MODULES = {
 
 def document_type(format: str) -> type[Document]:
     members = vars(import_module(f"marterdsl.results.{MODULES[format]}")).values()
-    return next(kind for kind in members if getattr(kind, "format", None) == format)
+    found: type[Document] = next(one for one in members if getattr(one, "format", None) == format)
+    return found
 
 
 def schema_name(format: str) -> str:

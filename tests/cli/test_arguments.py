@@ -2,6 +2,7 @@
 
 import inspect
 import shlex
+from typing import get_args
 
 import pytest
 
@@ -10,7 +11,6 @@ from marterdsl.cli import main, options
 from marterdsl.cli.commands import COMMANDS
 from marterdsl.cli.operands import arrange
 from marterdsl.cli.parser import parse
-from marterdsl.datasets.options import DataKeywords
 
 
 def keywords(group):
@@ -22,12 +22,10 @@ def keywords(group):
 def test_a_commands_options_are_its_functions_keywords(name):
     parameters = inspect.signature(getattr(marterdsl, name)).parameters.values()
     named = {p.name for p in parameters if p.kind is p.KEYWORD_ONLY}
-    assert keywords(COMMANDS[name].options) == named
-    assert COMMANDS[name].reads_data == any(p.kind is p.VAR_KEYWORD for p in parameters)
-
-
-def test_the_data_options_are_the_data_keywords():
-    assert keywords(options.DATA) == set(DataKeywords.__annotations__)
+    for rest in (p for p in parameters if p.kind is p.VAR_KEYWORD):
+        named |= set(get_args(rest.annotation)[0].__annotations__)
+    command = COMMANDS[name]
+    assert keywords([*command.options, *options.DATA * command.reads_data]) == named
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -82,7 +80,6 @@ def test_specs_are_told_from_data(line, expected, tmp_path, monkeypatch):
         ("run te --sessions 1e3", "not a whole number"),
         ("run te -o - --json", "only one of"),
         ("power te --fit te --alpha 5", "between 0 and 1"),
-        ("power te", "--fit"),
         ("report te x.csv", "-o"),
     ],
 )

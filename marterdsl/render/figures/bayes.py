@@ -42,13 +42,9 @@ def figure(result: BayesResult) -> Figure:
     drawing.suptitle("Bayes factors against the unconstrained model")
     row[len(row) // 2].set_xlabel("log10 Bayes factor (grey: inconclusive)")
     if named:
-        handles = [Line2D([], [], **_look(at)) for at in range(len(result.models))]
+        handles = [Line2D([], [], **style.points(at)) for at in range(len(result.models))]
         style.legend(drawing, handles, result.models)
     return drawing
-
-
-def _look(position: int) -> dict[str, object]:
-    return style.series(position) | {"linestyle": "", "mfc": "none", "mew": 1.2}
 
 
 def _powers(people: Sequence[Participant], model: str) -> list[float]:
@@ -58,7 +54,7 @@ def _powers(people: Sequence[Participant], model: str) -> list[float]:
 
 def _by_participant(axes: Axes, people: Sequence[Participant], models: Sequence[str]) -> None:
     for position, model in enumerate(models):
-        axes.add_line(Line2D(_powers(people, model), range(len(people)), **_look(position)))
+        axes.add_line(Line2D(_powers(people, model), range(len(people)), **style.points(position)))
     axes.autoscale()
     style.name_rows(axes, [person.participant for person in people])
     axes.set_ylabel("participant" if axes is axes.figure.axes[0] else "")

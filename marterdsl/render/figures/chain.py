@@ -144,8 +144,8 @@ def _place_labels(
 
 
 def _within(offsets: complex | Points, half: complex) -> bool:
-    inside = (np.abs(np.real(offsets)) < half.real) & (np.abs(np.imag(offsets)) < half.imag)
-    return bool(np.any(inside))
+    apart = np.asarray(offsets)
+    return bool(np.any((abs(apart.real) < half.real) & (abs(apart.imag) < half.imag)))
 
 
 def _loop(canvas: Canvas, at: complex, radius: float, text: str, curves: Sequence[Points]) -> None:

@@ -71,7 +71,13 @@ def _lane(axes: Axes, label: str, decoding: Decoding, path: Path) -> AxesImage:
         chances[:, kept].T, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest"
     )
     line = [rows.get(state, np.nan) for state in path.state[:MOST_ENTRIES]]
-    axes.stairs(line, np.arange(len(line) + 1) - 0.5, baseline=None, color="#f5a623", lw=1.4)
+    axes.stairs(
+        line,
+        np.arange(len(line) + 1) - 0.5,
+        baseline=None,
+        color="#f5a623",
+        lw=1.4 if len(line) < 100 else 0.8,
+    )
     names = _state_names(decoding)
     style.name_rows(axes, [names[state] for state in rows])
     sessions = dict(enumerate(path.session[:MOST_ENTRIES]))

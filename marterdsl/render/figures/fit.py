@@ -51,9 +51,7 @@ def estimates(fits: Sequence[Fit]) -> Figure:
     if with_table:
         _observed_against_fitted(drawing.add_subplot(halves[1]), fits[0])
     if 1 < len(fits) <= MOST_SERIES:
-        handles = [
-            Line2D([], [], **style.series(at) | {"linestyle": ""}) for at in range(len(fits))
-        ]
+        handles = [Line2D([], [], **style.points(at)) for at in range(len(fits))]
         style.legend(drawing, handles, [group_label(fit.group) for fit in fits])
     drawing.suptitle(visible(fits[0].model), x=0.01, ha="left")
     return drawing
@@ -64,6 +62,11 @@ def _known(fits: Sequence[Fit], name: str) -> list[Estimate]:
     return [entry for entry in found if entry and entry.estimate is not None]
 
 
+def _is_estimated(entry: Estimate) -> bool:
+    """False for what the spec settles, if only by its symmetry."""
+    return not entry.fixed and (entry.lower is None or (entry.upper or 0) - entry.lower > 1e-9)
+
+
 def _is_probability(entry: Estimate) -> bool:
     ends = (entry.estimate, entry.lower, entry.upper)
     return all(0 <= value <= 1 for value in ends if value is not None)
@@ -72,13 +75,15 @@ def _is_probability(entry: Estimate) -> bool:
 def _chosen_rows(fits: Sequence[Fit]) -> tuple[list[str], int]:
     """The estimated quantities worth a row, and how many others there are."""
     kinds = {name: entry.kind for fit in fits for name, entry in fit.parameters.items()}
-    names = [name for name in kinds if any(not entry.fixed for entry in _known(fits, name))]
+    names = [name for name in kinds if any(map(_is_estimated, _known(fits, name)))]
     central = [name for name in names if kinds[name] not in ("move", "stay", "start", "response")]
-    names = central or names
+    values = {name: [entry.estimate or 0 for entry in _known(fits, name)] for name in names}
+    declared = [values[name] for name in names if kinds[name] == "declared"]
+    # A shared error rate is drawn once, under its own name, and not again for every choice.
+    names = [n for n in central or names if kinds[n] != "error" or values[n] not in declared]
 
     def priority(name: str) -> float:
-        values = [entry.estimate or 0 for entry in _known(fits, name)]
-        return 1 - float(np.mean(values)) if kinds[name] == "prob" else 0
+        return 1 - float(np.mean(values[name])) if kinds[name] == "prob" else 0
 
     kept = set(sorted(names, key=priority)[:MOST_ROWS])
     return [name for name in names if name in kept], len(names) - len(kept)
@@ -86,13 +91,13 @@ def _chosen_rows(fits: Sequence[Fit]) -> tuple[list[str], int]:
 
 def _intervals(axes: Axes, fits: Sequence[Fit], names: Sequence[str]) -> None:
     for position, fit in enumerate(fits):
-        look = style.series(position) | {"linestyle": ""}
+        look = style.points(position)
         offset = 0.7 * (position - (len(fits) - 1) / 2) / len(fits)
         for row, name in enumerate(names):
             for entry in _known([fit], name):
                 if entry.lower is not None and entry.upper is not None:
                     axes.plot([entry.lower, entry.upper], [row + offset] * 2, color=look["color"])
-                axes.plot([entry.estimate or 0], [row + offset], **look, markersize=4)
+                axes.plot([entry.estimate or 0], [row + offset], **look)
 
 
 def _clouds(axes: Axes, fits: Sequence[Fit], names: Sequence[str]) -> None:
@@ -111,8 +116,8 @@ def _observed_against_fitted(axes: Axes, fit: Fit) -> None:
     largest = 1.0
     for position, table in enumerate(fit.tables):
         fitted, observed = np.ravel(table.fitted), np.ravel(table.observed)
-        look = style.series(position) | {"linestyle": "", "markersize": 4, "mfc": "none"}
-        axes.plot(fitted, observed, **look, label=visible(table.title), clip_on=False)
+        look = style.points(position)
+        axes.plot(fitted, observed, **look, ms=4, label=visible(table.title), clip_on=False)
         largest = max(largest, fitted.max(), observed.max())
     axes.axline((0, 0), (1, 1), color=style.GREY, lw=0.8, zorder=1)
     # On a square-root scale chance scatters small and large counts alike.
@@ -151,6 +156,7 @@ def ranking(fits: Sequence[Fit]) -> Figure:
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.set_xlim(-0.3 * (len(groups) > 1), 6 * max(2, *map(max, gaps.values())))
         axes.set_xlabel(f"{criterion.upper()} above the best model's")
+        axes.tick_params(axis="x", labelsize=7.5)
         axes.grid(axis="x")
         style.name_rows(axes, models)
     return drawing

@@ -1,6 +1,7 @@
 """A model's states and how they change, in the form that suits their number."""
 
 import textwrap
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.colors import ListedColormap
@@ -15,7 +16,10 @@ from marterdsl.render.figures.grid import shaded_grid
 from marterdsl.results.graph import GraphResult
 
 MOST_IN_A_ROW = 8
-MOST_IN_A_MIXTURE = 48
+MOST_IN_A_MIXTURE = 24
+RARE = 0.02
+MOST_LEFT_OUT = 0.1
+"""Of the long run, in rare states."""
 MOST_WRITTEN_CELLS = 16
 """States in a matrix whose cells still have room for their text."""
 
@@ -30,9 +34,25 @@ def figure(graph: GraphResult) -> Figure:
         notes += [captions.named_value(name, value, graph) for name, value in graph.copies.items()]
     shading = ["Shaded states are intransitive."] * any(s.intransitive for s in graph.states)
     if graph.kind != "mixture":
-        return chain.draw(graph, [*shading, *notes]) or _matrix(graph, notes)
+        arrows = chain.draw(graph, [*shading, *notes]) or _main_states(graph, [*shading, *notes])
+        return arrows or _matrix(graph, notes)
     draw = _fan if len(graph.states) <= MOST_IN_A_ROW else _field
     return draw(graph, [*shading, *notes])
+
+
+def _main_states(graph: GraphResult, notes: list[str]) -> Figure | None:
+    """A fitted chain without its rare states, whose ill-known edges would crowd out the rest."""
+    rare = {s.name: s.probability for s in graph.states if s.probability is not None}
+    rare = {name: share for name, share in rare.items() if share < RARE}
+    if not graph.fitted or not rare or sum(rare.values()) > MOST_LEFT_OUT:
+        return None
+    main = replace(
+        graph,
+        states=[state for state in graph.states if state.name not in rare],
+        edges=[edge for edge in graph.edges if not {edge.source, edge.target} & rare.keys()],
+    )
+    total = captions.number(sum(rare.values()))
+    return chain.draw(main, [*notes, f"Rare states left out: {len(rare)}, with {total} in all."])
 
 
 def _fan(graph: GraphResult, notes: list[str]) -> Figure:
@@ -99,7 +119,9 @@ def _matrix(graph: GraphResult, notes: list[str]) -> Figure:
         written = {cell: text.rpartition(" = ")[2] for cell, text in texts.items()}
         stays = {(at, at): s.stay for at, s in enumerate(graph.states) if s.stay is not None}
         written |= {cell: f"({captions.number(stay)})" for cell, stay in stays.items()}
-        shaded_grid(axes, values, names, names, written)
+        shares = ("?" if s.probability is None else f"{s.probability:.3f}" for s in graph.states)
+        shaded_grid(axes, values, list(map("{} ({})".format, names, shares)), names, written)
+        axes.set_ylabel("from (long-run probability)")
     else:
         drawing.colorbar(shaded_grid(axes, values, names, names), shrink=0.6)
     starred = ["* intransitive."] * any(state.intransitive for state in graph.states)

@@ -110,4 +110,4 @@ def _relax(points: Points, distances: Floats) -> Points:
 def _upright(points: Points) -> Points:
     """Turn the long axis level, with the first node on the left."""
     points = points * np.exp(-0.5j * np.angle((points**2).sum()))
-    return -points if points[0].real > 0 else points
+    return np.asarray(-points if points[0].real > 0 else points)

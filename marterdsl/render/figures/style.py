@@ -98,6 +98,11 @@ def series(position: int) -> dict[str, Any]:
     }
 
 
+def points(position: int) -> dict[str, Any]:
+    """A series with no line, whose open markers show through one another."""
+    return {**series(position), "linestyle": "", "markerfacecolor": "none"}
+
+
 def name_rows(axes: Axes, names: Sequence[str], size: float = 9) -> None:
     """Label the rows 0, 1, ... from the top."""
     axes.set_yticks(range(len(names)), [visible(name) for name in names], fontsize=size)
