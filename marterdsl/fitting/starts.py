@@ -82,8 +82,8 @@ class Starts:
         u[shared] = (
             np.where(self._weights, 1.0, np.where(self._moves, MOVING, 2.5 * error)) / self._members
         )[shared]
-        if process.kind == "rates":
-            intervals = self._binding.steps.intervals
+        if self._binding.timing:
+            intervals = self._binding.timing.intervals
             usual = np.median(intervals[intervals > 0]) if intervals.any() else 1.0
             pace = MOVING / usual * len(process.start) / max(len(process.edges), 1)
             rates = self._moves & (spans > 0)

@@ -29,10 +29,14 @@ class Curvature:
     """As `covariance`, were the shared parameters known."""
 
     def reach(self, critical: Floats) -> Floats:
-        """[quantity, direction on a bound]: the step at which the deviance is critical."""
-        c = critical[:, None]
+        """[..., direction on a bound]: the step at which the deviance is critical."""
+        c = critical[..., None]
         steps = c / np.maximum(self.slopes + np.sqrt(self.slopes**2 + self.bends * c), 1e-300)
         return np.asarray(np.minimum(steps, self.rooms))
+
+
+def variances(gradients: Floats, covariance: Floats) -> Floats:
+    return np.asarray(((gradients @ covariance) * gradients).sum(axis=1).clip(0))
 
 
 def curvatures(parts: list[Part]) -> list[Curvature]:

@@ -17,7 +17,6 @@ from marterdsl.model.model import Edge, Model, Parameter
 MOST_SESSIONS = 1000
 """From here on the cosine-series variance is as accurate, and far cheaper."""
 MOST_STATES = 16
-METHOD = "profile likelihood under a chain, which allows for drift"
 
 
 def applies(binding: Binding) -> bool:

@@ -23,6 +23,7 @@ from marterdsl.likelihood.rows import Rows
 MOST_DIRECTIONS = 2500
 EXACT, AT_ESTIMATE = 1e-9, 1e-6
 """Singular values below these are zero. An estimate lies on its bounds only approximately."""
+NEGLIGIBLE = 0.005
 MOST_TABULATED = 5000
 STRETCH = 8
 IMPOSSIBLE = -220.0
@@ -57,6 +58,7 @@ class Identification:
             generic = parts_of(estimation, theta)
         else:
             generic = reframed([part.problem for part in parts], whole, theta)
+        self.generic = generic
         self._probes = [_probe(part, estimation.method.criterion, rng) for part in generic]
         scores = [probe.scores(part) for probe, part in zip(self._probes, generic, strict=True)]
         shared = parts[0].n_shared
@@ -80,6 +82,8 @@ class Identification:
     def at_estimate(self) -> list[Blind]:
         scores = [probe.scores(part) for probe, part in zip(self._probes, self.parts, strict=True)]
         unseen = self._null_spaces(self.parts, scores, AT_ESTIMATE)
+        if self.rank == self.n_parameters:
+            unseen = [_unless_hemmed_in(*pair) for pair in zip(unseen, self.parts, strict=True)]
         return [Blind(basis, scales) for basis, scales in zip(unseen, self._scales, strict=True)]
 
     def _null_spaces(self, parts: list[Part], scores: list[Floats], zero: float) -> list[Floats]:
@@ -108,6 +112,14 @@ class _Probe:
         # The lengths before projection tell a true zero from rounding.
         sizes = np.abs(np.nan_to_num(rows, posinf=1e150, neginf=-1e150)).max(axis=1, keepdims=True)
         return part.lift(part.frame.project(rows) / np.maximum(sizes, 1.0))
+
+
+def _unless_hemmed_in(basis: Floats, part: Part) -> Floats:
+    """Directions that only pass a negligible weight among states at zero hide nothing."""
+    involved = np.linalg.norm(basis, axis=1) > 1e-3
+    weight = part.lift(part.frame.below)[involved].sum()
+    conserved = np.abs(basis[involved].sum(axis=0)).max(initial=0.0) < 1e-3
+    return basis[:, :0] if weight < NEGLIGIBLE and conserved else basis
 
 
 def _unit_rows(rows: Floats) -> Floats:

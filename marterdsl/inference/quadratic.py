@@ -3,7 +3,7 @@
 import numpy as np
 
 from marterdsl.arrays import Floats
-from marterdsl.inference.curvature import Curvature
+from marterdsl.inference.curvature import Curvature, variances
 
 
 def quadratic_steps(
@@ -14,19 +14,17 @@ def quadratic_steps(
     The limits are Wilson's, the variance shrinking towards a bound as a proportion's does. That is
     too lopsided where noise, not rarity, sets the variance, so the skew is capped.
     """
-    variance = np.maximum(((gradients @ curvature.covariance) * gradients).sum(axis=1), 0.0)
-    half = np.sqrt(critical * variance)
-    below, above = (values - ranges[:, 0]).clip(1e-300), (ranges[:, 1] - values).clip(1e-300)
-    # A limit d away solves d^2 = half^2 (1 + d / below)(1 - d / above).
+    halves = np.sqrt(critical * variances(gradients, curvature.covariance)[:, None])
+    sides = np.array([-1.0, 1.0])
+    rooms = (sides * (ranges - values[:, None])).clip(1e-300)
+    # A limit d away solves d^2 = half^2 (1 - d / room ahead) (1 + d / room behind).
     with np.errstate(all="ignore"):
-        a, b = 1 + half**2 / (below * above), half**2 * (1 / below - 1 / above)
-        root = np.sqrt(b**2 + 4 * a * half**2)
-        wilson = np.stack([root - b, root + b], axis=1) / (2 * a[:, None])
-    rooms = np.stack([below, above], axis=1)
-    steps = np.minimum(np.nan_to_num(wilson, nan=np.inf), 2 * half[:, None])
-    steps = np.where(half[:, None] >= rooms, rooms, steps)
+        a = 1 + halves**2 / rooms.prod(axis=1, keepdims=True)
+        b = halves**2 * (1 / rooms[:, ::-1] - 1 / rooms)
+        wilson = (np.sqrt(b**2 + 4 * a * halves**2) + b) / (2 * a)
+    steps = np.where(halves >= rooms, rooms, np.fmin(wilson, 2 * halves))
     if len(curvature.exits):
-        shifts = (gradients @ curvature.exits.T) * curvature.reach(critical)
-        extremes = np.stack([-shifts.min(axis=1), shifts.max(axis=1)], axis=1)
-        steps = np.maximum(steps, np.nan_to_num(extremes, posinf=np.inf))
+        pulls = sides[:, None] * (gradients @ curvature.exits.T)[:, None]
+        shifts = np.where(pulls > 1e-12, curvature.reach(critical), 0.0) * pulls
+        steps = np.maximum(steps, shifts.max(axis=2))
     return np.asarray(np.minimum(steps, rooms))

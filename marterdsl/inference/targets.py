@@ -24,6 +24,8 @@ class Target:
     range: tuple[float, float]
     reciprocal: bool
     fixed: bool
+    stepwise: bool
+    """Whether it is a truth value, which has no interval."""
     estimable: bool
     of_states: bool
     """Whether it depends on the weights of the states."""
@@ -87,6 +89,7 @@ def targets_of(binding: Binding, theta: Floats, unused: Bools) -> dict[str, Targ
             range=(lower, upper),
             reciprocal=slot != entry.slot,
             fixed=fixed,
+            stepwise=Op.LESS <= model.graph.nodes[entry.quantity.node].op <= Op.NOT,
             estimable=math.isfinite(value) and (fixed or slot in in_use),
             of_states=of_states[entry.quantity.node],
             own="participant" in entry.columns,

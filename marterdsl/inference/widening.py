@@ -6,6 +6,7 @@ import numpy as np
 
 from marterdsl.arrays import Floats
 from marterdsl.dependence import Widening, blocks_of, unwidened, widen
+from marterdsl.inference.curvature import variances
 from marterdsl.inference.parts import Part
 from marterdsl.kernels.walk import FRESH
 from marterdsl.likelihood.problem import Problem
@@ -31,6 +32,5 @@ def widening_of(part: Part, likelihood: Problem, gradients: Floats, covariance: 
         totals = np.bincount(likelihood.encoding.opened[begin:end], weights).astype(np.float64)
         which = np.flatnonzero(totals)
         scores.append(likelihood.score(None, which, totals[which]))
-    influence = gradients @ covariance
-    sums = part.lift(part.frame.project(np.array(scores))) @ influence.T
-    return widen(blocks, sums, (influence * gradients).sum(axis=1))
+    sums = part.lift(part.frame.project(np.array(scores))) @ (gradients @ covariance).T
+    return widen(blocks, sums, variances(gradients, covariance))

@@ -45,6 +45,11 @@ def unrolled(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def pasted(function: Function) -> Function:
+    """Paste a thin wrapper into its callers, so that what it calls is not optimised once more."""
+    return cast(Function, numba.njit(inline="always", **_IN_PLACE)(function))
+
+
 def _cached(function: Function, options: dict[str, Any]) -> Function:
     # Numba checks only the kernel's own file for changes, so its name carries its callees' too.
     sources = b"".join(Path(file).read_bytes() for file in sorted(_files_used(function, set())))

@@ -9,7 +9,7 @@ from marterdsl.arrays import Bools, Floats, Ints
 from marterdsl.kernels.emission import Emission, count_events, emission_adjoint, emit
 from marterdsl.kernels.forward_backward import Sequences, forward_backward
 from marterdsl.kernels.jit import in_place, in_place_kernel
-from marterdsl.kernels.steps import Steps, make_steps, steps_adjoint
+from marterdsl.kernels.steps import Steps, Timing, make_steps, steps_adjoint
 from marterdsl.kernels.tape import Tape, run_backward, run_forward
 
 
@@ -19,6 +19,7 @@ class Arrays(NamedTuple):
     tape: Tape
     emission: Emission
     steps: Steps
+    timing: Timing | None
     sequences: Sequences
 
 
@@ -110,11 +111,11 @@ def evaluate(arrays: Arrays, objective: Objective, theta: Floats) -> float:
 
     An empty `theta` keeps the parameters of the last call.
     """
-    tape, emission, steps, sequences = arrays
+    tape, emission, steps, timing, sequences = arrays
     if len(theta):
         run_forward(tape, theta)
         emit(emission, tape.values)
-        make_steps(steps, tape.values)
+        make_steps(steps, timing, tape.values)
     _clear(emission.visits)
     _clear(steps.adjoints)
     for slot in range(len(tape.adjoints)):
@@ -134,7 +135,7 @@ def evaluate(arrays: Arrays, objective: Objective, theta: Floats) -> float:
     for slot in range(len(tape.adjoints)):
         tape.pulls[slot] = abs(tape.adjoints[slot])
     if len(which):
-        steps_adjoint(steps, tape.values, tape.adjoints, tape.pulls)
+        steps_adjoint(steps, timing, tape.values, tape.adjoints, tape.pulls)
     value += _penalize(objective.penalties, tape)
     run_backward(tape)
     return value

@@ -6,6 +6,8 @@ between two evaluations.
 
 import math
 
+import numpy as np
+
 from marterdsl.arrays import Floats
 from marterdsl.kernels.chart import (
     FIXED,
@@ -17,11 +19,12 @@ from marterdsl.kernels.chart import (
     pull_back,
     to_parameters,
 )
-from marterdsl.kernels.jit import in_place, in_place_kernel
+from marterdsl.kernels.jit import in_place, in_place_kernel, pasted
 from marterdsl.kernels.objective import Arrays, Objective, evaluate
 
 MEMORY = 16
-X, GRADIENT, INFORMATION, SLOPES, THETA, DIRECTION, OLD_X, OLD_GRADIENT, MOVES = range(9)
+# Rows of the work array. Numba would compile a function again for each plain constant given to it.
+X, GRADIENT, INFORMATION, SLOPES, THETA, DIRECTION, OLD_X, OLD_GRADIENT, MOVES = np.arange(9)
 CHANGES = MOVES + MEMORY
 WORK_ROWS = CHANGES + MEMORY
 CONVERGED, OUT_OF_ITERATIONS, STALLED, UNDEFINED = range(4)
@@ -46,12 +49,11 @@ def _combine(work: Floats, target: int, base: int, factor: float, other: int) ->
 @in_place
 def _direct(work: Floats, scalars: Floats, stored: int, kept: int) -> None:
     """The two-loop recursion, over the last `kept` of `stored` pairs."""
-    direction, gradient = stored * 0 + DIRECTION, stored * 0 + GRADIENT
-    _combine(work, direction, gradient, 0.0, gradient)
+    _combine(work, DIRECTION, GRADIENT, 0.0, GRADIENT)
     for age in range(kept):
         k = (stored - 1 - age) % MEMORY
-        scalars[1, k] = _dot(work, MOVES + k, direction) / scalars[0, k]
-        _combine(work, direction, direction, -scalars[1, k], CHANGES + k)
+        scalars[1, k] = _dot(work, MOVES + k, DIRECTION) / scalars[0, k]
+        _combine(work, DIRECTION, DIRECTION, -scalars[1, k], CHANGES + k)
     scale = 1.0
     if kept:
         k, length = (stored - 1) % MEMORY, 0.0
@@ -62,8 +64,8 @@ def _direct(work: Floats, scalars: Floats, stored: int, kept: int) -> None:
         work[DIRECTION, i] *= scale / work[INFORMATION, i]
     for age in range(kept - 1, -1, -1):
         k = (stored - 1 - age) % MEMORY
-        excess = scalars[1, k] - _dot(work, CHANGES + k, direction) / scalars[0, k]
-        _combine(work, direction, direction, excess, MOVES + k)
+        excess = scalars[1, k] - _dot(work, CHANGES + k, DIRECTION) / scalars[0, k]
+        _combine(work, DIRECTION, DIRECTION, excess, MOVES + k)
 
 
 @in_place
@@ -99,7 +101,7 @@ def _release(chart: Chart, work: Floats, tolerance: float) -> bool:
     return released
 
 
-@in_place
+@pasted
 def _visit(arrays: Arrays, objective: Objective, chart: Chart, work: Floats, count: int) -> float:
     x, theta, tape = work[X], work[THETA], arrays.tape
     to_parameters(chart, x, theta)
@@ -128,28 +130,24 @@ def climb(
     `work` has WORK_ROWS rows, `scalars` is [2, MEMORY], and `count` is the number of parameters.
     Returns the value, a status and the number of iterations.
     """
-    # Row numbers as plain integers, so that the helpers compile once and not for each constant.
-    zero = count * 0
-    x, old_x, direction = zero + X, zero + OLD_X, zero + DIRECTION
-    gradient, old_gradient = zero + GRADIENT, zero + OLD_GRADIENT
     value = _visit(arrays, objective, chart, work, count)
     if value == -math.inf:
         return value, UNDEFINED, 0
-    stored, kept, quiet, releases = zero, zero, zero, zero
+    stored, kept, quiet, releases = np.int64(0), np.int64(0), 0, 0
     for iteration in range(most_iterations):
         noise = 1e-14 * abs(value) + 1e-13
         _direct(work, scalars, stored, kept)
-        _combine(work, old_x, x, 0.0, x)
-        _combine(work, old_gradient, gradient, 0.0, gradient)
-        slope, before = _dot(work, gradient, direction), value
+        _combine(work, OLD_X, X, 0.0, X)
+        _combine(work, OLD_GRADIENT, GRADIENT, 0.0, GRADIENT)
+        slope, before = _dot(work, GRADIENT, DIRECTION), value
 
         reach = _reach(chart, work)
         step, shrunk = min(1.0, reach), False
         for _ in range(40):
-            _combine(work, x, old_x, step, direction)
+            _combine(work, X, OLD_X, step, DIRECTION)
             value = _visit(arrays, objective, chart, work, count)
             if value >= before + 1e-4 * step * slope - noise:
-                steep = _dot(work, gradient, direction) > 0.9 * slope
+                steep = _dot(work, GRADIENT, DIRECTION) > 0.9 * slope
                 if shrunk or step >= reach or not steep or step * slope < noise:
                     break
                 step = min(4.0 * step, reach)
@@ -157,12 +155,12 @@ def climb(
                 peak = 0.5 * slope * step / (slope * step + before - value)
                 step, shrunk = step * min(max(peak, 0.1), 0.5), True
         else:
-            _combine(work, x, old_x, 0.0, x)
+            _combine(work, X, OLD_X, 0.0, OLD_X)
             value, step = _visit(arrays, objective, chart, work, count), 0.0
 
         k = stored % MEMORY
-        _combine(work, MOVES + k, x, -1.0, old_x)
-        _combine(work, CHANGES + k, old_gradient, -1.0, gradient)
+        _combine(work, MOVES + k, X, -1.0, OLD_X)
+        _combine(work, CHANGES + k, OLD_GRADIENT, -1.0, GRADIENT)
         scalars[0, k] = _dot(work, MOVES + k, CHANGES + k)
         stuck = step * slope < noise and slope > tolerance + noise
         if stuck and not kept:
@@ -179,9 +177,9 @@ def climb(
             if releases == MOST_RELEASES or not _release(chart, work, tolerance + noise):
                 return value, CONVERGED, iteration + 1
             released = _visit(arrays, objective, chart, work, count)
-            quiet, releases = zero, releases + 1
+            quiet, releases = 0, releases + 1
             if released < value - 1.0:
-                _combine(work, x, old_x, step, direction)
+                _combine(work, X, OLD_X, step, DIRECTION)
                 return _visit(arrays, objective, chart, work, count), CONVERGED, iteration + 1
             value = released
     return value, OUT_OF_ITERATIONS, most_iterations

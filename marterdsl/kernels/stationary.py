@@ -60,7 +60,7 @@ def stationary(chain: Chain, rates: Ints, values: Floats, slot: int) -> None:
     """Write the distribution to `values[slot:]`, from the edges' rates at `values[rates]`."""
     factors, weights = chain.factors, chain.vector
     n = len(factors)
-    anchor = 0
+    anchor = n - n  # Not the literal 0, for which the elimination would be compiled again.
     # The derivative is accurate only if the anchor is a state that the chain really visits.
     for _ in range(2):
         _eliminate(chain, rates, values, anchor)

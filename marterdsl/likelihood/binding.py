@@ -65,7 +65,7 @@ class Binding:
         self.width = -(-self.n_states // LANES) * LANES
         start_versions, self.start_slots = self.expansion.versions(start)
         error_versions, self.event_slots = self.expansion.versions(self.events.nodes)
-        self.steps, tables = stepping.lay_out(process, self.width, self.expansion)
+        self.steps, self.timing, tables = stepping.lay_out(process, self.width, self.expansion)
         self.versions = np.stack([start_versions.codes, tables, error_versions.codes], axis=1)
         """[context, 3]: its start, its step table and its errors."""
 
@@ -139,7 +139,7 @@ class Binding:
     def walk(self, theta: Floats, rows: Rows) -> Walk:
         """The model's probabilities on these rows, valid until the next evaluation."""
         values = self.values(theta)
-        make_steps(self.steps, values)
+        make_steps(self.steps, self.timing, values)
         events = self.events
         kept = slice(2**events.n_choices) if events.matrix else slice(None, None, 2)
         errors = np.ascontiguousarray(values[self.event_slots[:, kept]].transpose(0, 2, 1))

@@ -35,7 +35,9 @@ class Problem:
     @cached_property
     def arrays(self) -> Arrays:
         binding, encoding = self.binding, self.encoding
-        return Arrays(binding.tape, encoding.emission, binding.steps, encoding.sequences)
+        return Arrays(
+            binding.tape, encoding.emission, binding.steps, binding.timing, encoding.sequences
+        )
 
     def value(self, theta: Floats) -> float:
         return evaluate(self.arrays, self.objective, theta)
@@ -88,8 +90,8 @@ class Problem:
         )
         nanoseconds += 8 * len(binding.tape.arguments) + 2 * steps.tables.size
         nanoseconds += (binding.tape.ops == Op.STATIONARY).sum() * (0.15 * n**3 + 4 * n**2)
-        if len(steps.intervals):
-            nanoseconds += (60 * len(steps.intervals) + 40 * n * len(steps.slots)) * entries
+        if binding.timing:
+            nanoseconds += (60 * len(steps.tables) + 40 * n * len(steps.slots)) * entries
         return 1e-9 * float(1500 + nanoseconds)
 
 

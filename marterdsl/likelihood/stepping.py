@@ -6,12 +6,13 @@ import numpy as np
 
 from marterdsl.arrays import Ints
 from marterdsl.diagnostics import DataError
-from marterdsl.kernels.steps import MOST_HALVINGS, POWERS, Steps
+from marterdsl.kernels.exponential import WORK_ROWS
+from marterdsl.kernels.steps import Steps, Timing
 from marterdsl.likelihood.distinct import distinct
 from marterdsl.likelihood.expansion import Expansion
 from marterdsl.model.model import Edge, Process
 
-MOST_ENTRIES = 60_000_000
+MOST_ENTRIES = 200_000_000
 
 
 def edges_of(process: Process) -> Sequence[Edge]:
@@ -22,37 +23,38 @@ def edges_of(process: Process) -> Sequence[Edge]:
     return [Edge(s, t, process.start[t], "") for s in states for t in states if s != t]
 
 
-def lay_out(process: Process, width: int, expansion: Expansion) -> tuple[Steps, Ints]:
-    """The steps, and [context] the table that leads into it."""
-    edges = edges_of(process)
+def lay_out(
+    process: Process, width: int, expansion: Expansion
+) -> tuple[Steps, Timing | None, Ints]:
+    """The steps, their timing, and [context] the table that leads into it."""
+    edges, lengths = edges_of(process), expansion.contexts.intervals
     versions, slots = expansion.versions([edge.node for edge in edges])
-    sources = np.array([edge.source for edge in edges], np.int64)
-    targets = np.array([edge.target for edge in edges], np.int64)
-    moves, stays = sources * width + targets, np.arange(width) * (width + 1)
-    lengths = expansion.contexts.intervals
-    dense = width <= 8 or 4 * len(edges) > width**2 or lengths is not None
-    if lengths is None:
-        of_context, intervals = versions.codes, np.zeros(0)
-        table_first = np.arange(len(slots) + 1)
-    else:
+    of_context, examples = versions
+    if lengths is not None:
         known, codes = np.unique(lengths, return_inverse=True)
-        keys = [(versions.codes, len(slots)), (codes, len(known))]
-        of_context, examples = distinct(len(lengths), keys)
-        intervals = lengths[examples]
-        table_first = np.searchsorted(versions.codes[examples], np.arange(len(slots) + 1))
-    n_tables, n_work = (
-        int(table_first[-1]),
-        0 if lengths is None else 2 * POWERS + MOST_HALVINGS + 3,
-    )
-    if (3 * n_tables + n_work) * (width**2 if dense else len(edges) + width) > 3 * MOST_ENTRIES:
-        message = (
-            f"{n_tables:,} different step matrices over {len(process.start):,} states are too many"
+        of_context, examples = distinct(
+            len(codes), [(versions.codes, len(slots)), (codes, len(known))]
         )
+    dense = width <= 8 or 4 * len(edges) > width**2 or lengths is not None
+    work_rows = 0 if lengths is None else WORK_ROWS
+    if (3 * len(examples) + work_rows) * (width**2 if dense else len(edges) + width) > MOST_ENTRIES:
+        message = f"{len(examples):,} step matrices over {len(process.start):,} states are too many"
         raise DataError(message, process.span, "round the times or covariates, or use fewer states")
+    timing = None
+    if lengths is not None:
+        first = np.searchsorted(versions.codes[examples], np.arange(len(slots) + 1))
+        timing = Timing(first.astype(np.int32), lengths[examples], np.zeros((work_rows, width**2)))
+    return _steps(edges, width, slots, len(examples), dense=dense), timing, of_context
+
+
+def _steps(edges: Sequence[Edge], width: int, slots: Ints, n_tables: int, *, dense: bool) -> Steps:
+    sources = np.array([edge.source for edge in edges], np.int64)
+    moves = sources * width + np.array([edge.target for edge in edges], np.int64)
+    stays = np.arange(width) * (width + 1)
     entries = np.arange(width**2) if dense else np.sort(np.concatenate([moves, stays]))
     stay_entries = np.searchsorted(entries, stays).astype(np.int32)
     shape = n_tables, len(entries)
-    steps = Steps(
+    return Steps(
         slots=slots,
         edges=np.stack([np.searchsorted(entries, moves), stay_entries[sources]], 1).astype(
             np.int32
@@ -61,11 +63,7 @@ def lay_out(process: Process, width: int, expansion: Expansion) -> tuple[Steps, 
         row_first=np.searchsorted(entries, np.arange(width + 1) * width).astype(np.int32),
         columns=(entries % width).astype(np.uint32),
         dense=dense,
-        table_first=table_first.astype(np.int32),
-        intervals=intervals,
         tables=np.zeros(shape),
         transposed=np.zeros(shape if dense else (0, 0)),
         adjoints=np.zeros(shape),
-        work=np.zeros((n_work, len(entries))),
     )
-    return steps, of_context
