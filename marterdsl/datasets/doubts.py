@@ -7,7 +7,7 @@ import numpy as np
 from marterdsl.datasets.assemble import Assembled, Needs
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.datasets.keys import Key, combined, count_repeats, first_varying, grouped
-from marterdsl.datasets.repeats import assignment
+from marterdsl.datasets.repeats import assignment, is_wordy
 from marterdsl.datasets.roles import squashed
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.wording import argument, counted, listed
@@ -114,7 +114,7 @@ def _note_pooled(assembled: Assembled, needs: Needs) -> None:
         if _numbers_sessions(dataset, column) or (column.varies_at and "session" in table.roles):
             continue
         taken_on_trust = "session" in table.roles and "session" not in table.options.column
-        if taken_on_trust and column.numbers is None and _is_order_of(assembled, name):
+        if taken_on_trust and is_wordy(table[key]) and _is_order_of(assembled, name):
             table.notes.append(
                 f"No two of a person's sessions have the same {table.names[key]}, so "
                 f"{table.names[table.roles['session']]} may not number the sessions. If so, add "

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from marterdsl.datasets.keys import Key, combined, count_repeats, grouped
-from marterdsl.datasets.numbers import times_of
 from marterdsl.datasets.roles import squashed
 from marterdsl.datasets.table import Table
+from marterdsl.datasets.values import Values
 from marterdsl.datasets.wording import argument, counted, listed
 from marterdsl.diagnostics import DataError
 
@@ -104,13 +104,14 @@ def _options_that_mend(table: Table, parts: dict[str, Key], spare: list[str]) ->
     return hint
 
 
+def is_wordy(column: Values) -> bool:
+    """Whether some of its values are plain words, which give no order."""
+    return column.is_text and not column.text.str.contains("[0-9]").all()
+
+
 def assignment(table: Table, role: str, key: str) -> str:
     """What follows --column, with the values of a text column in the order of the file."""
     column = table[key]
-    unordered = (
-        role == "session"
-        and len(column) <= _MOST_CONDITIONS
-        and np.isnan(times_of(table, column)[0]).any()
-    )
+    unordered = role == "session" and len(column) <= _MOST_CONDITIONS and is_wordy(column)
     order = f":{','.join(column.in_file_order())}" if unordered else ""
     return f"{role}={column.name}{order}"

@@ -80,9 +80,9 @@ def _table(dataset: Dataset, replicates: int, *, successive: bool) -> _Table:
 
 
 def one_session_each(dataset: Dataset) -> bool:
-    """Whether most people were seen once, so that nothing can be permuted within them."""
+    """Whether most sessions are their person's only one, which leaves little to permute."""
     sessions = np.add.reduceat(dataset.weights, dataset.participant_bounds()[:-1])
-    return len(sessions) > 1 and bool(sessions.mean() < 2)
+    return len(sessions) > 1 and bool(2 * (sessions == 1).sum() > sessions.sum())
 
 
 def table_tests(

@@ -89,13 +89,15 @@ def conclude(
         sequence.p, neighbours.p, _overall([one.correlation.p for one in participants])
     )
     tests = len(within + between)
-    conclusion: Conclusion = "iid" if tests else "untested"
+    conclusion: Conclusion = "iid" if between else "untested"
     if between and min(between) * tests <= ALPHA:
         conclusion = "drift" if (neighbours.statistic or 0) < 0 else "alternation"
     elif within and min(within) * tests <= ALPHA:
         conclusion = "fresh state" if between else "dependent"
-    words = _WITHIN_ONLY if conclusion == "iid" and not between else _WORDS[conclusion]
-    passed_over = {"iid": within + between, "fresh state": between}.get(conclusion, [])
+    words = _WITHIN_ONLY if conclusion == "untested" and within else _WORDS[conclusion]
+    passed_over = {"iid": within + between, "untested": within, "fresh state": between}.get(
+        conclusion, []
+    )
     if (least := min(passed_over, default=1.0)) < ALPHA:
         words += f" Among {tests} tests, a p of {least:.3f} is only weak evidence to the contrary."
     return conclusion, words

@@ -101,6 +101,7 @@ def test_tables_skip_missing_responses_skipped_sessions_and_other_people():
         (lambda: simulate(DRIFT[::-1], 1, 400), "alternation"),
         (lambda: simulate(FRESH, 100, 2), "dependent"),
         (lambda: simulate(FRESH, 200, 1), "dependent"),
+        (lambda: coins(100, 2, 2, 3), "untested"),
         (lambda: coins(1, 3000, 2, 3), "iid"),
         (lambda: coins(30, 100, 2, 3), "iid"),
         (lambda: np.ones((1, 1, 2, 3), int), "untested"),
@@ -177,3 +178,9 @@ def test_the_result_prints_and_loads(tmp_path, by):
 @pytest.mark.parametrize("permutations", [0, 19])
 def test_too_few_permutations_never_pass_for_iid(permutations):
     assert analysed(frame(simulate(DRIFT, 1, 40)), bootstrap=permutations).conclusion == "untested"
+
+
+def test_one_person_with_a_single_session_does_not_pool_the_rest():
+    source = frame(coins(300, 2, 2, 2)).slice(1)
+    assert analysed(source).response.p > 0.05
+    assert analysed(source).response.p_asymptotic < 1e-6
