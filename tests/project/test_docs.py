@@ -2,6 +2,7 @@
 
 - `marter` is a whole spec; with `file=NAME` it is also saved, and with `fragment` only parsed.
 - In `sh`, the lines that call marterdsl are run. They must end with 0, or as `# exit N` says.
+  `power` is cut down to two studies.
 - `python` blocks share one namespace on each page.
 - Any other block is saved if it has `file=NAME`, and is otherwise left alone.
 """
@@ -25,14 +26,15 @@ FENCE = re.compile(r"^```(\w*)([^\n]*)\n(.*?)^```$", re.M | re.S)
 
 
 def run_shell(block, capsys):
-    for line in block.replace("\\\n", " ").splitlines():
+    for line in re.split(r"\n|&&\s*", block.replace("\\\n", " ")):
         if not line.startswith("marterdsl "):
             continue
         words = shlex.split(line, comments=True)[1:]
         target = words[-1] if words[-2:-1] == [">"] else None
         expected = re.search(r"# exit (\d)", line)
+        smaller = ["--studies=2", "--bootstrap=0", "--jobs=1"] if words[0] == "power" else []
         capsys.readouterr()
-        status = main(words[:-2] if target else words)
+        status = main([*(words[:-2] if target else words), *smaller])
         printed = capsys.readouterr()
         assert status == (int(expected[1]) if expected else 0), f"{line}\n{printed.err}"
         if target:

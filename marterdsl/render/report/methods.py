@@ -97,6 +97,6 @@ def provenance(result: ReportResult) -> list[Block]:
     ]
     note = (
         "A model's hash covers what it computes, and the data's hash the responses as they were "
-        "understood; neither changes with layout or file names. Each spec above needs no other file."
+        "understood; neither changes with layout or file names. The specs above need no other file."
     )
     return [Code(result.command), Table("", ["item", "value"], rows, note=note)]

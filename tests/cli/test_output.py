@@ -1,0 +1,81 @@
+"""Where results and errors go, and the exit status."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+import marterdsl
+from marterdsl.cli import main
+
+
+@pytest.fixture
+def call(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder that holds data.csv."""
+    monkeypatch.chdir(tmp_path)
+    marterdsl.run("intrans2", output="data.csv", sessions=60, seed=1)
+
+    def run(line):
+        status = main(line.split())
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_json_is_the_functions_result_and_nothing_else(call):
+    status, out, _ = call("fit intrans2 data.csv --bootstrap 0 --json")
+    assert status == 0
+    assert json.loads(out) == marterdsl.fit("intrans2", "data.csv", bootstrap=0).to_dict()
+
+
+def test_data_sent_to_standard_output_are_the_file(call):
+    status, out, err = call("run intrans2 --sessions 60 --seed 1 -o -")
+    assert (status, out) == (0, Path("data.csv").read_text())
+    assert "Seed 1" in err
+
+
+def test_one_fit_is_saved_in_several_forms(call):
+    status, out, _ = call("fit intrans2 data.csv --bootstrap 0 -o a.json -o a.csv -o a.txt")
+    assert (status, out) == (0, Path("a.txt").read_text())
+    first, *_ = csv.DictReader(Path("a.csv").read_text().splitlines())
+    assert float(first["estimate"]) == marterdsl.load("a.json").fits[0].parameters["p"].estimate
+
+
+def test_a_table_is_chosen_by_name(call):
+    assert call("compile trans2 --csv --table states")[1].startswith("state,pattern,")
+    status, _, err = call("compile trans2 --csv --table stats")
+    assert (status, "did you mean states?" in err) == (2, True)
+
+
+def test_a_fit_that_stops_short_ends_with_3_and_is_still_shown(call):
+    status, out, _ = call("fit te data.csv --bootstrap 0 --max-iterations 1 --json")
+    assert (status, json.loads(out)["fits"][0]["converged"]) == (3, False)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected", "message"),
+    [
+        ("fit te absent.csv --json", 1, "absent.csv"),
+        ("compile bad.marter", 1, "bad.marter:1"),
+        ("graph te --from data.csv", 1, "not a JSON document"),
+        ("fit te data.csv -o absent/fit.json", 1, "no such folder"),
+        ("fit te data.csv -o ./data.csv", 2, "one of this command's inputs"),
+        ("report te data.csv -o data.csv", 2, "one of this command's inputs"),
+        ("report te data.csv -o page.pdf", 2, ".html"),
+        ("compile te -o te.png", 2, "has no figure"),
+    ],
+)
+def test_a_mistake_goes_to_standard_error_and_changes_nothing(line, expected, message, call):
+    Path("bad.marter").write_text("states {")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    status, out, err = call(line)
+    assert (status, out) == (expected, "")
+    assert message in err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_check_ends_with_1_for_a_wrong_spec(call):
+    Path("bad.marter").write_text("states {")
+    status, out, _ = call("check te bad.marter --json")
+    assert (status, json.loads(out)["diagnostics"][0]["line"]) == (1, 1)
