@@ -65,7 +65,7 @@ def _correlations(axes: Axes, people: Sequence[ParticipantTests], alpha: float) 
         values[test.p is not None and test.p <= alpha].append(test.statistic or 0)
     labels = [f"significant at {alpha:g}", "not significant"]
     fills = [style.FILLS[0], "#c4d6e6"]
-    axes.hist(list(values.values()), 20, (-1, 1), stacked=True, color=fills, label=labels, ec="w")
+    axes.hist([*values.values()], 20, range=(-1, 1), stacked=True, color=fills, label=labels)
     axes.set(xlabel="correlation of reversals with gap", ylabel="participants")
     axes.set(xlim=(-1, 1), xticks=[-1, -0.5, 0, 0.5, 1])
     axes.set_ylim(0, 1.25 * axes.get_ylim()[1])
