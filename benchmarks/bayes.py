@@ -1,6 +1,7 @@
 """Bayes factors for five stimuli, against drawing from the posterior and counting in NumPy.
 
-`python -m benchmarks.bayes` also measures how honest the standard errors and the tests are.
+`python -m benchmarks.bayes` also measures how honest the standard errors and the tests are,
+which takes about five minutes.
 """
 
 import math
@@ -93,7 +94,7 @@ def _orders(people: list[Ints], rng: np.random.Generator) -> Comparison:
     masses = np.exp(logs)
     errors = np.sqrt(np.maximum(masses * (1 - masses), 1 / PAPER_DRAWS) / PAPER_DRAWS)
     evidence = (
-        f"exact, with posterior means; counting is within {(abs(shares - masses) / errors).max():.1f} "
+        f"exact, with means; counting is within {(abs(shares - masses) / errors).max():.1f} "
         f"of its standard errors, and gives 0 for {(shares == 0).sum()} of {shares.size} factors"
     )
     job = "WST, MST and SST for one participant, 5 stimuli"
@@ -116,7 +117,7 @@ def _mixtures(people: list[Ints], rng: np.random.Generator) -> Comparison:
     ratios, _, _, errors, scores = zip(*runs, strict=True)
     _, ours, theirs, _, _ = sorted(runs)[(len(runs) - 1) // 2]
     evidence = (
-        f"the median of {len(runs)} participants (least ratio {min(ratios):.0f}); our standard error "
+        f"median of {len(runs)} people (least ratio {min(ratios):.0f}); our standard error "
         f"is at most {max(errors):.2%}, and the methods agree within {max(scores):.1f} errors"
     )
     job = "MMTP for one participant to 0.2%, 5 stimuli"
@@ -124,7 +125,7 @@ def _mixtures(people: list[Ints], rng: np.random.Generator) -> Comparison:
 
 
 def error_scores(name: str, stimuli: int, trials: int, annealed: bool, cases: int) -> Floats:
-    """(sampled - true) / reported error. For MMTP the truth is a run with five times the precision."""
+    """(sampled - true) / reported error. For MMTP the truth is a run five times as precise."""
     (component,) = components_of(space_of(model(name, stimuli), "integrate"))
     rng, scores = np.random.default_rng(1), []
     sampler, annealing = Sequential(component), Annealing(component)
@@ -147,15 +148,15 @@ def tallies(fitted: Model, counts: Ints) -> Dataset:
 def error_rates(
     fitted: Model, truth: Callable[[np.random.Generator], Floats], trials: int, studies: int
 ) -> tuple[float, float]:
-    """How often the default test rejects at 5%, and how often the intervals cover."""
+    """How often the test rejects at 5% (39 resamples suffice), and the intervals cover."""
     rng, rejected, covered = np.random.default_rng(1), [], []
     for study in range(studies):
         chances = truth(rng)
         counts = responses(chances, trials, rng)
         data = tallies(fitted, counts)
-        test = likelihood_ratio_tests(fitted, data, maximize(fitted, counts), None, study, HERE)[0]
+        test = likelihood_ratio_tests(fitted, data, maximize(fitted, counts), 39, study, HERE)[0]
         rejected.append(test.p is not None and test.p <= 0.05)
-        if study % 5 == 0:
+        if study % 8 == 0:
             found = fit_binary(fitted, data, {}, bootstrap=0).parameters.values()
             covered += [
                 (e.lower or 0) <= p <= (e.upper or 0) for e, p in zip(found, chances, strict=True)

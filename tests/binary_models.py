@@ -21,7 +21,13 @@ RULES = {
 @cache
 def model(source, stimuli=3, fixed=()):
     """A bundled model or a spec's blocks, on all pairs of so many stimuli or on "AB BC ..."."""
-    spec = compiler.parse_spec(f"model m\n{source}\n") if "{" in source else None
+    spec = (
+        compiler.parse_spec(
+            f"model m {source}\n" if source.startswith("extends") else f"model m\n{source}\n"
+        )
+        if "{" in source
+        else None
+    )
     pairs = stimuli.split() if isinstance(stimuli, str) else combinations("ABCDEFGH"[:stimuli], 2)
     choices = tuple(Choice.between(*pair) for pair in pairs)
     return compiler.build(spec or compiler.load_spec(source), choices, fixed=dict(fixed))

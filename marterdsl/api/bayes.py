@@ -75,7 +75,8 @@ def _notes(inputs: Inputs, results: list[GroupEvidence], columns: list[str]) -> 
     warnings = (w for case in inputs.groups for model in case.models for w in model.warnings)
     yield from dict.fromkeys(f"{warning.span}: {warning.message}." for warning in warnings)
     if doubtful := [person.participant for person in everyone if in_doubt(person)]:
-        yield f"A verdict is within two standard errors of changing for participant {listed(doubtful)}."
+        names = listed(dict.fromkeys(doubtful))
+        yield f"A verdict is within two standard errors of changing for participant {names}."
     if any(found.log_bf is None for person in everyone for found in person.models.values()):
         yield "A factor of 0 is exact: a response contradicts a probability pinned at 0 or 1."
     for column in columns:

@@ -46,7 +46,9 @@ class Annealing:
         self.swaps, self.symmetric = _swaps(component), component.space.symmetric
 
     def mass(self, counts: Ints, rng: np.random.Generator) -> Mass:
-        first = counts * min(1.0, FIRST_TRIALS / max(counts.sum(axis=1).max(), 1))
+        first = counts.astype(np.float64) * min(
+            1.0, FIRST_TRIALS / max(counts.sum(axis=1).max(), 1)
+        )
         swarm = _Swarm(self, first, rng)
         swarm.enter()
         swarm.learn(counts)
@@ -175,7 +177,8 @@ def _cost(short: Floats, penalty: float) -> Floats:
 def _log_likelihood(counts: Floats, points: Floats) -> Floats:
     if not counts.any():
         return np.zeros(points.shape[1])
-    return np.asarray(counts[:, 0] @ np.log(points) + counts[:, 1] @ np.log(1 - points))
+    terms = counts[:, :1] * np.log(points) + counts[:, 1:] * np.log(1 - points)
+    return np.asarray(terms.sum(axis=0))
 
 
 def _swaps(component: Component) -> list[Ints]:

@@ -31,7 +31,9 @@ class Circuit:
             np.array([number[part] for gate in gates for part in gate.parts], np.int64),
             np.array([gate.every for gate in gates]),
         )
-        self.strict = np.array([atom.strict for atom in (*self.rows, *self.curves)], bool)  # type: ignore[attr-defined]
+        self.atoms: list[Row | Curve] = [*self.rows, *self.curves]
+        self.strict = np.array([atom.strict for atom in self.atoms], np.bool_)
+        self._if_undefined = np.array([FAR if c.if_undefined else -FAR for c in self.curves])
         self._sparse = sparse(self.matrix)
         # A `for` rule gives many curves of one shape, which are evaluated together.
         shapes: dict[tuple[int, int], list[int]] = {}
@@ -43,13 +45,19 @@ class Circuit:
         inputs = [dict(self.curves[member].inputs) for member in members]
         return {leaf: dense([forms[leaf] for forms in inputs], self.position) for leaf in inputs[0]}
 
+    def parts(self, node: int) -> list[int]:
+        """Of a node that is a gate."""
+        first, parts, _ = self.gates
+        gate = node - len(self.atoms)
+        return list(parts[first[gate] : first[gate + 1]].tolist())
+
     def curve_excess(self, points: Floats) -> Floats:
         """[curve, point]: what each holds by, at `points[variable, point]`."""
         excess = np.empty((len(self.curves), points.shape[1]))
         for shape, members, leaves in self._shapes:
             values = {leaf: m @ points + offsets[:, None] for leaf, (m, offsets) in leaves.items()}
             excess[members] = excess_of(self.graph, *shape, values)
-        return excess
+        return np.where(np.isnan(excess), self._if_undefined[:, None], excess)
 
     def shortfall(self, points: Floats) -> Floats:
         """How far each point is from the clauses; 0 where they hold."""
@@ -59,7 +67,7 @@ class Circuit:
         just_fails = self.strict[len(self.rows) :, None] & (excess == 0)
         curves = np.where(just_fails, FAR, np.clip(-excess, 0, FAR))
         found = np.empty(points.shape[1])
-        work = np.empty((len(self.rows) + len(curves) + len(self.gates[2]), 64))
+        work = np.empty((len(self.rows) + len(curves) + len(self.gates[2]), 256))
         points = np.ascontiguousarray(points)
         shortfalls(*self._sparse, self.offsets, curves, *self.gates, points, work, found)
         return found

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from itertools import pairwise
 
 from marterdsl.binary.formula import (
     ONE,
     ZERO,
-    Affine,
+    Gate,
     Formula,
     Row,
     atoms,
@@ -37,7 +38,7 @@ class Component:
         cuts = sorted({ZERO, ONE} | {root for root in roots if 0 < root < 1})
         return [
             (low, high)
-            for low, high in zip(cuts, cuts[1:], strict=False)
+            for low, high in pairwise(cuts)
             if all(holds(c, {self.variables[0]: (low + high) / 2}) for c in self.clauses)
         ]
 
@@ -45,11 +46,10 @@ class Component:
 def holds(formula: Formula, values: dict[int, Fraction]) -> bool:
     """The exact truth of a formula that has no curves."""
     if isinstance(formula, Row):
-        form: Affine = formula.form
-        total = sum((c * values[v] for v, c in form.terms), form.offset)
+        total = sum((c * values[v] for v, c in formula.form.terms), formula.form.offset)
         return total > 0 if formula.strict else total >= 0
-    test = all if formula.every else any  # type: ignore[union-attr]
-    return test(holds(part, values) for part in formula.parts)  # type: ignore[union-attr]
+    assert isinstance(formula, Gate)
+    return (all if formula.every else any)(holds(part, values) for part in formula.parts)
 
 
 @lru_cache(maxsize=32)

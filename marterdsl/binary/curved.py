@@ -71,7 +71,8 @@ def curved_optimum(
     # The heap holds (-bound, order of arrival, required nodes, the piece's optimum if known).
     root = len(circuit.strict) + len(circuit.gates[2]) - 1
     heap: list[tuple[float, int, frozenset[int], tuple[Floats, bool] | None]]
-    heap, seen = [(-np.inf, 0, _with_parts(circuit, frozenset(), root), None)], set()
+    heap = [(-np.inf, 0, _with_parts(circuit, frozenset(), root), None)]
+    seen: set[frozenset[int]] = set()
     while heap and len(seen) < MOST_BRANCHES:
         cost, number, required, optimum = heapq.heappop(heap)
         if optimum is None:
@@ -93,16 +94,10 @@ def curved_optimum(
     return None
 
 
-def _parts(circuit: Circuit, node: int) -> list[int]:
-    first, parts, _ = circuit.gates
-    gate = node - len(circuit.strict)
-    return list(parts[first[gate] : first[gate + 1]].tolist())
-
-
 def _with_parts(circuit: Circuit, required: frozenset[int], node: int) -> frozenset[int]:
     gate = node - len(circuit.strict)
     return required.union(
-        [node], _parts(circuit, node) if gate >= 0 and circuit.gates[2][gate] else []
+        [node], circuit.parts(node) if gate >= 0 and circuit.gates[2][gate] else []
     )
 
 
@@ -110,18 +105,18 @@ def _broken_choice(circuit: Circuit, required: frozenset[int], x: Floats) -> lis
     """The parts of the required OR that the point is furthest from; None if it meets them all."""
     short = [0.0 if value > -TOLERANCE else -value for value in excess(circuit, x[:, None])[:, 0]]
     for every in circuit.gates[2]:
-        parts = [short[part] for part in _parts(circuit, len(short))]
+        parts = [short[part] for part in circuit.parts(len(short))]
         short.append(sum(parts) if every else min(parts))
     atoms = len(circuit.strict)
     choices = [node for node in required if node >= atoms and not circuit.gates[2][node - atoms]]
     worst = max(choices, key=short.__getitem__, default=None)
-    return None if worst is None or not short[worst] else _parts(circuit, worst)
+    return None if worst is None or not short[worst] else circuit.parts(worst)
 
 
 @lru_cache(maxsize=4096)
 def sorted_atoms(circuit: Circuit, required: frozenset[int]) -> tuple[Ints, Ints]:
     """The required atoms that are equations, one of each opposed pair, and the inequalities."""
-    atoms = [*circuit.rows, *circuit.curves]
+    atoms = circuit.atoms
     numbers = {atoms[node]: node for node in sorted(required) if node < len(atoms)}
     equations, opposites = two_sided(numbers), two_sided(reversed(numbers))
     rest = [node for atom, node in numbers.items() if atom not in {*equations, *opposites}]
@@ -196,7 +191,8 @@ class _Piece:
         return -float((self.counts * np.log(chances)).sum()) / total, -slope / total
 
     def _excess(self, x: Floats, atoms: Ints) -> Floats:
-        return excess(self.circuit, np.clip(x, self.lower, self.upper)[:, None])[atoms, 0]
+        values = excess(self.circuit, np.clip(x, self.lower, self.upper)[:, None])
+        return np.asarray(values[atoms, 0])
 
     def _slopes(self, x: Floats, atoms: Ints) -> Floats:
         return slopes(self.circuit, np.clip(x, self.lower, self.upper), self.lower, self.upper)[

@@ -39,7 +39,7 @@ class Stretches:
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
         lows, highs = np.array(self.intervals).T
         picked = rng.choice(len(lows), size, p=(highs - lows) / (highs - lows).sum())
-        return rng.uniform(lows[picked], highs[picked])[:, None]
+        return np.asarray(rng.uniform(lows[picked], highs[picked]))[:, None]
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Orders:
     """For millions of trials, where the polynomials would not fit in memory."""
 
     def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Mass:
-        """Leanings are taken in batches, likeliest first: a leaning's own mass bounds its cells'."""
+        """Leanings come in batches, likeliest first: a leaning's mass bounds its cells'."""
         sides = np.array([[log_below(b, a, 0.5), log_below(a, b, 0.5)] for a, b in counts.tolist()])
         bounds = _leaning_sums(self.paths.leanings, sides)
         order = np.argsort(-bounds)

@@ -57,6 +57,8 @@ class Curve:
     inputs: tuple[tuple[int, Affine], ...]
     """The value of each leaf that they use."""
     strict: bool = False
+    if_undefined: bool = False
+    """Its truth where a side has no value: a comparison is false there, so its negation is true."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +97,8 @@ def negation(formula: Formula) -> Formula:
     if isinstance(formula, Row):
         return Row(formula.form.scaled(-ONE), not formula.strict)
     if isinstance(formula, Curve):
-        return Curve(formula.right, formula.left, formula.inputs, not formula.strict)
+        flipped = (not formula.strict, not formula.if_undefined)
+        return Curve(formula.right, formula.left, formula.inputs, *flipped)
     return Gate(not formula.every, tuple(map(negation, formula.parts)))
 
 

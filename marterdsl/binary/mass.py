@@ -44,7 +44,7 @@ def log_sum(logs: Floats) -> float:
 
 
 def effective_size(logs: Floats) -> Floats:
-    """The number of equal weights that those with these logarithms are worth, along the last axis."""
+    """How many equal weights those with these logarithms are worth, along the last axis."""
     weights = np.exp(logs - logs.max(axis=-1, keepdims=True, initial=-1e300))
     return np.asarray(weights.sum(axis=-1) ** 2 / np.maximum((weights**2).sum(axis=-1), 1))
 

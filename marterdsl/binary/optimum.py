@@ -13,7 +13,7 @@ from marterdsl.binary.space import Space
 
 MOST_BRANCHES = 2_000_000
 EDGE = 1e-4
-"""Over the number of responses: how near 0 the search first lets an observed response's chance be."""
+"""Over the number of responses: the least chance that an observed response is first allowed."""
 LEAST_CHANCE = 1e-10
 
 

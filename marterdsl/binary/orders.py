@@ -15,7 +15,7 @@ import numpy as np
 
 from marterdsl.arrays import Bools, Ints
 from marterdsl.binary.components import Component
-from marterdsl.binary.formula import HALF, Formula, Row, atoms, variables_of
+from marterdsl.binary.formula import HALF, Formula, Gate, Row, atoms, variables_of
 
 MOST_STATES = 1_000_000
 MOST_LEANINGS = 400_000
@@ -82,8 +82,9 @@ def _cells(size: int) -> Ints:
 def _truth(formula: Formula, offsets: dict[int, Ints]) -> Bools:
     if isinstance(formula, Row):
         return np.asarray(sum(int(c) * offsets[v] for v, c in formula.form.terms)) > 0
-    parts = [_truth(part, offsets) for part in formula.parts]  # type: ignore[union-attr]
-    return np.asarray(np.all(parts, 0) if formula.every else np.any(parts, 0))  # type: ignore[union-attr]
+    assert isinstance(formula, Gate)
+    parts = [_truth(part, offsets) for part in formula.parts]
+    return np.asarray(np.all(parts, 0) if formula.every else np.any(parts, 0))
 
 
 def ignores_strength(tables: Tables) -> bool:
@@ -100,7 +101,8 @@ def leanings_of(tables: Tables, size: int) -> Ints | None:
         placed.add(variable)
         for key, table in tables.items():
             if variable in key and placed.issuperset(key):
-                leanings = leanings[table.any(axis=0)[tuple(leanings[:, v] for v in key)]]
+                allowed = np.asarray(table.any(axis=0))
+                leanings = leanings[allowed[tuple(leanings[:, v] for v in key)]]
         if len(leanings) > MOST_LEANINGS:
             return None
     return leanings
@@ -184,7 +186,7 @@ def _place(
     return sources, reached & ~(7 << shift) | (_PLACED | 1 << side) << shift
 
 
-def _without_dead_ends(layers: list[Ints], edges: list[tuple[Ints, Ints, Ints]]) -> Paths:
+def _without_dead_ends(layers: Sequence[Ints], edges: Sequence[tuple[Ints, Ints, Ints]]) -> Paths:
     alive = [np.zeros(len(layer), bool) for layer in layers]
     alive[0][:] = alive[-1][:] = True
     for depth in reversed(range(len(edges))):

@@ -1,13 +1,14 @@
 """Testing a binary model against the unconstrained one, and against its parent."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtrc
 
-from marterdsl.arrays import Floats, Ints
-from marterdsl.binary.curved import excess, slopes
+from marterdsl.arrays import Bools, Floats, Ints
+from marterdsl.binary.circuit import Circuit
+from marterdsl.binary.curved import MARGIN, excess, slopes
 from marterdsl.binary.intervals import equations_of, widening
 from marterdsl.binary.maximum import BinaryOptimum, maximize, maximize_in
 from marterdsl.binary.optimum import problem_of
@@ -22,6 +23,7 @@ NEAR_TIE = 1.4
 """In standard errors."""
 PULL = 30.0
 """The weight of closing a near tie, against 1 for staying by the estimate."""
+HOLDS = 1e-10
 NO_MISFIT = 1e-4
 """A G this small is the margin that strict inequalities are held by."""
 
@@ -73,14 +75,14 @@ def likelihood_ratio_tests(
         for value, tally, size, name in zip(observed, tallies, larger, names, strict=True)
     ]
     notes = []
-    if effect > 1:
+    if effect > 1 and any(observed):
         notes.append(
             f"The proportions vary {effect:.1f} times as much as independent responses would make "
             "them, so G is divided by that before it is tested."
         )
     if not smooth[0]:
         notes.append("AIC and BIC count dimensions, so give inequalities no credit; bayes does.")
-    gof = Test(**vars(tests[0]) | {"chi2": _pearson(optimum)})
+    gof = replace(tests[0], chi2=_pearson(optimum))
     return gof, tests[1] if len(tests) > 1 else None, notes
 
 
@@ -100,11 +102,9 @@ def null_probabilities(optimum: BinaryOptimum) -> Floats:
     normals = slopes(problem.circuit, x, *problem.limits.T)
     sizes = np.maximum(np.linalg.norm(normals * spread, axis=1), 1e-300)
     slack = excess(problem.circuit, x[:, None])[:, 0] / sizes
-    # Closing a premise such as P >= 1/2 would offer more ways to fit, not fewer.
-    first, parts, _ = problem.circuit.gates
-    binds = ((normals != 0).sum(axis=1) > 1) | np.isin(np.arange(len(slack)), parts[first[-2] :])
-    holds = excess(problem.circuit, point[:, None])[:, 0] > -1e-5
-    near = binds & holds & (slack < NEAR_TIE) & ~normals[:, ~seen].any(axis=1)
+    values = excess(problem.circuit, point[:, None])[:, 0] + MARGIN * problem.circuit.strict
+    piece = _piece(problem.circuit, values, normals)
+    near = piece & (slack < NEAR_TIE) & ~normals[:, ~seen].any(axis=1)
     pulls = normals[near] * spread / sizes[near, None]
     shift = np.linalg.solve(np.eye(len(x)) / PULL + pulls.T @ pulls, pulls.T @ slack[near])
     aim = np.zeros(len(layout.names))
@@ -113,6 +113,28 @@ def null_probabilities(optimum: BinaryOptimum) -> Floats:
     chances, showings = layout.by_choice(aim), optimum.counts.sum(axis=1, keepdims=True)
     expected = showings * np.column_stack([chances, 1 - chances])
     return maximize_in(optimum.space, expected, point).probabilities
+
+
+def _piece(circuit: Circuit, values: Floats, normals: Floats) -> Bools:
+    """[atom]: the inequalities that keep a point in the region, from what each holds by there.
+
+    Premises such as P < 1/2 are left out: closing one would offer more ways to fit, not fewer.
+    """
+    slacks, atoms = values.tolist(), len(values)
+    for every in circuit.gates[2]:
+        slacks.append((min if every else max)(slacks[part] for part in circuit.parts(len(slacks))))
+    piece, pending = np.zeros(atoms, np.bool_), circuit.parts(len(slacks) - 1)
+    while pending:
+        node = pending.pop()
+        if node < atoms:
+            piece[node] = True
+        elif circuit.gates[2][node - atoms]:
+            pending += circuit.parts(node)
+        else:
+            holding = [part for part in circuit.parts(node) if slacks[part] > HOLDS]
+            if not any(part < atoms and np.count_nonzero(normals[part]) == 1 for part in holding):
+                pending.append(max(circuit.parts(node), key=slacks.__getitem__))
+    return piece
 
 
 def _test(
@@ -124,7 +146,7 @@ def _test(
     if df == 0:
         p, method = None, "none: the model restricts nothing more"
     elif not value:
-        p, method = 1.0, "bootstrap not needed, as G is 0"
+        p, method = 1.0, "bootstrap (exactly 1, as G is 0)"
     elif tally:
         p, method = tally.p, tally.method
     elif df:

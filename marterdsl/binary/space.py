@@ -25,14 +25,13 @@ from marterdsl.binary.formula import (
     two_sided,
 )
 from marterdsl.binary.translate import Translator
-from marterdsl.diagnostics import DataError, Span, SpecError
+from marterdsl.diagnostics import Span, SpecError
 from marterdsl.model.graph import GraphBuilder, Node, Op
 from marterdsl.model.model import Hull, Model, Region, Rule
 
 MOST_BINDINGS = 7000
 """Of one `for` rule: triples of 20 stimuli."""
 FEWER_STIMULI = "analyse fewer stimuli at a time, with --choices or --each triple"
-NAME_THE_PAIRS = 'name the pairs, in the order of the digits: --choices "A vs B, B vs C, C vs A"'
 
 Purpose = Literal["draw", "integrate", "estimate"]
 """Declared parameters take their values, must be pinned, or are variables."""
@@ -205,8 +204,6 @@ class _Writer:
     def formula(self) -> Formula:
         region, parts = _region(self.model), []
         for rule in region.rules:
-            if rule.arity:
-                self._need_stimuli("a `for` rule", rule.span)
             if perm(len(region.stimuli), rule.arity) > MOST_BINDINGS:
                 message = f"{len(region.stimuli)} stimuli are too many for this rule"
                 raise SpecError(message, rule.span, FEWER_STIMULI)
@@ -225,16 +222,11 @@ class _Writer:
             names = [binding[s] if isinstance(s, int) else s for s in node.payload]
             return self.layout.chance(*names).given(self.known)
         if node.op is Op.CHOICE:
-            return self.layout.choices[node.payload].given(self.known)
+            return self.layout.choices[int(node.payload)].given(self.known)
         if node.op is Op.PARAMETER:
             return Affine.of(self.layout.chances + node.payload.parameter).given(self.known)
         message = f"a binary model has one set of probabilities, so cannot use data.{node.payload}"
         raise SpecError(message, _region(self.model).span, f"use --by {node.payload}")
-
-    def _need_stimuli(self, what: str, span: Span | None) -> None:
-        if not _region(self.model).stimuli:
-            message = f"{what} speaks of stimuli, and these choices do not say which they compare"
-            raise DataError(message, span, NAME_THE_PAIRS)
 
     def _hull(self, position: int) -> Formula:
         hull = _region(self.model).hulls[position]
@@ -256,7 +248,6 @@ class _Writer:
         return all(len(set(map(won.count, stimuli))) == len(stimuli) for won in winners)
 
     def _ranking_forms(self, hull: Hull) -> list[Affine]:
-        self._need_stimuli("the hull of the transitive patterns", hull.span)
         stimuli = _region(self.model).stimuli
         if len(stimuli) > hulls.MOST_RANKED:
             message = (

@@ -32,7 +32,7 @@ MOST_PIECES = 256
 """Past this many linear pieces, an expression is left as a curve."""
 ROUNDING = 1e-12
 _RISING = {Op.EXP, Op.LOG, Op.SQRT, Op.LOGISTIC, Op.LOGIT, Op.PHI, Op.INVERSE_PHI}
-_LARGEST_EXACT_POWER = 16
+_EXACT_POWERS = range(1, 17)
 
 
 class Extreme(NamedTuple):
@@ -63,7 +63,7 @@ class Translator:
         if op is Op.CONSTANT:
             return TRUE if payload else FALSE
         if op is Op.EQUAL:
-            return join(True, [self.at_least(*arguments), self.at_least(*arguments[::-1])])
+            return join(True, [self.at_least(a, b) for a, b in (arguments, arguments[::-1])])
         if op in (Op.LESS, Op.AT_MOST):
             return self.at_least(arguments[1], arguments[0], strict=op is Op.LESS)
         raise SpecError(
@@ -146,12 +146,11 @@ class Translator:
 
 
 def excess_of(graph: Graph, left: int, right: int, leaves: Mapping[int, Floats | float]) -> Floats:
-    """left - right for these values of the leaves; minus infinity where it is undefined."""
+    """left - right for these values of the leaves; NaN where it is undefined."""
     values = {graph.nodes[position]: value for position, value in leaves.items()}
     larger, smaller = evaluate(graph, [left, right], values.__getitem__)
     with np.errstate(invalid="ignore"):
-        excess = np.where(larger == smaller, 0.0, larger - smaller)
-    return np.where(np.isnan(excess), -np.inf, excess)
+        return np.where(larger == smaller, 0.0, larger - smaller)
 
 
 def _apply(op: Op, left: Piecewise | None, right: Piecewise) -> Piecewise | None:
@@ -168,7 +167,7 @@ def _apply(op: Op, left: Piecewise | None, right: Piecewise) -> Piecewise | None
         return _scale(left, second)
     if op is Op.DIVIDE and second:
         return _scale(left, 1 / second)
-    if op is Op.POWER and first is not None and second in range(_LARGEST_EXACT_POWER + 1):
+    if op is Op.POWER and first is not None and second and second in _EXACT_POWERS:
         small = first.numerator.bit_length() + first.denominator.bit_length() < 256
         return Affine((), first ** int(second)) if small else None
     return None

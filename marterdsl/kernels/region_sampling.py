@@ -33,7 +33,7 @@ def shortfalls(
                 for i in range(width):
                     short[i] -= factor * values[i]
             for i in range(width):
-                short[i] = max(short[i], 0.0)
+                short[i] = short[i] if short[i] > 0 else 0.0
         for curve in range(len(curves)):
             for i in range(width):
                 work[rows + curve, i] = curves[curve, first + i]
@@ -48,7 +48,7 @@ def shortfalls(
                         short[i] += part[i]
                 else:
                     for i in range(width):
-                        short[i] = min(short[i], part[i])
+                        short[i] = part[i] if part[i] < short[i] else short[i]
         for i in range(width):
             found[first + i] = work[-1, i]
 
@@ -100,10 +100,10 @@ def draw_in_turn(
                     limits[i] += factor * values[i]
             if is_lower[bound]:
                 for i in range(width):
-                    lows[i] = max(lows[i], limits[i])
+                    lows[i] = limits[i] if limits[i] > lows[i] else lows[i]
             else:
                 for i in range(width):
-                    highs[i] = min(highs[i], limits[i])
+                    highs[i] = limits[i] if limits[i] < highs[i] else highs[i]
         table = below[variable]
         for i in range(width):
             low, high, share = min(lows[i], 1.0), max(highs[i], 0.0), uniforms[step, first + i]

@@ -10,6 +10,7 @@ from scipy import optimize, special
 
 from marterdsl.binary.estimate import fit_binary
 from marterdsl.binary.maximum import maximize
+from marterdsl.binary.significance import null_probabilities
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.diagnostics import DataError
 
@@ -172,3 +173,20 @@ def test_the_bootstrap_finds_the_known_mixture_of_chi_squares():
 def test_a_contradicted_pin_is_named():
     with pytest.raises(DataError, match=r"pins P\(A, B\) at 1"):
         maximize(model("binary { P(A, B) = 1 }"), np.full((3, 2), 4))
+
+
+def test_resampling_closes_near_ties_but_keeps_the_strengths():
+    counts = np.array([[5, 1], [5, 1], [6, 0], [4, 2], [5, 1], [6, 0]])
+    chances = null_probabilities(maximize(model("sst", 4), counts))
+    assert np.ptp(abs(chances - 0.5)) < 0.04
+    assert abs(chances - 0.5).min() > 0.25
+
+
+def test_a_special_case_is_tested_against_its_parent():
+    child = model('extends "wst.marter"\nbinary { P(A, B) >= 0.8 }')
+    counts = np.array([[10, 10], [15, 5], [15, 5]])
+    test = fit_binary(child, tallies(child, counts), {}, bootstrap=199).versus_parent
+    assert test.G == pytest.approx(
+        2 * (loglik(counts[:1], 0.5) - loglik(counts[:1], 0.8)), abs=1e-5
+    )
+    assert (test.against, test.p < 0.03) == ("wst", True)

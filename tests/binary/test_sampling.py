@@ -182,3 +182,8 @@ def test_draws_honour_pins_values_and_equations():
     np.testing.assert_allclose(
         np.quantile(drawn[:, 1], [0.1, 0.5, 0.9]), [0.1, 0.5, 0.9], atol=0.03
     )
+
+
+def test_a_premise_that_is_undefined_does_not_hold():
+    found = volume_of(model("binary { sqrt(P(A, B) - 0.5) >= 0.5 implies P(A, C) <= 0.5 }"), 1)
+    assert math.exp(found.log) == pytest.approx(7 / 8, rel=4 * found.se)

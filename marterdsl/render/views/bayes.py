@@ -124,10 +124,13 @@ def _agreement(found: Agreement) -> Table:
 def _verdict(result: BayesResult) -> str:
     counts = result.overall.best
     if result.overall.n == 1:
-        best = result.results[0].participants[0].best
+        person = result.results[0].participants[0]
+        best, failed = person.best, [name for name, found in person.models.items() if found.fails]
         if best == UNCONSTRAINED:
             return "Every model fails: the unconstrained model is best."
-        return f"{best} is best." if best else "The evidence is inconclusive."
+        lead = f"{best} is best" if best else "No model reaches a factor of 3.16"
+        against = ", ".join(failed) or "none"
+        return f"{lead}, and there is substantial evidence against {against}."
     supported = sum(counts[model] for model in result.models)
     cases = "participants" if len(result.results) == 1 else "cases"
     return (
