@@ -94,4 +94,4 @@ def print_rates(spec: str, sessions: int, studies: int, people: int = 1) -> None
 
 if __name__ == "__main__":
     for name in ("iid1", "intrans3", "intrans2"):
-        print_rates(name, 20, 1000)
+        print_rates(name, 20, 600)

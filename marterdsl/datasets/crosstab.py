@@ -32,6 +32,9 @@ def melted(header: Header, notes: list[str]) -> Body:
         if row[width] or short:
             message = f"this row has {'fewer' if short else 'more'} cells than the header"
             raise DataError(message, Span(header.sheet.name, line))
+        if _unlabelled_counts(names, labelled, row):
+            message = "this row has a count in a column with no pattern above it"
+            raise DataError(message, Span(header.sheet.name, line))
         cells += [(label, pattern_label(names[i]), row[i], None) for i in labelled]
         origins += [line] * len(labelled)
     frame = pl.DataFrame(cells, schema=dict.fromkeys("0123", pl.String), orient="row")
@@ -49,6 +52,13 @@ def _zeros_filled(cells: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
         return cells
     notes.append(f"Took {counted(blanks, 'blank cell')} of the crosstab as zero.")
     return cells.with_columns(pl.col("2").replace("", "0"))
+
+
+def _unlabelled_counts(names: list[str], labelled: list[int], row: tuple[str, ...]) -> bool:
+    """The row's total needs no label."""
+    total = str(sum(int(row[i]) for i in labelled if row[i].isdecimal() and len(row[i]) < 20))
+    spare = [row[i] for i in range(labelled[0], len(names)) if not names[i]]
+    return any(cell.isdecimal() and cell != total for cell in spare)
 
 
 def _is_short(header: Header, line: int, last: int) -> bool:

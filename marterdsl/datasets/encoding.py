@@ -10,8 +10,8 @@ from marterdsl.datasets.cells import ESCAPED
 from marterdsl.datasets.values import Values, narrow, naturally_sorted
 
 _EDGES = " \t\r\n\u00a0\u202f\u200b\u3000\ufeff\x1a"
-_LOOKALIKES = {"\u00a0": " ", **{chr(0xFF10 + digit): str(digit) for digit in range(10)}}
-"""A no-break space, and the digits of East Asian keyboards."""
+_WIDE = {chr(ord(mark) + 0xFEE0): mark for mark in "0123456789.-"}
+"""The numerals of East Asian keyboards."""
 _WHOLE = re.compile(r"0|[1-9][0-9]{0,8}|")
 _DECIMAL = re.compile(r"(-?(0|[1-9][0-9]{0,11})(\.[0-9]+)?([eE][+-]?[0-9]+)?)?")
 _MANY = 100
@@ -118,7 +118,9 @@ def _cleaned(texts: pl.Series) -> pl.Series:
     """As typed: without padding, a spreadsheet's .0 or E+02, or an apostrophe against formulas."""
     text = texts.str.strip_chars(_EDGES)
     if text.str.contains(r"[^ -~]").any():
-        text = text.str.normalize("NFC").str.replace_many(_LOOKALIKES)
+        text = text.str.normalize("NFC").str.replace_all("\u00a0", " ")
+        numeral = text.str.contains("^[0-9\uff10-\uff19\uff0d\uff0e.-]+$")
+        text = text.str.replace_many(_WIDE).zip_with(numeral, text)
     if not text.str.contains(r"^'|[.,]0+$|[eE]\+").any():
         return text
     text = text.str.replace(ESCAPED, "${1}")

@@ -46,13 +46,16 @@ def _has_decimal_comma(table: Table, column: Values, whole: bool) -> bool:
     if telling.str.contains("[.,]").any() or not doubtful.any():
         return False
     commas = column.text.filter(doubtful).str.contains(",", literal=True).any()
-    if table.separator == ";" and (commas or whole):
+    continental = table.separator == ";"
+    if continental and (commas or whole):
         return True
-    if commas and not whole and (row := column.first_row(doubtful.to_numpy())) is not None:
+    row = column.first_row(doubtful.to_numpy())
+    if (commas or continental) and not whole and row is not None:
         message = (
-            f"the comma of {shown(column.at(row))} in {column.name} may mark decimals or thousands"
+            f"the mark in {shown(column.at(row))} in {column.name} may be for decimals or thousands"
         )
-        raise table.error(message, row, "write the numbers with a decimal point and no commas")
+        hint = "write the numbers without marks for thousands, or with other than three decimals"
+        raise table.error(message, row, hint)
     return False
 
 

@@ -1,7 +1,8 @@
 """The rows of one or more sources as a single table, whose columns are read when asked for."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -44,7 +45,8 @@ class Table:
         self.separator = self.headers[0].sheet.separator
         self.files = tuple(header.sheet.name for header in self.headers)
         self._verify_sources(sources)
-        self._bodies = [self._body(number) for number in range(len(self.headers))]
+        with self._explaining():
+            self._bodies = [self._body(number) for number in range(len(self.headers))]
         parts = [body.cells for body in self._bodies]
         self._cells = pl.concat(parts, how="diagonal") if len(parts) > 1 else parts[0]
         self._read: dict[str, Values] = {}
@@ -140,17 +142,23 @@ class Table:
             return
         samples = {**self.samples, _OVERFLOW: [], _SOURCE: []}
         measures = wanted.keys() - {key for role, key in self.roles.items() if role != "time"}
-        try:
+        with self._explaining():
             found = encode(self._cells, wanted, samples, measures)
+        for key, values in found.items():
+            self._read[key] = values if self._rows is None else values.take(self._rows)
+        if first_pass:
+            self._number_lines(self._read.pop(_OVERFLOW))
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """The table library says that a file is malformed, but not on which line."""
+        try:
+            yield
         except pl.exceptions.PolarsError as error:
             for header in self.headers:
                 header.sheet.verify()
             reason = str(error).splitlines()[0]
             raise DataError(f"cannot read the table: {reason}", Span(self.files[0])) from None
-        for key, values in found.items():
-            self._read[key] = values if self._rows is None else values.take(self._rows)
-        if first_pass:
-            self._number_lines(self._read.pop(_OVERFLOW))
 
     def _number_lines(self, overflow: Values) -> None:
         sizes = [len(overflow.codes)]

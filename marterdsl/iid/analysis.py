@@ -33,6 +33,8 @@ from marterdsl.results.independence import (
     TableTest,
 )
 
+_FEW_SESSIONS = 50
+
 
 class _Person(NamedTuple):
     name: str
@@ -158,6 +160,8 @@ def _notes_on_series(dataset: Dataset) -> Iterator[str]:
     bounds = dataset.participant_bounds()
     sessions = np.diff(bounds)
     spans = dataset.session[bounds[1:] - 1].astype(np.int64) - dataset.session[bounds[:-1]]
+    if len(dataset) < _FEW_SESSIONS:
+        yield "With so few sessions, these tests often miss dependence that is there."
     if sessions.min() < 3:
         yield "The variance and correlation tests need three sessions from a person."
     if sessions.max() > MOST_SESSIONS:

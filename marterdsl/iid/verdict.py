@@ -22,7 +22,7 @@ _WORDS: dict[Conclusion, str] = {
     ),
     "fresh state": (
         "The responses are not iid. Those within a session go together, but no dependence on "
-        "earlier sessions shows: this is what a fresh state each session gives (a mixture)."
+        "earlier sessions shows: a fresh state each session (a mixture) would give this."
     ),
     "drift": (
         "The responses are not iid. Sessions resemble their neighbours more than distant ones: "
@@ -38,6 +38,10 @@ _WORDS: dict[Conclusion, str] = {
     ),
     "untested": "These data are too few, or vary too little, to test independence.",
 }
+_SLOW_DRIFT = (
+    " States that outlast a person's sessions look like differences between people, which these "
+    "tests set aside: compare a chain with a mixture to rule them out."
+)
 _WITHIN_ONLY = (
     "The responses within a session are consistent with iid. Dependence between sessions could not "
     "be tested."
@@ -95,6 +99,8 @@ def conclude(
     elif within and min(within) * tests <= ALPHA:
         conclusion = "fresh state" if between else "dependent"
     words = _WITHIN_ONLY if conclusion == "untested" and within else _WORDS[conclusion]
+    if conclusion in ("iid", "fresh state") and len(participants) > 1:
+        words += _SLOW_DRIFT
     passed_over = {"iid": within + between, "untested": within, "fresh state": between}.get(
         conclusion, []
     )

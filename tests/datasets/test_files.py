@@ -60,6 +60,7 @@ SAVED = {
     "spreadsheet numbers": CLEAN.replace("111,", "111.0,")
     .replace("221,", "2.21E+02,")
     .replace(",10,", ",10.0,"),
+    "wide numerals": CLEAN.replace("1.5,221", "\uff11\uff0e\uff15,\uff12\uff12\uff11"),
     "NA": CLEAN.replace("222,", "222,NA"),
     "blank in a pattern": CLEAN.replace("2?1", "2 1"),
     "shuffled": joined(HEADER, *LINES[::-1]),
@@ -185,6 +186,7 @@ def test_standard_input():
     [
         ("", "empty"),
         (HEADER, "no rows"),
+        (',11,12\n11,5,2\n12,0,3\n"', "data.csv:4"),
         (b"\x89PNG\r\n\x1a\n\0\0", "neither a text file nor a workbook"),
         (b"PK\x03\x04 cut short", "cannot read the workbook"),
         ("who,when,answer\n1,2,3\n", "who, when, answer"),

@@ -45,7 +45,14 @@ def test_choices_with_only_a_name_or_a_number(read):
 
 
 @pytest.mark.parametrize(
-    "names", [("Gamble A", "Gamble B"), ("りんご", "みかん"), ("all", "not"), ("None", "NA")]
+    "names",
+    [
+        ("Gamble A", "Gamble B"),
+        ("りんご", "みかん"),
+        ("all", "not"),
+        ("賭け\uff11", "賭け\uff12"),
+        ("None", "NA"),
+    ],
 )
 def test_any_name_serves_a_stimulus(read, names):
     a, b = names
@@ -169,6 +176,7 @@ COUNTS = ["1 5 11 11", "1 1200 11 22", "1 3 22 22"]
         "replicate1;replicate2;count\n11;11;5\n11;22;1.200\n22;22;3\n",
         ",11,22\n11,5,1200\n22,0,3\n",
         ",22,11\n22,3,0\n11,1200,5\n",
+        ",11,22,\n11,5,1200,1205\n22,0,3,3\n",
         "X11 X22\n11 5 1200\n22 0 3\n",
         "Count,Column Labels\nRow Labels,11,22,Grand Total\n"
         "11,5,1200,1205\n22,,3,3\nGrand Total,5,1203,1208\n",
@@ -184,6 +192,7 @@ def test_pattern_counts_and_crosstabs(read, text):
     [
         (",11,22\n11,0.25,0.25\n22,0.25,0.25\n", "not a count"),
         (",11,22\n11,5,-1\n22,0,3\n", "not a count"),
+        (",11,,22\n11,5,4,1\n22,1,2,3\n", "no pattern above it"),
         (",11,22\n11,5\n22,1,3\n", "fewer cells"),
         (",11,22\n11,5,\n22,0,3\n", "count is missing"),
         (",11,22\n11,5,1\n11,0,3\n", "repeats line 2"),

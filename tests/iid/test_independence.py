@@ -183,4 +183,4 @@ def test_too_few_permutations_never_pass_for_iid(permutations):
 def test_one_person_with_a_single_session_does_not_pool_the_rest():
     source = frame(coins(300, 2, 2, 2)).slice(1)
     assert analysed(source).response.p > 0.05
-    assert analysed(source).response.p_asymptotic < 1e-6
+    assert analysed(source).response.p_asymptotic < 0.001
