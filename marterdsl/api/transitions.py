@@ -10,17 +10,20 @@ from marterdsl.model.model import Model, Parameter, Process
 from marterdsl.results.fit import Fit
 from marterdsl.results.graph import GraphEdge, GraphResult, GraphState
 
+LEAST_SHARE = 0.005
+
 
 def graph_of(model: Model, process: Process, fit: Fit | None = None) -> GraphResult:
     """With a fit of the model, every number is its estimate, and absent if it has none."""
     if fit:
         model = replace(model, parameters=tuple(_estimated(p, fit) for p in model.parameters))
     names = [state.name for state in model.states]
-    drawn = set(names) if fit is None else set(fit.states) - set(fit.unused_states)
     values = _numbers(model, [edge.node for edge in process.edges])
     long_run = _numbers(model, process.long_run) if process.long_run else [None] * len(names)
     if fit and fit.matrices.stationary:
         long_run = list(map(dict(zip(fit.states, fit.matrices.stationary, strict=True)).get, names))
+    unused = _negligible(fit, dict(zip(names, long_run, strict=True))) if fit else []
+    drawn = set(fit.states if fit else names) - set(unused)
     stays = [1.0 if process.kind == "transitions" else math.nan] * len(names)
     for edge, value in zip(process.edges, values, strict=True):
         stays[edge.source] -= math.nan if value is None else value
@@ -53,9 +56,15 @@ def graph_of(model: Model, process: Process, fit: Fit | None = None) -> GraphRes
         fitted=fit is not None,
         states=states,
         edges=edges,
-        unused_states=fit.unused_states if fit else [],
+        unused_states=unused,
         copies=_copies(model, process, fit) if fit else {},
     )
+
+
+def _negligible(fit: Fit, long_run: dict[str, float | None]) -> list[str]:
+    """The unused states, but for those that the fitted model expects a longer study to visit."""
+    found = [name for name in fit.unused_states if (long_run[name] or 0) < LEAST_SHARE]
+    return found if len(found) < len(fit.states) else []
 
 
 def _estimated(parameter: Parameter, fit: Fit) -> Parameter:

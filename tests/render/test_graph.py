@@ -47,6 +47,11 @@ def test_a_specs_own_value_never_stands_in_for_an_estimate(fitted):
     assert {edge.value for edge in graph.edges} == {None}
 
 
+def test_a_short_study_does_not_hide_states_that_the_model_expects():
+    fitted = marterdsl.fit("intrans2", marterdsl.run("intrans2", sessions=1, seed=1), bootstrap=0)
+    assert len(marterdsl.graph("intrans2", from_=fitted).states) == 3
+
+
 @pytest.mark.parametrize(
     ("name", "opening"),
     [("g.png", b"\x89PNG"), ("g.PDF", b"%PDF"), ("g.svg", b"<?xml"), ("g.dot", b"digraph")],

@@ -47,7 +47,7 @@ def figure(result: PowerResult) -> Figure:
     for axes, measure in zip(grid[0], measures, strict=True):
         axes.set_title(_MEASURES[measure])
     style.legend(drawing, [Line2D([], [], **style.series(at)) for at in range(len(names))], names)
-    title = f"{result.studies} studies of {result.model} at each size, with 95% intervals"
+    title = f"{result.studies:,} studies of {result.model} at each size, with 95% intervals"
     drawing.suptitle(visible(title))
     return drawing
 
