@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marterdsl.arrays import Bools, Ints
-from marterdsl.datasets.choices import label, match
+from marterdsl.datasets.choices import Matching, Place, label, match
 from marterdsl.datasets.dataset import MISSING
 from marterdsl.datasets.keys import Key, combined, grouped
 from marterdsl.datasets.table import Table
@@ -38,51 +38,61 @@ class _Kind(NamedTuple):
     """Rows with the same choice as shown and the same answer. There are few, however many rows."""
 
     row: int
+    """The first of them."""
     shown: Choice | None
-    sides: tuple[str | None, str | None]
     answer: str
+    place: Place | None = None
+    """None if the choice is left out."""
+    sides: tuple[str | None, ...] = ()
+    """The stimuli, in the row's order."""
 
 
 def read_trials(table: Table, wanted: tuple[Choice, ...] | None) -> Trials:
-    naming = [table[table.roles[role]] for role in _naming_roles(table)]
     role = _answer_role(table)
-    answers = [table[table.roles[role]]] if role else []
-    rows = grouped(combined(*map(Key.of, [*naming, *answers])))
-    cells = [
-        [column.texts[code] for code in column.codes[rows.first_rows]]
-        for column in [*naming, *answers]
-    ]
-    shown_choices = [_shown(names) for names in zip(*cells[: len(naming)], strict=True)]
-    held = [choice for choice in dict.fromkeys(shown_choices) if choice]
+    index, kinds = _kinds(table, role)
+    held = list(dict.fromkeys(kind.shown for kind in kinds if kind.shown))
     if not held:
         raise table.error("no row names a choice")
     matching = match(table, held, wanted)
-    places = [matching.places.get(choice) if choice else None for choice in shown_choices]
-    used = np.array([place is not None for place in places])
-    position = np.array(
-        [place[0] if place else 0 for place in places], narrow(len(matching.choices))
-    )
-    flipped = np.array([bool(place and place[1]) for place in places])
-    index, response = rows.index, np.zeros(len(places), np.int8)
+    kinds = [_placed(kind, matching, table.options.choices) for kind in kinds]
+    used = np.array([kind.place is not None for kind in kinds])
+    places = np.array([kind.place or (0, False) for kind in kinds], narrow(len(matching.choices)))
+    position, flipped = places[:, 0], places[:, 1] == 1
+    response = np.zeros(len(kinds), np.int8)
     if role:
-        kinds = []
-        for i in np.flatnonzero(used):
-            choice = shown_choices[i]
-            assert choice
-            target = (table.options.choices or matching.choices)[position[i]]
-            sides = (target.first, target.second)[:: -1 if flipped[i] else 1]
-            sides = (choice.first, choice.second) if choice.first else sides
-            kinds.append(_Kind(int(rows.first_rows[i]), choice, sides, cells[-1][i]))
-        response[used] = _responses(table, role, answers[0], kinds)
+        column = table[table.roles[role]]
+        response[used] = _responses(table, role, column, [kind for kind in kinds if kind.place])
         response = np.where(flipped, (3 - response) % 3, response)
-        _note_missing(table, index, cells[-1], used & (response == MISSING))
+        _note_missing(table, index, [kind.answer for kind in kinds], used & (response == MISSING))
     if not used.all():
-        _note_left_out(table, np.bincount(index), shown_choices, used)
+        _note_left_out(table, np.bincount(index), [kind.shown for kind in kinds], used)
         kept = used.take(index)
         table, index = table.keeping(kept), index[kept]
     if role:
         return Trials(table, matching.choices, position.take(index), response=response.take(index))
     return Trials(table, matching.choices, position.take(index), flipped=flipped.take(index))
+
+
+def _kinds(table: Table, answer_role: str | None) -> tuple[Ints, list[_Kind]]:
+    """Each row's kind, and the kinds."""
+    naming = _naming_roles(table)
+    columns = [table[table.roles[role]] for role in (*naming, answer_role) if role]
+    rows = grouped(combined(*map(Key.of, columns)))
+    cells = [[column.texts[code] for code in column.codes[rows.first_rows]] for column in columns]
+    kinds = [
+        _Kind(row, _shown(texts[: len(naming)]), texts[-1] if answer_role else "")
+        for row, texts in zip(rows.first_rows.tolist(), zip(*cells, strict=True), strict=True)
+    ]
+    return rows.index, kinds
+
+
+def _placed(kind: _Kind, matching: Matching, given: tuple[Choice, ...] | None) -> _Kind:
+    if kind.shown is None or (place := matching.places.get(kind.shown)) is None:
+        return kind
+    if kind.shown.first:
+        return kind._replace(place=place, sides=(kind.shown.first, kind.shown.second))
+    named = (given or matching.choices)[place[0]]
+    return kind._replace(place=place, sides=(named.first, named.second)[:: -1 if place[1] else 1])
 
 
 def _naming_roles(table: Table) -> tuple[str, ...]:

@@ -275,3 +275,7 @@ def test_a_response_beside_both_a_name_and_sides_is_ambiguous(read):
     assert "--column choice=" in read.refusal(text)
     assert read.rows(text, column="choice=") == ["1 1 1", "1 2 2"]
     assert read.rows(text, column="left=") == ["1 1 1", "1 2 1"]
+
+
+def test_a_named_choice_may_be_answered_by_name(read):
+    assert read.rows("choice,chosen\nAB,B\nCB,B\nAC,C\n", CYCLE) == ["1 1 211"]
