@@ -78,9 +78,11 @@ def search(
 
 
 def refit(problem: Problem, points: Sequence[Floats]) -> Optimum | None:
-    """The best optimum from a few starts, to the accuracy that a resample needs."""
-    tolerance = max(tolerance_for(problem), 1e-5 if problem.cost < CHEAP else 1e-3)
-    ends = [ascend(problem, point, tolerance) for point in points]
+    """A resample's optimum. The starts after the first two are tried only if those disagree."""
+    tolerance = 1e-5 if len(points) > 1 else 1e-3
+    ends = [ascend(problem, point, tolerance) for point in points[:2]]
+    if not abs(ends[0].value - ends[-1].value) < AGREE:
+        ends += [ascend(problem, point, tolerance) for point in points[2:]]
     return max((end for end in ends if end.converged), key=lambda end: end.value, default=None)
 
 

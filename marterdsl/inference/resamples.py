@@ -13,9 +13,6 @@ from marterdsl.fitting.table import Outcomes, Table
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
 
-SMALL_SAMPLE = 300
-"""Below this many sessions a resample's optimum may lie far from the estimate."""
-
 
 class Resampler:
     """Returns the goodness-of-fit statistic, if asked, then the gain of the larger model, if any."""
@@ -77,15 +74,12 @@ class _Refitter:
 
     @classmethod
     def of(cls, fitted: Estimation) -> "_Refitter":
-        """The estimate is the first start. More follow where optima may be many, if cheap."""
-        problem, found = fitted.problem, fitted.found
-        points = [Starts(fitted.binding).near(fitted.theta, min(0.01, 10 / problem.size))]
-        doubtful = found.agreeing < found.starts or problem.size < SMALL_SAMPLE
-        if problem.cost < CHEAP:
-            points += default_starts(problem)[: None if doubtful else 1]
-        return cls(problem, points)
+        """The estimate is the first start, and the only one where fitting is costly."""
+        problem = fitted.problem
+        estimate = Starts(fitted.binding).near(fitted.theta, min(0.01, 10 / problem.size))
+        return cls(problem, [estimate, *(default_starts(problem) if problem.cost < CHEAP else ())])
 
     @property
     def cost(self) -> float:
         parameters = len(self.problem.binding.model.parameters)
-        return len(self.points) * self.problem.cost * (8 + min(parameters, 100))
+        return len(self.points[:2]) * self.problem.cost * (8 + min(parameters, 100))

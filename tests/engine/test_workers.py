@@ -1,0 +1,67 @@
+"""Where work runs must never show in its results."""
+
+import multiprocessing
+import os
+
+import numpy as np
+import pytest
+
+import marterdsl
+from marterdsl import parallel
+from marterdsl.dependence import Blocks
+from marterdsl.parallel import HERE, Workers
+from marterdsl.resampling import bootstrap_p
+
+STUDY = {"fit": "transitive4", "sessions": 20, "studies": 6, "bootstrap": 19}
+
+
+def test_cores_give_the_same_result(monkeypatch):
+    alone = marterdsl.power("intrans2", jobs=1, **STUDY)
+    monkeypatch.setattr(parallel, "WORTH_WORKERS_SECONDS", 0.0)
+    assert marterdsl.power("intrans2", jobs=2, **STUDY) == alone
+
+
+def test_a_dask_cluster_gives_the_same_result():
+    distributed = pytest.importorskip("distributed")
+    cluster = distributed.LocalCluster(
+        host="127.0.0.1", n_workers=1, threads_per_worker=2, dashboard_address=None
+    )
+    with cluster:
+        shared = marterdsl.power("intrans2", scheduler=cluster.scheduler_address, **STUDY)
+    assert shared == marterdsl.power("intrans2", jobs=1, **STUDY)
+
+
+def test_stopping_early_leaves_no_workers(monkeypatch):
+    monkeypatch.setattr(parallel, "WORTH_WORKERS_SECONDS", 0.0)
+    outcomes = Workers(jobs=2).map(lambda _: os.getpid(), range(10**6), "test")
+    assert next(pid for pid in outcomes if pid != os.getpid())
+    outcomes.close()
+    assert multiprocessing.active_children() == []
+
+
+def test_early_stopping_keeps_the_error_rate():
+    observed = (np.arange(2000) + 0.5) / 2000
+    rates = []
+    for seed in range(6):
+        tallies = bootstrap_p(lambda rng: [rng.random()] * 50, observed[1850::3], None, seed, HERE)
+        assert all(tally.p > 0 for tally in tallies)
+        rates.append(3 * sum(tally.p <= 0.05 for tally in tallies) / 2000)
+    assert np.mean(rates) == pytest.approx(0.05, abs=0.012)
+
+
+def test_a_failed_resample_is_counted_and_left_out():
+    (tally,) = bootstrap_p(lambda rng: None if rng.random() < 0.3 else [0.0], [1.0], 100, 1, HERE)
+    assert tally.failed + tally.resamples == 100
+    assert 15 < tally.failed < 45
+    assert tally.p == 1 / (tally.resamples + 1)
+
+
+@pytest.mark.parametrize(
+    "blocks",
+    [Blocks("sessions", np.arange(61), 4), Blocks("participants", np.array([0, 5, 20, 60]), 2)],
+)
+def test_robust_variances_are_unbiased_for_independent_terms(blocks):
+    terms = np.random.default_rng(0).normal(size=(60, 20_000))
+    assert blocks.variance(np.add.reduceat(terms, blocks.bounds[:-1])).mean() == pytest.approx(
+        60, rel=0.03
+    )
