@@ -89,7 +89,13 @@ def _run(name: str, given: dict[str, Any]) -> int:
         result: Document = getattr(marterdsl, name)(*operands, **given)
         for path in delivery.save:
             export.save(result, path, delivery.table, delivery.inputs)
-    delivery.deliver(result)
+    try:
+        delivery.deliver(result)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise MarterError(f"cannot write to standard output: {error.strerror}") from None
     return result.exit_status or (0 if _converged(result) else NOT_CONVERGED)
 
 

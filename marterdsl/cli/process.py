@@ -10,7 +10,9 @@ import time
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
-GRACE_SECONDS = 1.0
+NOTICE_SECONDS = 1.0
+"""How long Python has to notice an interrupt, and then how long to clean up."""
+UNWIND_SECONDS = 5.0
 
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _interrupted = threading.Event()
@@ -21,11 +23,8 @@ def run_process() -> int:
     try:
         from marterdsl.cli.execute import execute
 
-        status = execute(sys.argv[1:])
-        sys.stdout.flush()
-        return status
+        return execute(sys.argv[1:])
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except BaseException as error:
         # Extension modules may turn an interrupt into an error of their own.
@@ -33,6 +32,10 @@ def run_process() -> int:
             return INTERRUPTED
         raise
     finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would try again as it ends, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         gc.freeze()  # Spares the last collection, which is slow once numba has loaded.
 
 
@@ -66,7 +69,8 @@ def _enforce_interrupt(signals: int) -> None:
     """End the process if Ctrl-C has not: Python cannot interrupt a compiled loop."""
     while os.read(signals, 1)[0] != signal.SIGINT:
         pass
-    time.sleep(GRACE_SECONDS)
+    if _interrupted.wait(NOTICE_SECONDS):
+        time.sleep(UNWIND_SECONDS)
     if multiprocessing := sys.modules.get("multiprocessing"):
         for worker in multiprocessing.active_children():
             worker.terminate()

@@ -30,6 +30,14 @@ def test_a_closed_pipe_ends_quietly():
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_is_an_error_with_no_traceback():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*MARTERDSL, "specs", "te"], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 1
+    assert done.stderr.startswith(b"error: cannot write to standard output")
+
+
 @pytest.mark.parametrize(
     "work",
     ["time.sleep(600)", "hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)"],
