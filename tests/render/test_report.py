@@ -16,6 +16,7 @@ from marterdsl.cli import main
 from marterdsl.cli.parser import parse
 from marterdsl.datasets.options import DataOptions
 from marterdsl.render import export
+from marterdsl.render.report.methods import methods
 from marterdsl.render.report.residuals import residual_tables
 from marterdsl.results.fit import FittedTable
 
@@ -99,6 +100,15 @@ def test_what_the_data_do_not_allow_is_named(paper_tables):
     result = marterdsl.report("te", table, bootstrap=0)
     assert result.decode is None
     assert "No decoded states: counts have no sessions" in result.to_html()
+
+
+def test_the_methods_claim_resampling_only_where_it_was_done(report, study):
+    def paragraph(result):
+        return methods(result)[0].text
+
+    plain = marterdsl.report(["intrans2", "wst"], study, bootstrap=0)
+    for word in ("bootstrap", "permutation"):
+        assert (word in paragraph(report), word in paragraph(plain)) == (True, False)
 
 
 def test_residuals_are_pearsons(report):

@@ -55,11 +55,9 @@ def _sentences(result: ReportResult) -> Iterator[str]:
     tests = [test for fit in fits for test in (fit.gof, fit.versus_parent) if test]
     tests += [nested.test for nested in result.fit.nested]
     if sources := _each(
-        "a parametric bootstrap"
-        if test.p_method.startswith("bootstrap")
-        else "the chi-square distribution"
+        "a parametric bootstrap" if test.resamples else "the chi-square distribution"
         for test in tests
-        if test.p is not None
+        if test.resamples or test.p_method.startswith("chi-square")
     ):
         yield f"The p-values of fits come from {sources}."
     if len(result.models) > 1:
@@ -67,7 +65,8 @@ def _sentences(result: ReportResult) -> Iterator[str]:
     if result.decode:
         yield f"True states were decoded under the fitted {result.decode.results[0].fit.model}."
     if result.independence:
-        small = any(one.participants for one in result.independence.results)
+        groups = result.independence.results
+        small = any(person.variance.permutations for one in groups for person in one.participants)
         each = ", and each participant's reversals by permutation (Birnbaum, 2012)" * small
         yield f"Independence was tested in tables of patterns (Birnbaum & Wan, 2020){each}."
     if result.bayes:

@@ -65,6 +65,10 @@ def _untitled(blocks: list[Block]) -> list[Block]:
     return blocks[1:] if alone and isinstance(blocks[0], Heading) else blocks
 
 
+def _without(titles: set[str], blocks: list[Block]) -> list[Block]:
+    return [block for block in blocks if not (isinstance(block, Table) and block.title in titles)]
+
+
 def _summary(result: ReportResult) -> Iterator[str]:
     blocks = [*reading_blocks(result.fit.data), *omissions(result)]
     parts = {"Fit": result.fit, "Independence": result.independence, "Bayes factors": result.bayes}
@@ -121,7 +125,8 @@ def _estimates(model: ReportedModel, result: ReportResult) -> Iterator[str]:
     fits = [fit for fit in result.fit.fits if fit.model == model.name]
     alone = replace(result.fit, command="fit", fits=fits, nested=[])
     yield html.render([Heading(model.name)])
-    yield html.render(_untitled(_findings(alone, result)), "h4")
+    compared = {"Fit"} if len(result.models) > 1 else set()  # The comparison has that table.
+    yield html.render(_without(compared, _untitled(_findings(alone, result))), "h4")
     yield _figure(fit_figures.estimates(fits), f"What was estimated of {model.name}.")
     if model.fitted_graph and model.fitted_graph.kind != "mixture":
         yield _figure(model.fitted_graph.plot(), f"The fitted chain of {model.name}.")
@@ -135,13 +140,9 @@ def _decoded(result: ReportResult) -> Iterator[str]:
             caption += " Of the models with states, this one has the lowest BIC."
         yield _figure(result.decode.plot(), caption)
         if len(result.decode.results) <= MOST_DECODED_GROUPS:
-            blocks = _untitled(_findings(result.decode, result))
-            yield html.render(block for block in blocks if not _is_drawn(block))
-
-
-def _is_drawn(block: Block) -> bool:
-    """The figure takes the place of the strip chart and of the list of sessions."""
-    return isinstance(block, Code) or (isinstance(block, Table) and block.title == "Sessions")
+            # The figure takes the place of the strip chart and of the list of sessions.
+            blocks = _without({"Sessions"}, _untitled(_findings(result.decode, result)))
+            yield html.render(block for block in blocks if not isinstance(block, Code))
 
 
 def _independence(result: ReportResult) -> Iterator[str]:
