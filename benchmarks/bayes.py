@@ -164,9 +164,7 @@ def error_rates(
     return float(np.mean(rejected)), float(np.mean(covered))
 
 
-def main(studies: int = 1000) -> None:
-    for found in measure():
-        print(f"{found.job}: {found.ours * 1e3:.1f} ms, {found.ratio:.1f} times; {found.evidence}")
+def print_errors() -> None:
     samplers = [("mmtp", 5, 20, False, 100), ("mst", 4, 6, False, 100), ("sst", 5, 20, True, 60)]
     for case in [*samplers, ("mst", 5, 1000, True, 40)]:
         scores = error_scores(*case)
@@ -175,6 +173,9 @@ def main(studies: int = 1000) -> None:
             case,
             f"{len(scores)} sampled: rms {math.sqrt((scores**2).mean()):.2f}, {within:.0%} within",
         )
+
+
+def print_rates(studies: int = 1000) -> None:
     face = np.array([2, 1, 1, 2, 2, 3]) / 3
     truths: list[tuple[str, int, str, Callable[[np.random.Generator], Floats]]] = [
         ("sst", 4, "all 0.75", lambda rng: np.full(6, 0.75)),
@@ -196,4 +197,7 @@ def main(studies: int = 1000) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    for found in measure():
+        print(f"{found.job}: {found.ours * 1e3:.1f} ms, {found.ratio:.1f} times; {found.evidence}")
+    print_errors()
+    print_rates()

@@ -9,8 +9,8 @@ from itertools import pairwise
 from marterdsl.binary.formula import (
     ONE,
     ZERO,
-    Gate,
     Formula,
+    Gate,
     Row,
     atoms,
     conjuncts,

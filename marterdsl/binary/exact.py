@@ -78,11 +78,12 @@ class Orders:
         pieces: list[Mass] = []
         done, most = 0, len(order)
         while True:
-            found = log_sum(np.array([piece.log for piece in pieces])) if pieces else left[0]
-            wanted = min(int((left[done:] > found + math.log(NEGLIGIBLE)).sum()), most)
+            least = log_sum(np.array([piece.log for piece in pieces])) + math.log(NEGLIGIBLE)
+            cutoff = least if pieces else left[0] + math.log(NEGLIGIBLE)
+            wanted = min(int((left[done:] > cutoff).sum()), most)
             if not wanted:
                 return mixed(np.array([p.log for p in pieces]), np.array([p.means for p in pieces]))
-            if piece := self._batch(counts, order[done : done + wanted]):
+            if piece := self._batch(counts, order[done : done + wanted], least):
                 pieces.append(piece)
                 done += wanted
             elif wanted > 1:
@@ -90,8 +91,8 @@ class Orders:
             else:
                 return self.otherwise.mass(counts, rng, precision)
 
-    def _batch(self, counts: Ints, leanings: Ints) -> Mass | None:
-        """None if it needs too much memory."""
+    def _batch(self, counts: Ints, leanings: Ints, least: float) -> Mass | None:
+        """None if it needs too much memory. A log mass below `least` is not worth its means."""
         from marterdsl.kernels import order_integrals as integrals
 
         paths = self.paths
@@ -101,15 +102,15 @@ class Orders:
         blocks = integrals.lay_out(*graph, np.ascontiguousarray(counts, np.int64), shape)
         if blocks > MOST_BLOCKS or counts.sum() > MOST_TRIALS:
             return None
-        values, weights = np.zeros((2, blocks, integrals.BLOCK))
-        scales, weight_scales = np.full((2, blocks), integrals.EMPTY)
+        values, scales = np.zeros((blocks, integrals.BLOCK)), np.full(blocks, integrals.EMPTY)
         log_total = integrals.forward(paths.first_edge, paths.source, shape, values, scales)
-        means = np.zeros(len(counts))
-        integrals.backward(
-            *graph, shape, values, scales, weights, weight_scales, paths.ends[0], log_total, means
-        )
         at_one_half = -(int(counts.sum()) + len(counts)) * math.log(2)
-        return Mass(log_total + at_one_half - log_beta(counts).sum(), means)
+        mass = Mass(log_total + at_one_half - log_beta(counts).sum(), np.zeros(len(counts)))
+        if mass.log > least:
+            adjoint = (np.zeros(values.shape), np.full(blocks, integrals.EMPTY))
+            ends = (paths.ends[0], log_total)
+            integrals.backward(*graph, shape, values, scales, *adjoint, *ends, mass.means)
+        return mass
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
         """Cells are all of one size: pick a path, walking back from its end, and a point in it."""

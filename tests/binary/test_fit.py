@@ -186,7 +186,7 @@ def test_a_special_case_is_tested_against_its_parent():
     child = model('extends "wst.marter"\nbinary { P(A, B) >= 0.8 }')
     counts = np.array([[10, 10], [15, 5], [15, 5]])
     test = fit_binary(child, tallies(child, counts), {}, bootstrap=199).versus_parent
-    assert test.G == pytest.approx(
-        2 * (loglik(counts[:1], 0.5) - loglik(counts[:1], 0.8)), abs=1e-5
+    assert (
+        pytest.approx(2 * (loglik(counts[:1], 0.5) - loglik(counts[:1], 0.8)), abs=1e-5) == test.G
     )
     assert (test.against, test.p < 0.03) == ("wst", True)
