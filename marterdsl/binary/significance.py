@@ -146,7 +146,7 @@ def _test(
     if df == 0:
         p, method = None, "none: the model restricts nothing more"
     elif not value:
-        p, method = 1.0, "bootstrap (exactly 1, as G is 0)"
+        p, method = 1.0, "bootstrap, with no resamples needed as G is 0"
     elif tally:
         p, method = tally.p, tally.method
     elif df:
