@@ -66,7 +66,8 @@ def main() -> None:
     parser.add_argument("--only", type=int, nargs="+", default=range(len(CASES)), help="from 0")
     arguments = parser.parse_args()
     print(
-        "| Truth | Fitted | People | Sessions | Fit test | Against parent | States, moves | Errors | Zeros | Failed |"
+        "| Truth | Fitted | People | Sessions | Fit test | Against parent "
+        "| States, moves | Errors | Zeros | Failed |"
     )
     print("| --- " * 10 + "|")
     for case, participants, sessions in product(arguments.only, PARTICIPANTS, SESSIONS):

@@ -106,9 +106,9 @@ class Plain:
         if process.kind == "mixture":
             kept = process.clock == "participant"
             return np.eye(n) if kept else np.tile(self.at(row, process.start), (n, 1))
-        flow = np.zeros((n, n))
+        flow, values = np.zeros((n, n)), iter(self.at(row, [edge.node for edge in process.edges]))
         for edge in process.edges:
-            flow[edge.source, edge.target] = self.at(row, [edge.node])[0]
+            flow[edge.source, edge.target] = next(values)
         flow -= np.diag(flow.sum(axis=1))
         if process.kind == "rates":
             return expm(flow * (self.dataset.time[row] - self.dataset.time[row - 1]))

@@ -107,8 +107,8 @@ def build_all(
 
 def meant_for(model: Model, models: Sequence[Model], name: str) -> bool:
     def has(one: Model) -> bool:
-        known = {item.name.partition("[")[0] for item in (*one.parameters, *one.quantities)}
-        return name.partition("[")[0] in known
+        known = [p.name for p in one.parameters] + [q.name for q in one.quantities]
+        return any(name.partition("[")[0] == other.partition("[")[0] for other in known)
 
     return has(model) or not any(map(has, models))
 

@@ -1,6 +1,8 @@
 """How the true state changes: the mixture, transitions or rates block, with its start."""
 
+from collections import Counter
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Literal, cast
 
 from marterdsl.compiler.edges import read_edges
@@ -88,6 +90,11 @@ def not_unique(work: Workspace, classes: list[list[int]], span: Span | None) -> 
     )
 
 
+def _balanced(edges: Sequence[Edge]) -> bool:
+    """Whether each state is entered by the very terms that leave it, so that all are as likely."""
+    return Counter((e.source, e.node) for e in edges) == Counter((e.target, e.node) for e in edges)
+
+
 def _long_run(work: Workspace, edges: Sequence[Edge], closed: list[int]) -> tuple[int, ...]:
     algebra = work.algebra
     place = {state: at for at, state in enumerate(work.states.kept.nonzero()[0].tolist())}
@@ -95,6 +102,9 @@ def _long_run(work: Workspace, edges: Sequence[Edge], closed: list[int]) -> tupl
         return tuple(
             algebra.one if state in closed else algebra.zero for state in range(len(work.states))
         )
+    if _balanced(edges):
+        share = algebra.constant(Fraction(1, len(place)))
+        return tuple(share if state in place else algebra.zero for state in range(len(work.states)))
     topology = Topology(
         len(place), tuple(place[e.source] for e in edges), tuple(place[e.target] for e in edges)
     )

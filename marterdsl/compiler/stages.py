@@ -209,7 +209,8 @@ def _after_pins(work: Workspace, model: Model) -> Model:
     quantities = tuple(quantity for quantity in model.quantities if quantity.kind != "prob")
     model = replace(model, process=replace(process, long_run=None), quantities=quantities)
     roots = [*likelihood_roots(model), *stated_roots(model)]
-    if any(work.algebra.nodes[at].op is Op.STATIONARY for at in work.algebra.below(roots)):
+    solved = any(work.algebra.nodes[at].op is Op.STATIONARY for at in work.algebra.below(roots))
+    if solved or "initial" not in work.spec.blocks:
         raise not_unique(work, classes, process.span)
     return model
 

@@ -93,7 +93,7 @@ def decoding_of(estimation: Estimation, fit: Fit) -> Decoding:
         intransitive=[state.intransitive for state in states],
         share=probabilities.mean(axis=0).tolist(),
         expected_stay=_stays(estimation, fit),
-        intransitive_share=cyclic and cyclic.estimate,
+        intransitive_share=cyclic.estimate if cyclic else None,
         fit=fit,
         participants=paths,
     )

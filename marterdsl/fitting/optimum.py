@@ -84,9 +84,14 @@ def ascend(
 def _with_pull(penalties: Penalties, pull: Pull | None) -> Penalties:
     if pull is None:
         return penalties
-    extra = pull.slot, True, pull.target, 0.0, pull.stiffness
-    pairs = zip(penalties, extra, strict=True)
-    return Penalties(*(np.array([*array.tolist(), entry], array.dtype) for array, entry in pairs))
+    slots, equalities, targets, multipliers, stiffness = penalties
+    return Penalties(
+        np.array([*slots, pull.slot], np.int32),
+        np.array([*equalities, True]),
+        np.array([*targets, pull.target]),
+        np.array([*multipliers, 0.0]),
+        np.array([*stiffness, pull.stiffness]),
+    )
 
 
 def feasible(

@@ -10,7 +10,7 @@ from marterdsl.datasets.dataset import MISSING
 from marterdsl.kernels.objective import NO_PENALTIES, Cells, Objective
 from marterdsl.kernels.walk import FRESH
 from marterdsl.likelihood.binding import Binding
-from marterdsl.likelihood.distinct import distinct
+from marterdsl.likelihood.distinct import Distinct, distinct
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
 
@@ -101,7 +101,7 @@ class Table:
             binding, Rows(outcomes.responses, contexts, np.full(n, FRESH, np.int32))
         )
         self.sequences = self.all.encoding.opened.astype(np.int32)
-        self.cells, examples = np.arange(n, dtype=np.int32), np.arange(n)
+        self.cells, examples = Distinct(np.arange(n, dtype=np.int32), np.arange(n))
         if criterion.partitioned:
             first = outcomes.responses[:, 0]
             changed = (outcomes.responses != first[:, None]).any(axis=(1, 2)).view(np.int8)
@@ -116,8 +116,8 @@ class Table:
 
     def problem(self, counts: Floats) -> Problem:
         if self.criterion.is_likelihood:
-            return self.all.reweighted(np.bincount(self.sequences, counts))
-        observed = np.bincount(self.cells, counts)
+            return self.all.reweighted(np.asarray(np.bincount(self.sequences, counts), np.float64))
+        observed = np.asarray(np.bincount(self.cells, counts), np.float64)
         work = np.zeros_like(observed)
         cells = Cells(
             self.sequences, self.cells, observed, self.totals, work, self.criterion.pearson

@@ -11,10 +11,10 @@ from marterdsl.arrays import Floats
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.diagnostics import UsageError
 from marterdsl.fitting.estimation import Estimation, Method, estimate
+from marterdsl.inference import remarks
 from marterdsl.inference.identification import Identification
 from marterdsl.inference.intervals import intervals_of
 from marterdsl.inference.nesting import is_special_case
-from marterdsl.inference.remarks import description, remarks
 from marterdsl.inference.significance import Ranked, Resampling, nested_test, tests_of
 from marterdsl.inference.tables import fitted_matrices, fitted_tables
 from marterdsl.model.model import Model
@@ -67,7 +67,7 @@ class Analyst:
         return Analysis(_weighted(list(fits.values())), nested)
 
     def estimate_all(self, models: Sequence[Model]) -> None:
-        """Special cases go first, so that each can lend its optimum to the models that contain it."""
+        """Special cases go first, so that each can lend its optimum to the larger models."""
         wanted = {m.hash: m for model in models for m in (model.parent, model) if m and m.process}
         cases = {
             key: [m for m in wanted.values() if is_special_case(m, model)]
@@ -110,7 +110,7 @@ class Analyst:
             model=model.name,
             hash=model.hash,
             group=self._group,
-            description=description(model),
+            description=remarks.description(model),
             choices=[choice.name for choice in model.choices],
             states=[state.name for state in model.states],
             n_participants=len(dataset.participant_bounds()) - 1,
@@ -135,7 +135,13 @@ class Analyst:
             versus_parent=versus_parent,
             matrices=fitted_matrices(estimation, intervals.estimates),
             tables=fitted_tables(estimation),
-            notes=remarks(estimation, identification, unidentified, visits / visits.sum(), unused),
+            notes=[
+                *remarks.on_method(estimation),
+                *remarks.on_identification(
+                    estimation.binding, identification, unidentified, unused
+                ),
+                *remarks.on_smaller_model(estimation.binding, visits / visits.sum()),
+            ],
         )
 
     def _ranked(self, model: Model) -> Ranked:

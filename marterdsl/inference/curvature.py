@@ -64,7 +64,7 @@ def _measure(part: Part) -> tuple[Floats, Floats]:
     wanted = inside | (problem.cost * len(frame) < AFFORDABLE)
     room = np.where(inside, np.minimum(frame.below, frame.above), 1e-2 * frame.sizes)
     steps = STEP * frame.inward * np.minimum(room, frame.sizes)
-    for direction in np.flatnonzero(wanted):
+    for direction in np.flatnonzero(wanted).tolist():
         moved = frame.project(problem.gradient(frame.along(direction, steps[direction]))[1])
         information[direction] = (gradient - moved) / steps[direction]
     # A difference along a long step is the more accurate of the two that give each entry.
@@ -73,7 +73,7 @@ def _measure(part: Part) -> tuple[Floats, Floats]:
 
 
 def _root(information: Floats, ties: Floats) -> Floats:
-    """R with R'R the information within the ties. Across them it is zero, so they have no variance."""
+    """R with R'R the information along the ties. It is zero across them."""
     if len(ties):
         within = null_space(ties, 1e-7)
         root = _root(within.T @ information @ within, ties[:0]) @ within.T

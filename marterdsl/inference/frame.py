@@ -7,6 +7,7 @@ from marterdsl.kernels import chart as kinds
 from marterdsl.likelihood.binding import Binding
 
 AT_BOUND = 1e-6
+MANY_STATES = 200
 
 
 class Frame:
@@ -56,10 +57,24 @@ class Frame:
         padded *= self._spans
         return np.asarray(padded[..., self.moved] - padded[..., self.payers])
 
+    def slopes(self, slots: list[int]) -> Floats:
+        """[slot, direction]: the derivatives of these values."""
+        binding = self.binding
+        if binding.n_states <= MANY_STATES or len(slots) <= 4 * len(self):
+            return self.project(binding.jacobian(self.theta, slots))
+        # A large chain would solve a linear system for each slot. Differences need far fewer.
+        room = np.where(self.inside, np.minimum(self.below, self.above), 1e-3 * self.sizes)
+        slopes = np.zeros((len(slots), len(self)))
+        for direction, step in enumerate(1e-4 * self.inward * np.minimum(room, self.sizes)):
+            for multiple, weight in enumerate((-1.5, 2.0, -0.5)):
+                values = binding.values(self.along(direction, multiple * step))
+                slopes[:, direction] += weight * values[slots] / step
+        return slopes
+
     def along(self, direction: int, distance: float) -> Floats:
         move = np.zeros(len(self._spans))
         move[self.moved[direction]], move[self.payers[direction]] = distance, -distance
-        return self.theta + (move * self._spans)[: len(self.theta)]
+        return np.asarray(self.theta + (move * self._spans)[: len(self.theta)])
 
     def equalities(self) -> Floats:
         """[constraint, direction]: unit rows across which the parameters may not move."""
@@ -76,7 +91,7 @@ def null_space(rows: Floats, tolerance: float) -> Floats:
     if not rows.size:
         return np.eye(rows.shape[1])
     if len(rows) > 2 * rows.shape[1]:
-        rows = np.linalg.qr(rows, mode="r")
+        rows = np.asarray(np.linalg.qr(rows, mode="r"))
     if len(rows) >= rows.shape[1] and np.linalg.svd(rows, compute_uv=False)[-1] > tolerance:
         return np.zeros((rows.shape[1], 0))
     _, sizes, axes = np.linalg.svd(rows)

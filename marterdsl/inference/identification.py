@@ -24,6 +24,8 @@ MOST_DIRECTIONS = 2500
 EXACT, AT_ESTIMATE = 1e-9, 1e-6
 """Singular values below these are zero. An estimate lies on its bounds only approximately."""
 NEGLIGIBLE = 0.005
+PRESSURE = 0.05
+"""Log-likelihood lost for each unit of a share."""
 MOST_TABULATED = 5000
 STRETCH = 8
 IMPOSSIBLE = -220.0
@@ -80,9 +82,13 @@ class Identification:
         self.rank = self.n_parameters - blind
 
     def at_estimate(self) -> list[Blind]:
+        """Where the design itself is blind, a bound that the estimate rests on is no help."""
+        sighted = self.rank == self.n_parameters
         scores = [probe.scores(part) for probe, part in zip(self._probes, self.parts, strict=True)]
+        if sighted:
+            scores = [np.vstack([s, _pressed(p)]) for s, p in zip(scores, self.parts, strict=True)]
         unseen = self._null_spaces(self.parts, scores, AT_ESTIMATE)
-        if self.rank == self.n_parameters:
+        if sighted:
             unseen = [_unless_hemmed_in(*pair) for pair in zip(unseen, self.parts, strict=True)]
         return [Blind(basis, scales) for basis, scales in zip(unseen, self._scales, strict=True)]
 
@@ -112,6 +118,14 @@ class _Probe:
         # The lengths before projection tell a true zero from rounding.
         sizes = np.abs(np.nan_to_num(rows, posinf=1e150, neginf=-1e150)).max(axis=1, keepdims=True)
         return part.lift(part.frame.project(rows) / np.maximum(sizes, 1.0))
+
+
+def _pressed(part: Part) -> Floats:
+    """A row for each direction that the data press against its bound, so that it cannot move."""
+    frame = part.frame
+    losses = -frame.inward * frame.project(part.problem.gradient(frame.theta)[1])
+    pressed = ~frame.inside & (losses > PRESSURE) & (part.columns >= part.n_shared)
+    return part.lift(np.eye(len(frame))[pressed])
 
 
 def _unless_hemmed_in(basis: Floats, part: Part) -> Floats:

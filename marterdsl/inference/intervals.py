@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from marterdsl import progress
-from marterdsl.arrays import Bools, Floats
+from marterdsl.arrays import Bools
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.inference.curvature import curvatures
 from marterdsl.inference.frame import Frame
@@ -41,7 +41,7 @@ def intervals_of(
             waiting -= known.keys()
             # Quantities that are one and the same number are worked out once.
             targets = list({target.slot: target for target in named}.values())
-            gradients = _gradients(frame, targets)
+            gradients = frame.slopes([target.slot for target in targets])
             settled = _settled(targets, frame, generic.frame)
             hidden = blind.hides(part.lift(gradients)) & ~settled
             open_ = np.flatnonzero(~settled & ~hidden)
@@ -54,10 +54,6 @@ def intervals_of(
     return Intervals(estimates, "; ".join(dict.fromkeys(methods)) or "none")
 
 
-def _gradients(frame: Frame, targets: list[Target]) -> Floats:
-    return frame.project(frame.binding.jacobian(frame.theta, [target.slot for target in targets]))
-
-
 def _settled(targets: list[Target], *frames: Frame) -> Bools:
     """[quantity]: whether the spec alone settles it, as an equality or a chain's symmetry can.
 
@@ -67,7 +63,7 @@ def _settled(targets: list[Target], *frames: Frame) -> Bools:
     values = np.array([target.value for target in targets])
     for frame in frames:
         left = np.flatnonzero(settled)
-        free, ties = _gradients(frame, [targets[at] for at in left]), frame.equalities()
+        free, ties = frame.slopes([targets[at].slot for at in left]), frame.equalities()
         if len(ties):
             free = free - free @ np.linalg.pinv(ties) @ ties
         here = frame.binding.values(frame.theta)[[targets[at].slot for at in left]]

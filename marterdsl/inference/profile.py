@@ -4,7 +4,7 @@ A spring pulls the quantity towards a target while everything else is refitted. 
 to rest is a point of the profile, and the spring's tension is the profile's slope there.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from marterdsl.kernels.chart import Chart
 from marterdsl.likelihood.problem import Problem
 
 TOLERANCE = 1e-5
-MOST_STEPS = 16
+MOST_STEPS = 24
+STEEP = 8.0
 STIFFNESS = 10.0
 """In units of the profile's own curvature."""
 
@@ -32,46 +33,50 @@ class Profile:
         room = sign * (bound - centre)
         if room <= 1e-9:
             return bound
-        x, multipliers = self._loosened(self.peak.theta), self.peak.multipliers
-        inner, outer, power = 0.0, np.inf, 2.0
-        aim = min(abs(first_step), room)
+        # Distances from the estimate: `inner` is known to be in the interval, `outer` not.
+        inner, outer, aim = 0.0, np.inf, min(abs(first_step), room)
+        last, force = replace(self.peak, x=self._loosened(self.peak.theta)), critical / aim
         for _ in range(MOST_STEPS):
             stiffness = STIFFNESS * critical / aim**2
-            target = aim + 0.5 * power * critical / aim / stiffness
-            pull = Pull(slot, centre + sign * target, stiffness)
-            end = ascend(
-                self.problem,
-                x,
-                TOLERANCE,
-                500,
-                pull=pull,
-                multipliers=multipliers,
-                chart=self.chart,
-            )
+            target = aim + force / stiffness
+            end = self._pulled(last, Pull(slot, centre + sign * target, stiffness))
             if not np.isfinite(end.value):
                 aim = outer = (inner + aim) / 2
                 continue
+            last = end
             reached = sign * (float(self.problem.binding.values(end.theta)[slot]) - centre)
             tension = stiffness * (target - reached)
             deviance = max(2 * (self.peak.value - end.value) - tension * (target - reached), 1e-9)
-            x, multipliers = end.x, end.multipliers
-            if deviance < critical:
-                if room - reached < 1e-3 * room:
-                    return bound
-                if reached - inner < 1e-3 * (aim - inner) and aim - inner > 0.05 * aim:
-                    return centre + sign * max(reached, inner)  # A constraint stops it.
-                inner = max(inner, reached)
-            else:
-                outer = min(outer, reached)
-            # The deviance grows as a power of the distance: 2 inside the range, 1 from a bound.
-            power = float(np.clip(2 * tension * reached / deviance, 0.5, 8.0))
-            aim = max(reached, 1e-3 * aim) * min((critical / deviance) ** (1 / power), 10.0)
-            if abs(deviance / critical - 1) < 0.03:
-                return centre + sign * min(aim, room)
-            if not inner < aim < outer:
-                aim = (inner + outer) / 2 if np.isfinite(outer) else 2 * max(inner, aim)
-            aim = min(aim, room)
+            # The deviance grows as a power of the distance: 2 inside the range, 1 from a bound, and
+            # ever higher against the edge of what the model allows.
+            power = max(2 * tension * reached / deviance, 0.5)
+            onward = max(reached, 1e-3 * aim) * min((critical / deviance) ** (1 / power), 10.0)
+            if deviance < critical and room - reached < 1e-3 * room:
+                return bound
+            tangent_gap = abs(critical - deviance) / max(2 * tension, 1e-300)
+            if abs(deviance / critical - 1) < 0.03 or tangent_gap < 1e-4 * abs(first_step):
+                return centre + sign * min(
+                    onward if reached > 1e-3 * aim else max(reached, 0), room
+                )
+            inner, outer = (max(inner, reached), outer) if deviance < critical else (inner, reached)
+            if not inner < onward < outer:
+                onward = (inner + outer) / 2 if np.isfinite(outer) else 2 * max(inner, aim)
+            aim = min(onward, room)
+            force = min(power, STEEP) * critical / (2 * aim)
+            if power > STEEP and deviance < critical:
+                force = max(force, 10 * tension)
         return bound if np.isinf(outer) else centre + sign * outer
+
+    def _pulled(self, last: Optimum, pull: Pull) -> Optimum:
+        return ascend(
+            self.problem,
+            last.x,
+            TOLERANCE,
+            500,
+            pull=pull,
+            multipliers=last.multipliers,
+            chart=self.chart,
+        )
 
     def _loosened(self, theta: Floats) -> Floats:
         """Just inside the bounds, where a coordinate can feel the spring."""

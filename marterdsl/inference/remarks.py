@@ -1,11 +1,15 @@
 """What a reader of a fit must be told, in sentences."""
 
+from collections.abc import Iterator
+from itertools import compress
+
 import numpy as np
 
 from marterdsl.arrays import Bools, Floats
 from marterdsl.datasets.wording import counted, listed
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.inference.identification import Identification
+from marterdsl.likelihood.binding import Binding
 from marterdsl.model.model import ErrorMatrix, Model
 
 MINOR_SHARE = 0.02
@@ -14,11 +18,8 @@ MOST_OFFERED = 24
 
 def description(model: Model) -> str:
     assert model.process is not None
-    kind, clock, states = (
-        model.process.kind,
-        model.process.clock,
-        counted(len(model.states), "state"),
-    )
+    kind, clock = model.process.kind, model.process.clock
+    states = counted(len(model.states), "state")
     errors = "an error matrix" if isinstance(model.errors, ErrorMatrix) else "independent errors"
     if kind == "mixture":
         return f"a mixture of {states}, drawn afresh for each {clock}, with {errors}"
@@ -26,78 +27,74 @@ def description(model: Model) -> str:
     return f"a chain over {states}, {timing}, with {errors}"
 
 
-def remarks(
-    estimation: Estimation,
-    identification: Identification,
-    unidentified: list[str],
-    shares: Floats,
-    unused: Bools,
-) -> list[str]:
-    binding, found = estimation.binding, estimation.found
-    model, notes = binding.model, []
-    if not found.best.converged:
-        notes.append(
+def on_method(estimation: Estimation) -> Iterator[str]:
+    model = estimation.binding.model
+    if not estimation.found.best.converged:
+        yield (
             "The fit did not converge, so none of these numbers should be reported. "
             "Raise --max-iterations, or simplify the model."
         )
-    if identification.rank < identification.n_parameters:
-        notes.append(
-            f"This design identifies {identification.rank} of the model's {identification.n_parameters} "
-            f"parameters. {_mend(estimation)}"
-        )
-    if not identification.examined:
-        notes.append(
-            "The model has too many parameters to check that the design identifies them all."
-        )
-    if unidentified:
-        notes.append(f"These data cannot estimate {listed(unidentified)}, so no value is shown.")
-    if unused.any() and binding.process.edges:
-        names = [state.name for state, flag in zip(model.states, unused, strict=True) if flag]
-        notes.append(
-            f"The data never visit {listed(names)}, so nothing is known of moves from there."
-        )
-    main = [
-        state.name
-        for state, share in zip(model.states, shares, strict=False)
-        if share >= MINOR_SHARE
-    ]
-    open_ended = any(
-        not p.declared
-        for p in map(
-            model.parameters.__getitem__,
-            model.graph.parameters_of(e.node for e in binding.process.edges),
-        )
-    )
-    if open_ended and 0 < len(main) < len(model.states) and len(main) <= MOST_OFFERED:
-        notes.append(
-            f"{listed(main)} {'takes' if len(main) == 1 else 'take'} {shares[shares >= MINOR_SHARE].sum():.1%} of the sessions. "
-            f"For the smaller model, add to the spec: constraints {{ prob[{', '.join(main)}] = 1 }}"
-        )
     if estimation.table is None and not estimation.predictions.whole:
-        notes.append(
-            f"A table of all patterns of {len(model.choices)} choices would be too sparse for G to mean "
-            "anything, so fit is checked one choice at a time."
+        yield (
+            f"A table of all patterns of {len(model.choices)} choices would be too sparse for G "
+            "to mean anything, so fit is checked one choice at a time."
         )
     if not estimation.method.criterion.is_likelihood:
-        notes.append(
-            "The estimates fit the table, so the log-likelihood, AIC and BIC are not at their best."
+        yield "These estimates fit the table, so loglik, AIC and BIC are not at their best."
+    yield from map(str, model.warnings)
+
+
+def on_identification(
+    binding: Binding, identification: Identification, unidentified: list[str], unused: Bools
+) -> Iterator[str]:
+    if not identification.examined:
+        yield "The model has too many parameters to check that the design identifies them all."
+    if identification.rank < identification.n_parameters:
+        counts = f"{identification.rank} of the model's {identification.n_parameters} parameters"
+        yield f"This design identifies {counts}. {_mend(binding)}"
+    of_unused = {
+        entry.name
+        for entry in binding.reported
+        if entry.quantity.kind != "prob" and unused[list(entry.quantity.states[:1])].any()
+    }
+    if others := [name for name in unidentified if name not in of_unused]:
+        yield f"These data cannot estimate {listed(others)}, so no value is shown."
+    if len(others) < len(unidentified):
+        names = (state.name for state in compress(binding.model.states, unused))
+        yield f"The data never visit {listed(names)}, so their rows are not estimable."
+
+
+def on_smaller_model(binding: Binding, shares: Floats) -> Iterator[str]:
+    """A free chain uses spare states to fit noise, so the model without them is offered."""
+    model, major = binding.model, shares >= MINOR_SHARE
+    moves = model.graph.parameters_of(edge.node for edge in binding.process.edges)
+    if all(model.parameters[p].declared for p in moves) or major.all():
+        return
+    names = ", ".join(state.name for state in compress(model.states, major))
+    if 0 < major.sum() <= MOST_OFFERED:
+        yield (
+            f"{shares[major].sum():.1%} of the sessions are in {names}. "
+            f"For the smaller model, add to the spec: constraints {{ prob[{names}] = 1 }}"
         )
-    return notes + [str(warning) for warning in model.warnings]
 
 
-def _mend(estimation: Estimation) -> str:
-    binding = estimation.binding
-    process, design = binding.process, binding.design
-    replicates = int(np.count_nonzero(design.responses, axis=1).max())
+def _mend(binding: Binding) -> str:
+    process, independent = binding.process, binding.rows.independent
+    replicates = int(np.count_nonzero(binding.design.responses, axis=1).max())
     if process.clock == "trial":
         return (
             "With a fresh state for every response only the choice proportions carry information: "
             "fix the errors and drop states, or test a binary model such as mmtp."
         )
-    if process.edges and binding.rows.independent and not binding.within:
+    if independent and replicates == 1:
+        return (
+            "One replicate cannot separate error from preference: "
+            "add a replicate or use --pair-sessions."
+        )
+    if independent and process.edges:
         return "Nothing here shows one session following another: a chain needs sessions in order."
-    if binding.rows.independent and (replicates == 1 or process.clock == "replicate"):
-        return "One replicate cannot separate error from preference: add a replicate or use --pair-sessions."
-    if isinstance(binding.model.errors, ErrorMatrix) and binding.rows.independent:
+    if independent and binding.within:
+        return "Replicates that do not share a state cannot separate error from preference."
+    if independent and isinstance(binding.model.errors, ErrorMatrix):
         return "A free error matrix needs a third replicate, or a chain over sessions in order."
     return "Fix a parameter with --fix, or tie some with a constraint."

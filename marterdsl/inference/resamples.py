@@ -15,7 +15,7 @@ from marterdsl.likelihood.rows import Rows
 
 
 class Resampler:
-    """Returns the goodness-of-fit statistic, if asked, then the gain of the larger model, if any."""
+    """Gives the goodness-of-fit statistic, if asked, then any larger model's gain."""
 
     def __init__(self, fitted: Estimation, larger: Estimation | None, *, check_fit: bool) -> None:
         self._theta = fitted.theta

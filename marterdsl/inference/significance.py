@@ -119,7 +119,7 @@ def _calibrated(
     testable = gof is not None and gof.p is not None
     if resampling.requested == 0 or not (testable or nested):
         return gof, nested
-    resampler = Resampler(estimation, larger and larger.estimation, check_fit=testable)
+    resampler = Resampler(estimation, larger.estimation if larger else None, check_fit=testable)
     if testable and not resampler.checks_fit:
         gof = None
     tests = [test for test in (gof if resampler.checks_fit else None, nested) if test]
@@ -139,5 +139,10 @@ def _calibrated(
 def _with_tally(test: Test, tally: Tally) -> Test:
     if tally.p is None:
         return replace(test, failed_resamples=tally.failed)
-    counts = {"resamples": tally.resamples, "failed_resamples": tally.failed}
-    return replace(test, p=tally.p, p_method=tally.method, **counts)
+    return replace(
+        test,
+        p=tally.p,
+        p_method=tally.method,
+        resamples=tally.resamples,
+        failed_resamples=tally.failed,
+    )

@@ -78,7 +78,7 @@ def _table(
 
 
 def fitted_matrices(estimation: Estimation, estimates: dict[str, Estimate]) -> Matrices:
-    """Rows that rest on anything inestimable are blank. A matrix that differs by group is absent."""
+    """Rows that rest on anything inestimable are blank. A matrix that varies is absent."""
     binding = estimation.binding
     first, theta = binding.expansion.first_copy, estimation.theta
     parameters = tuple(

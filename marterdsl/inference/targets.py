@@ -1,7 +1,7 @@
 """The quantities to estimate, with what is known of each before any interval is sought."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from marterdsl.arrays import Bools, Floats
 from marterdsl.inference.frame import AT_BOUND
@@ -49,15 +49,18 @@ class Target:
         if self.reciprocal and value is not None:
             se = se / value**2 if se is not None and value else None
             value, lower, upper = (1 / x if x else None for x in (value, upper, lower))
-        numbers = [
-            float(x) if x is not None and math.isfinite(x) else None
-            for x in (value, se, lower, upper)
-        ]
-        return replace(
-            found,
+        return Estimate(
+            estimate=_finite(value),
+            se=_finite(se),
+            lower=_finite(lower),
+            upper=_finite(upper),
             kind=self.kind,
-            **dict(zip(("estimate", "se", "lower", "upper"), numbers, strict=True)),
+            fixed=found.fixed,
         )
+
+
+def _finite(number: float | None) -> float | None:
+    return float(number) if number is not None and math.isfinite(number) else None
 
 
 def targets_of(binding: Binding, theta: Floats, unused: Bools) -> dict[str, Target]:

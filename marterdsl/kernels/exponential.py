@@ -6,17 +6,14 @@ are halved first and squared afterwards. Matrices are rows of a work array, know
 
 import math
 
-import numpy as np
-
 from marterdsl.arrays import Floats
-from marterdsl.kernels.jit import in_place
+from marterdsl.kernels.jit import in_place, integers
 
 POWERS = 26
 """Enough terms for full precision up to LONGEST expected jumps."""
 LONGEST = 2.0
 MOST_HALVINGS = 60
-# NumPy integers, since Numba compiles a function again for each plain constant that it is given.
-FIRST, ADJOINTS, SQUARES = np.array([1, POWERS, 2 * POWERS])
+FIRST, ADJOINTS, SQUARES = integers(1, POWERS, 2 * POWERS)
 WORK_ROWS = 2 * POWERS + MOST_HALVINGS + 3
 
 
@@ -93,7 +90,7 @@ def exponential(work: Floats, n: int, expected_jumps: float) -> int:
             break
     for square in range(SQUARES, SQUARES + halvings):
         _multiply(work, n, square + 1, square, square)
-    return int(SQUARES + halvings)
+    return SQUARES + halvings
 
 
 @in_place
@@ -122,4 +119,4 @@ def powers_adjoint(work: Floats, n: int) -> int:
     """The row that holds the adjoint of I + Q / rate."""
     for k in range(POWERS - 1, 1, -1):
         _multiply_adjoint(work, n, ADJOINTS + k, (FIRST, k - 1), (ADJOINTS + 1, ADJOINTS + k - 1))
-    return int(ADJOINTS + 1)
+    return ADJOINTS + 1

@@ -12,11 +12,12 @@ import numpy as np
 
 from marterdsl.arrays import Floats, Ints
 from marterdsl.kernels.emission import Emission
-from marterdsl.kernels.jit import in_place, unrolled
+from marterdsl.kernels.jit import in_place, integers, unrolled
 from marterdsl.kernels.lanes import LANES, load, plus, spread, store, times, total
 from marterdsl.kernels.steps import Steps
 from marterdsl.kernels.tape import Tape
 
+ZERO, FOUR, EIGHT = integers(0, 4, 8)
 SMALL = 1e-30
 HUGE = 1e200
 ROUNDING = 1e-12
@@ -118,7 +119,7 @@ def _backward(
         if not steps.dense:
             _gather(steps, table, alpha[here - width : here], carried, beta)
             continue
-        _carry(width, carried, np.int64(0), steps.transposed, table, beta, np.int64(0))
+        _carry(width, carried, ZERO, steps.transposed, table, beta, ZERO)
         for i in range(width):
             before = spread(alpha[np.uint64(here - width + i)])
             for j in range(0, width, LANES):
@@ -188,7 +189,7 @@ def forward_backward(
     """The weighted log-likelihood of the sequences `which`, adding up its derivatives."""
     width = len(sequences.backward)
     if width == 4:
-        return _sweep(np.int64(4), sequences, emission, steps, tape, which, weights)
+        return _sweep(FOUR, sequences, emission, steps, tape, which, weights)
     if width == 8:
-        return _sweep(np.int64(8), sequences, emission, steps, tape, which, weights)
+        return _sweep(EIGHT, sequences, emission, steps, tape, which, weights)
     return _sweep(width, sequences, emission, steps, tape, which, weights)

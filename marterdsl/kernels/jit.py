@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 from marterdsl import progress
@@ -48,6 +49,12 @@ def unrolled(function: Function) -> Function:
 def pasted(function: Function) -> Function:
     """Paste a thin wrapper into its callers, so that what it calls is not optimised once more."""
     return cast(Function, numba.njit(inline="always", **_IN_PLACE)(function))
+
+
+def integers(*values: int) -> list[int]:
+    """Constants to pass between compiled functions, each of which Numba would otherwise compile
+    again for every plain constant that it is given."""
+    return cast(list[int], list(np.array(values, np.int64)))
 
 
 def _cached(function: Function, options: dict[str, Any]) -> Function:

@@ -6,8 +6,6 @@ between two evaluations.
 
 import math
 
-import numpy as np
-
 from marterdsl.arrays import Floats
 from marterdsl.kernels.chart import (
     FIXED,
@@ -19,12 +17,12 @@ from marterdsl.kernels.chart import (
     pull_back,
     to_parameters,
 )
-from marterdsl.kernels.jit import in_place, in_place_kernel, pasted
+from marterdsl.kernels.jit import in_place, in_place_kernel, integers, pasted
 from marterdsl.kernels.objective import Arrays, Objective, evaluate
 
 MEMORY = 16
-# Rows of the work array. Numba would compile a function again for each plain constant given to it.
-X, GRADIENT, INFORMATION, SLOPES, THETA, DIRECTION, OLD_X, OLD_GRADIENT, MOVES = np.arange(9)
+X, GRADIENT, INFORMATION, SLOPES, THETA, DIRECTION, OLD_X, OLD_GRADIENT, MOVES = integers(*range(9))
+(NONE,) = integers(0)
 CHANGES = MOVES + MEMORY
 WORK_ROWS = CHANGES + MEMORY
 CONVERGED, OUT_OF_ITERATIONS, STALLED, UNDEFINED = range(4)
@@ -133,7 +131,7 @@ def climb(
     value = _visit(arrays, objective, chart, work, count)
     if value == -math.inf:
         return value, UNDEFINED, 0
-    stored, kept, quiet, releases = np.int64(0), np.int64(0), 0, 0
+    stored, kept, quiet, releases = NONE, NONE, 0, 0
     for iteration in range(most_iterations):
         noise = 1e-14 * abs(value) + 1e-13
         _direct(work, scalars, stored, kept)

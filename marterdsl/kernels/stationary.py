@@ -7,8 +7,10 @@ moves are. Transition probabilities and rates are treated alike.
 from typing import NamedTuple
 
 from marterdsl.arrays import Floats, Ints
-from marterdsl.kernels.jit import in_place
+from marterdsl.kernels.jit import in_place, integers
+from marterdsl.kernels.relaxation import CURRENT, POTENTIAL, RIGHT_SIDE, WEIGHTS, relax
 
+(FIRST,) = integers(0)
 LEAK = 1e-100
 """Every state leaks this much to the anchor, so that a chain at a boundary still has an answer."""
 
@@ -18,8 +20,8 @@ class Chain(NamedTuple):
     targets: Ints
     factors: Floats
     """[state, state], work: the eliminated rates, with the anchor and state 0 swapped."""
-    vector: Floats
-    """[state], work."""
+    vectors: Floats
+    """[4, state], work."""
     memo: Ints
     """The tape slot whose factors are held, and their anchor."""
 
@@ -56,11 +58,10 @@ def _eliminate(chain: Chain, rates: Ints, values: Floats, anchor: int) -> None:
 
 
 @in_place
-def stationary(chain: Chain, rates: Ints, values: Floats, slot: int) -> None:
-    """Write the distribution to `values[slot:]`, from the edges' rates at `values[rates]`."""
-    factors, weights = chain.factors, chain.vector
+def _reduce(chain: Chain, rates: Ints, values: Floats, slot: int) -> None:
+    factors, weights = chain.factors, chain.vectors[0]
     n = len(factors)
-    anchor = n - n  # Not the literal 0, for which the elimination would be compiled again.
+    anchor = FIRST
     # The derivative is accurate only if the anchor is a state that the chain really visits.
     for _ in range(2):
         _eliminate(chain, rates, values, anchor)
@@ -85,11 +86,25 @@ def stationary(chain: Chain, rates: Ints, values: Floats, slot: int) -> None:
 
 
 @in_place
+def stationary(chain: Chain, rates: Ints, values: Floats, slot: int) -> None:
+    """Write the distribution to `values[slot:]`, from the edges' rates at `values[rates]`."""
+    if not relax(chain.sources, chain.targets, rates, values, chain.vectors, WEIGHTS):
+        _reduce(chain, rates, values, slot)
+        return
+    chain.memo[0] = -1
+    weights, total = chain.vectors[CURRENT], 0.0
+    for weight in weights:
+        total += weight
+    for k in range(len(weights)):
+        values[slot + k] = weights[k] / total
+
+
+@in_place
 def stationary_adjoint(
     chain: Chain, rates: Ints, values: Floats, adjoints: Floats, slot: int
 ) -> None:
     """Carry `adjoints[slot:]` back to the rates, by solving the chain's Poisson equation."""
-    factors, potential = chain.factors, chain.vector
+    factors, potential, excess = chain.factors, chain.vectors[CURRENT], chain.vectors[RIGHT_SIDE]
     n = len(factors)
     mean, size = 0.0, 0.0
     for k in range(n):
@@ -97,21 +112,26 @@ def stationary_adjoint(
         size += abs(adjoints[slot + k])
     if size == 0.0:
         return
-    if chain.memo[0] != slot:
-        stationary(chain, rates, values, slot)
-    anchor = chain.memo[1]
     for k in range(n):
-        potential[k] = adjoints[slot + _swapped(k, anchor)] - mean
-    for k in range(n - 1, 0, -1):
-        potential[k] /= factors[k, k]
-        for i in range(k):
-            potential[i] += factors[i, k] * potential[k]
-    potential[0] = 0.0
-    for k in range(1, n):
-        total = 0.0
-        for j in range(k):
-            total += factors[k, j] * potential[j]
-        potential[k] += total / factors[k, k]
+        excess[k] = adjoints[slot + k] - mean
+    anchor = FIRST
+    factored = chain.memo[0] == slot
+    if factored or not relax(chain.sources, chain.targets, rates, values, chain.vectors, POTENTIAL):
+        if not factored:
+            _reduce(chain, rates, values, slot)
+        anchor = chain.memo[1]
+        for k in range(n):
+            potential[k] = excess[_swapped(k, anchor)]
+        for k in range(n - 1, 0, -1):
+            potential[k] /= factors[k, k]
+            for i in range(k):
+                potential[i] += factors[i, k] * potential[k]
+        potential[0] = 0.0
+        for k in range(1, n):
+            total = 0.0
+            for j in range(k):
+                total += factors[k, j] * potential[j]
+            potential[k] += total / factors[k, k]
     for edge in range(len(rates)):
         source, target = chain.sources[edge], chain.targets[edge]
         gain = potential[_swapped(target, anchor)] - potential[_swapped(source, anchor)]

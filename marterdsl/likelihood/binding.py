@@ -54,7 +54,8 @@ class Binding:
         start = (builder.constant(1),) if process.clock == "trial" else process.start
         plan = geometry.plan(model, builder)
         roots = [*np.unique(self.events.nodes).tolist(), *start, *process.start]
-        roots += [item.node for item in (*process.edges, *model.constraints, *plan.remaining)]
+        roots += [edge.node for edge in process.edges]
+        roots += [constraint.node for constraint in (*model.constraints, *plan.remaining)]
         roots += [*(process.long_run or ()), *(quantity.node for quantity in model.quantities)]
         self.expansion = Expansion(builder.freeze(), model.parameters, roots, self.contexts)
         self.tape = self.expansion.tape

@@ -58,7 +58,7 @@ def _verify_values(design: Dataset, name: str, column: Column, *, numeric: bool)
         bad = ~np.isfinite(numbers)
     else:
         bad = np.array([not level for level in column.levels]) & (len(column.levels) > 1)
-    rows = np.flatnonzero(bad[column.codes]) if bad.any() else ()
+    rows = np.flatnonzero(bad[column.codes]).tolist() if bad.any() else []
     if len(rows):
         value = column.levels[column.codes[rows[0]]]
         problem = f"holds {value!r}, which is not a number" if value else "is empty"

@@ -19,7 +19,8 @@ class Distinct(NamedTuple):
 
 def distinct(rows: int, columns: Iterable[tuple[Ints, int]]) -> Distinct:
     """`columns` gives each column with a bound that its values stay below."""
-    keys, bound = np.zeros(rows, np.int32), 1
+    keys: Ints = np.zeros(rows, np.int32)
+    bound = 1
     for values, size in columns:
         if size <= 1:
             continue

@@ -45,6 +45,7 @@ def encode(binding: Binding, rows: Rows) -> Encoding:
     tables = _version(binding, contexts, 1)
     n_symbols = int(symbols.max()) + 1
 
+    opened: Ints
     if binding.process.clock == "participant":
         terms = _pooled(terms, symbols, np.cumsum(gaps == FRESH) - 1, rows.weights)
         n_symbols, counted = len(starts), None
@@ -72,7 +73,10 @@ def encode(binding: Binding, rows: Rows) -> Encoding:
         )
         raise DataError(message, binding.process.span, "use fewer states, or --each triple")
     sequences = Sequences(
-        *(np.ascontiguousarray(array, np.int32) for array in (first, starts, symbols, tables)),
+        first=_narrow(first),
+        starts=_narrow(starts),
+        symbols=_narrow(symbols),
+        tables=_narrow(tables),
         start_slots=binding.start_slots,
         logliks=np.zeros(len(starts)),
         weights=np.empty(longest * width),
@@ -86,6 +90,10 @@ def encode(binding: Binding, rows: Rows) -> Encoding:
 
 Terms = tuple[Ints, Ints, Ints]
 """The symbol, event and count of each term, sorted by symbol."""
+
+
+def _narrow(array: Ints) -> Ints:
+    return np.ascontiguousarray(array, np.int32)
 
 
 def _version(binding: Binding, contexts: Ints, part: int) -> Ints:

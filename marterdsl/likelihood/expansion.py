@@ -164,7 +164,7 @@ class Expansion:
             _join([topology.sources]),
             _join([topology.targets]),
             np.zeros((n, n)),
-            np.zeros(n),
+            np.zeros((4, n)),
             np.full(2, -1, np.int32),
         )
         flat = _join(arguments)

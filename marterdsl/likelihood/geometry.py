@@ -152,7 +152,8 @@ class Coordinates:
         )
         origins = np.where(below, self.lower, np.where(above, self.upper, 0.0))
         spans = np.where(below & above, self.upper - self.lower, np.where(above, -1.0, 1.0))
-        groups, rests, n_groups = np.full(count, -1), [], 0
+        groups, n_groups = np.full(count, -1), 0
+        rests: list[int] = []
         for simplex in chosen.simplexes:
             for member, span in simplex.spans.items():
                 copies = slice(expansion.first_copy[member], expansion.first_copy[member + 1])

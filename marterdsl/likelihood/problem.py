@@ -89,7 +89,9 @@ class Problem:
             8 * len(emission.shift) + len(emission.events) + 4 * len(emission.slots)
         )
         nanoseconds += 8 * len(binding.tape.arguments) + 2 * steps.tables.size
-        nanoseconds += (binding.tape.ops == Op.STATIONARY).sum() * (0.15 * n**3 + 4 * n**2)
+        nanoseconds += (binding.tape.ops == Op.STATIONARY).sum() * min(
+            0.1 * n**3 + 4 * n**2, 1e6 + 1000 * entries
+        )
         if binding.timing:
             nanoseconds += (60 * len(steps.tables) + 40 * n * len(steps.slots)) * entries
         return 1e-9 * float(1500 + nanoseconds)

@@ -34,7 +34,7 @@ def summarize(
         summaries.append(
             ModelPower(
                 model=model.name,
-                parent=model.parent and model.parent.name,
+                parent=model.parent.name if model.parent else None,
                 gof_rejects=_rate(f.gof_p <= alpha for f in findings if f.gof_p is not None),
                 versus_parent_rejects=_rate(
                     f.parent_p <= alpha for f in findings if f.parent_p is not None

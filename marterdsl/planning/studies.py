@@ -52,5 +52,5 @@ def _finding(analyst: Analyst, model: Model) -> Finding | str:
         return f"{type(error).__name__}: {error}"
     if not fit.converged:
         return "the fit did not converge"
-    parent_p = fit.versus_parent and fit.versus_parent.p
+    parent_p = fit.versus_parent.p if fit.versus_parent else None
     return Finding(fit.gof.p, parent_p, fit.aic, fit.bic, fit.parameters)

@@ -146,8 +146,18 @@ def test_the_partition_has_sixteen_cells(criterion):
     assert gof.df == 5
 
 
+def test_a_limit_stops_at_the_most_that_the_model_allows():
+    # prob[211] is r^2 / (1 + r + r^2 + r^3) with r = q / p, which never passes 0.27695.
+    data = marterdsl.run("trans1", set={"p": 0.05, "q": 0.08}, sessions=300, seed=1)
+    found = marterdsl.fit("trans1", data, bootstrap=0).fits[0].parameters["prob[211]"]
+    assert found.upper == pytest.approx(0.27695, abs=2e-4)
+
+
 def test_a_chains_exit_bound_can_be_its_optimum(tmp_path):
-    text = "parameters { p, q }\ntransitions { 111 -> 221: p, 111 -> 222: q, 221 -> 111: 2 * p, 221 -> 222: q / 2, 222 -> 111: 0.5 }"
+    text = (
+        "parameters { p, q }\ntransitions { 111 -> 221: p, 111 -> 222: q, "
+        "221 -> 111: 2 * p, 221 -> 222: q / 2, 222 -> 111: 0.5 }"
+    )
     data = sessions(*["111 111", "221 221"] * 10, "222 222")
     (fit,) = marterdsl.fit(
         spec_file(tmp_path, text + "\nerrors { all: 0.01 }"), data, bootstrap=0

@@ -37,6 +37,9 @@ MODELS = {
     "rates by phase": FEW + "parameters { r in 0..inf by phase }\nrates { 111 <-> 221 <-> 222: r }",
     "sparse": FOUR_CHOICES + "transitions { s -> t where distance(s, t) == 1 and t in 1???: 0.05\n"
     "1111 -> 2222: free }",
+    "sparse and large": "design { choices q1, q2, q3, q4, q5, q6, q7, q8 }\nparameters { p, q }\n"
+    "transitions { s -> t where distance(s, t) == 1 and t in 1???????: p\n"
+    "s -> t where distance(s, t) == 1 and t in 2???????: q / 2 }",
     "dense": FOUR_CHOICES + "parameters { p }\ntransitions { s -> t where distance(s, t) < 4: p }",
     "by participant": FEW + "parameters { p by participant\ne by participant, phase }\n"
     "transitions { 111 <-> 221 -> 222: p, 222 -> 111: 0.3 }\nerrors { all: e, CA: e / 2 }",

@@ -15,7 +15,8 @@ from marterdsl.simulate.simulator import Simulator
 UNLIKELY = 1e-4
 TWO = "design { choices q1, q2 }\n"
 MODELS = {
-    "mixture": "mixture { 11: 0.2, 12: 0.5, 22: rest }\nerrors { q1: 0.1, q2 when 1: 0.3, q2 when 2: 0.2 }",
+    "mixture": "mixture { 11: 0.2, 12: 0.5, 22: rest }\n"
+    "errors { q1: 0.1, q2 when 1: 0.3, q2 when 2: 0.2 }",
     "per trial": "mixture per trial { 11: 0.2, 22: rest }\nerrors { all: 0.1 }",
     "per replicate": "mixture per replicate { 11: 0.2, 22: rest }\nerrors { all: 0.1 }",
     "per participant": "mixture per participant { 11: 0.2, 22: rest }\nerrors { all: 0.2 }",
@@ -74,7 +75,8 @@ def test_pinned_binary_probabilities():
             "needs a value for q",
         ),
         (
-            "parameters { a = 0.1, b = 0.2 }\nerrors { all: a, CA: b }\nmixture { 111: 1 }\nconstraints { a >= b }",
+            "parameters { a = 0.1, b = 0.2 }\nerrors { all: a, CA: b }\nmixture { 111: 1 }\n"
+            "constraints { a >= b }",
             {},
             "a >= b",
         ),

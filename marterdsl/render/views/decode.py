@@ -3,7 +3,6 @@
 from collections import Counter
 from string import ascii_letters
 
-from marterdsl.datasets.wording import counted
 from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text
 from marterdsl.render.cells import group_label, visible
 from marterdsl.render.views.reading import reading_blocks
@@ -22,9 +21,7 @@ def blocks(result: DecodeResult) -> list[Block]:
         shown += _decoding(decoding)
     if len(result.results) > MOST_GROUPS:
         shown.append(
-            Text(
-                f"{counted(len(result.results) - MOST_GROUPS, 'more group')}: -o FILE.csv writes them all."
-            )
+            Text(f"The first {MOST_GROUPS} of {len(result.results):,} groups; -o FILE.csv has all.")
         )
     return shown
 
@@ -66,7 +63,7 @@ def _decoding(decoding: Decoding) -> list[Block]:
         )
         shown.append(
             Text(
-                f"In the long run, intransitive states take {cyclic.estimate:.1%} of the time{limits}.",
+                f"Intransitive states take {cyclic.estimate:.1%} of the long run{limits}.",
                 "verdict",
             )
         )

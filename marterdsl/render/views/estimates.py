@@ -41,7 +41,8 @@ def estimate_blocks(fit: Fit) -> list[Block]:
 def _row(name: str, e: Estimate) -> list[Cell]:
     if e.fixed:
         return [name, e.estimate, None, None, None, "fixed"]
-    return [name, e.estimate, e.se, e.lower, e.upper, "not estimable" if e.estimate is None else ""]
+    absent = "not estimable" if e.lower is None else "never left"
+    return [name, e.estimate, e.se, e.lower, e.upper, absent if e.estimate is None else ""]
 
 
 def _chosen(kind: str, estimates: dict[str, Estimate], fit: Fit) -> dict[str, Estimate]:
@@ -52,7 +53,7 @@ def _chosen(kind: str, estimates: dict[str, Estimate], fit: Fit) -> dict[str, Es
         estimates = {n: e for n, e in estimates.items() if (e.estimate, e.lower) not in declared}
     if len(estimates) <= MOST_OF_A_KIND:
         return estimates
-    if kind != "prob":
+    if kind != "prob" or all(e.fixed for e in estimates.values()):
         return {}
     largest = sorted(estimates, key=lambda name: -(estimates[name].estimate or 0.0))[
         :MOST_OF_A_KIND

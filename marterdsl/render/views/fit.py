@@ -41,14 +41,10 @@ def fit_blocks(fit: Fit) -> list[Block]:
     tests = [("goodness of fit", fit.gof)]
     if fit.versus_parent:
         tests.append((f"against {fit.versus_parent.against}", fit.versus_parent))
-    methods = " ".join(
-        f"{name.capitalize()[0]}{name[1:]}: {_method(test, name)}." for name, test in tests
-    )
+    methods = " ".join(f"{_capital(name)}: {_method(test, name)}." for name, test in tests)
     return [
         Heading(_titled(f"Fit of {fit.model}", fit)),
-        Text(
-            f"{fit.description[0].upper()}{fit.description[1:]}, fitted by {criterion} to {_size(fit)}.{agreement}"
-        ),
+        Text(f"{_capital(fit.description)}, fitted by {criterion} to {_size(fit)}.{agreement}"),
         *estimate_blocks(fit),
         Table(
             "Tests",
@@ -64,6 +60,10 @@ def fit_blocks(fit: Fit) -> list[Block]:
         *(Text(note, "warning") for note in fit.notes),
         Text(fit_verdict(fit), "verdict"),
     ]
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _method(test: Test, name: str) -> str:
@@ -200,7 +200,7 @@ def _estimates_by_group(fits: list[Fit]) -> Table:
 def _tally(position: int, groups: list[list[Fit]]) -> str:
     fits = [fits[position] for fits in groups]
     rejected = sum(fit.gof.p is not None and fit.gof.p <= 0.05 for fit in fits)
-    sentence = f"At the 5% level, {fits[0].model} fails its check of fit in {rejected} of {len(fits)} groups"
+    sentence = f"At the 5% level, {fits[0].model} misfits in {rejected} of {len(fits)} groups"
     tests = [fit.versus_parent for fit in fits if fit.versus_parent]
     if tests:
         count = sum(test.p is not None and test.p <= 0.05 for test in tests)

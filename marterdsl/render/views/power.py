@@ -23,7 +23,9 @@ def blocks(result: PowerResult) -> list[Block]:
     shown: list[Block] = [
         Heading(f"Power, with {result.model} as the truth"),
         Text(
-            f"{result.studies:,} simulated studies of each size{f' ({constant})' if constant else ''}. Seed {result.seed}."
+            f"{result.studies:,} simulated studies of each size"
+            + (f" ({constant})" if constant else "")
+            + f". Seed {result.seed}."
         ),
         Table(
             "Share of studies",
@@ -55,8 +57,8 @@ def blocks(result: PowerResult) -> list[Block]:
     for size, model in cases:
         if model.failed:
             at = f"{size.participants} x {size.sessions} sessions"
-            text = f"{model.model} at {at}: {model.failed} failed fits are left out. The first: {model.failure}."
-            shown.append(Text(text, "warning"))
+            text = f"{model.model} at {at}: {model.failed} failed fits are left out."
+            shown.append(Text(f"{text} The first: {model.failure}.", "warning"))
     return shown
 
 
@@ -113,7 +115,7 @@ def _rates(model: ModelPower) -> list[Rate | None]:
 
 
 def _spelt(rate: Rate | None) -> str | None:
-    return rate and f"{rate.rate:.3f} ({rate.se:.3f})"
+    return f"{rate.rate:.3f} ({rate.se:.3f})" if rate else None
 
 
 def _numbers(rate: Rate | None) -> list[Cell]:

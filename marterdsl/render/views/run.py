@@ -9,8 +9,9 @@ MOST_STATES = 24
 
 def blocks(result: RunResult) -> list[Block]:
     size = (
-        f"{counted(result.sessions, 'session')} from {counted(result.participants, 'participant')}, "
-        f"with {counted(result.replicates, 'replicate')} of {counted(len(result.choices), 'choice')}"
+        f"{counted(result.sessions, 'session')} from "
+        f"{counted(result.participants, 'participant')}, with "
+        f"{counted(result.replicates, 'replicate')} of {counted(len(result.choices), 'choice')}"
     )
     shown: list[Block] = [
         Heading(f"Simulation of {result.model}"),
