@@ -43,30 +43,26 @@ class Workers:
         The first tasks run here, which times them and leaves compiled kernels in the cache.
         """
         with progress.task(label, len(tasks)) as advance:
-            done, pace, began = 0, 0.0, 0.0
-            while done < len(tasks) and not self._worth_sharing(done, len(tasks), pace):
-                before = time.perf_counter()
+            done, seconds = 0, 0.0
+            while done < len(tasks) and not self._worth_sharing(done, len(tasks), seconds):
+                began = time.perf_counter()
                 (outcome,) = _run_batch(function, tasks[done : done + 1])
-                now = time.perf_counter()
-                # The first task may have paid for imports, so it sets the pace only if it is long.
-                if done == 0:
-                    began = now
-                    pace = now - before if now - before > WORTH_WORKERS_SECONDS else 0.0
-                else:
-                    pace = (now - began) / done
+                # The first task may have paid for imports and compiling, so it sets no pace.
+                seconds += time.perf_counter() - began if done else 0.0
                 done += 1
                 advance(1)
                 yield outcome
             if done < len(tasks):
-                for outcome in self._share(function, tasks[done:], pace):
+                for outcome in self._share(function, tasks[done:], seconds / max(done - 1, 1)):
                     advance(1)
                     yield outcome
 
-    def _worth_sharing(self, done: int, total: int, pace: float) -> bool:
-        if self.scheduler:
+    def _worth_sharing(self, done: int, total: int, seconds: float) -> bool:
+        if done < 2 or self.scheduler:
             return done >= 2
-        enough = total - done > 1 and pace * (total - done) > WORTH_WORKERS_SECONDS
-        return enough and self._cores() > 1
+        remaining = seconds / (done - 1) * (total - done)
+        long = seconds > WORTH_WORKERS_SECONDS / 8 and remaining > WORTH_WORKERS_SECONDS
+        return long and total - done > 1 and self._cores() > 1
 
     def _cores(self) -> int:
         import loky
@@ -76,15 +72,24 @@ class Workers:
     def _share(
         self, function: Callable[[Task], Outcome], tasks: Sequence[Task], pace: float
     ) -> Iterator[Outcome]:
+        """This process is one of the local workers, so none of its time goes on their start-up."""
         with self._executor() as (executor, width):
-            size = max(1, min(int(BATCH_SECONDS / max(pace, 1e-6)), len(tasks) // (4 * width)))
-            running: deque[Future[list[Outcome]]] = deque()
+            size = max(1, min(int(BATCH_SECONDS / max(pace, 1e-6)), len(tasks) // (8 * width)))
+            started: deque[Future[list[Outcome]]] = deque()
             for first in range(0, len(tasks), size):
-                running.append(executor.submit(_run_batch, function, tasks[first : first + size]))
-                if len(running) > 8 * width:
-                    yield from running.popleft().result()
-            while running:
-                yield from running.popleft().result()
+                batch = tasks[first : first + size]
+                # Near the end, workers hold no batch in reserve that this process could be doing.
+                depth = 2 * width if len(tasks) - first > 4 * width * size else width
+                busy = sum(not future.done() for future in started) >= depth
+                if busy and not self.scheduler:
+                    started.append(Future())
+                    started[-1].set_result(_run_batch(function, batch))
+                else:
+                    started.append(executor.submit(_run_batch, function, batch))
+                while started and (started[0].done() or len(started) > 32 * width):
+                    yield from started.popleft().result()
+            while started:
+                yield from started.popleft().result()
 
     @contextmanager
     def _executor(self) -> Iterator[tuple[Executor, int]]:
@@ -94,10 +99,10 @@ class Workers:
             return
         import loky
 
-        cores = self._cores()
-        pool = loky.ProcessPoolExecutor(cores, initializer=_leave_interrupts, env=_ONE_THREAD)
+        others = self._cores() - 1
+        pool = loky.ProcessPoolExecutor(others, initializer=_leave_interrupts, env=_ONE_THREAD)
         try:
-            yield pool, cores
+            yield pool, others
         finally:
             pool.shutdown(kill_workers=True)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -46,6 +47,12 @@ class Tally:
     p: float | None = None
 
     def count(self, value: float, *, may_stop: bool) -> None:
+        """NaN stands for a resample that could not be fitted."""
+        if self.p is not None:
+            return
+        if np.isnan(value):
+            self.failed += 1
+            return
         self.resamples += 1
         self.exceedances += bool(value >= self.observed - TIE * max(1.0, abs(self.observed)))
         if may_stop and self.exceedances == ENOUGH_EXCEEDANCES:
@@ -79,18 +86,17 @@ def bootstrap_p(
     """
     tallies = [Tally(value) for value in observed]
     draw = partial(_draw, statistics, [seed] if isinstance(seed, int) else list(seed))
-    numbers = range(MOST_RESAMPLES if requested is None else requested)
-    with closing(workers.map(draw, numbers, label)) as resamples:
-        for values in resamples:
-            for position, tally in enumerate(tallies):
-                if tally.p is not None:
-                    continue
-                if values is None or np.isnan(values[position]):
-                    tally.failed += 1
-                else:
-                    tally.count(values[position], may_stop=requested is None)
-            if all(tally.p is not None for tally in tallies):
-                break
+    # Each stage ends where a verdict may, so workers are not started for resamples never drawn.
+    ends = [at for at, _ in CLEARLY_SMALL] + [MOST_RESAMPLES] if requested is None else [requested]
+    for begin, end in pairwise([0, *ends]):
+        with closing(workers.map(draw, range(begin, end), label)) as resamples:
+            for values in resamples:
+                for position, tally in enumerate(tallies):
+                    tally.count(
+                        np.nan if values is None else values[position], may_stop=requested is None
+                    )
+                if all(tally.p is not None for tally in tallies):
+                    return tallies
     for tally in tallies:
         tally.close()
     return tallies

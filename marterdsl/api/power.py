@@ -11,11 +11,10 @@ from marterdsl.api.settings import Assignments, SavedFit, Settings
 from marterdsl.api.simulations import prepare
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
 from marterdsl.diagnostics import MarterError, UsageError
-from marterdsl.fitting.estimation import Method
 from marterdsl.model.model import Model
 from marterdsl.parallel import Workers
 from marterdsl.planning.rates import summarize
-from marterdsl.planning.studies import Study
+from marterdsl.planning.studies import Plan, Study
 from marterdsl.resampling import verify_resamples, verify_seed
 from marterdsl.results.power import PowerResult, SizePower
 from marterdsl.simulate.simulator import Simulator
@@ -54,18 +53,14 @@ def power(
     models = _fitted_models(fit or spec, source.model)
     sizes = product(*(_listed(given) for given in (participants, sessions, replicates)))
     simulators = [Simulator(source.model, source.design(s, p, r)) for p, s, r in sizes]
+    plan = Plan([Study(one, models, resamples, verify_seed(seed)) for one in simulators])
+    found = list(workers.map(plan, range(studies * len(simulators)), "Simulating studies"))
     results = []
-    for simulator in simulators:
-        design = simulator.design
-        people = len(design.participant_bounds()) - 1
-        size = round(len(design) / people), people, design.responses.shape[1]
-        study = Study(simulator, models, Method(), resamples, (verify_seed(seed), *size))
-        found = list(
-            workers.map(study, range(studies), f"Studies of {people} x {size[0]} sessions")
-        )
-        summaries = summarize(models, found, simulator.truths(), alpha)
+    for at, study in enumerate(plan.studies):
+        summaries = summarize(models, found[at :: len(simulators)], study.simulator.truths(), alpha)
+        length, people, repeats = study.size
         results.append(
-            SizePower(sessions=size[0], participants=people, replicates=size[2], models=summaries)
+            SizePower(sessions=length, participants=people, replicates=repeats, models=summaries)
         )
     if all(model.failed == studies for size in results for model in size.models):
         raise MarterError(f"no simulated study could be fitted: {results[0].models[0].failure}")

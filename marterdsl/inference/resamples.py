@@ -1,6 +1,6 @@
 """Drawing data from a fitted model and fitting them again, for bootstrap tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,6 +34,10 @@ class Resampler:
             self._chances = self._tables[0].chances(self._theta).clip(0)
         else:
             self._rows = [single_rows(one.binding) for one in both]
+
+    def spare_extra_starts(self) -> None:
+        """For observed statistics so large that no better optimum could change a comparison."""
+        self._refitters = [replace(one, points=one.points[:2]) for one in self._refitters]
 
     @property
     def cost(self) -> float:

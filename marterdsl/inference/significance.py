@@ -10,6 +10,7 @@ from marterdsl.results.fit import Test
 
 AFFORDABLE = 0.025
 """Nominal seconds for one resample, up to which the bootstrap is the default."""
+OVERWHELMING = 1e-50
 TOO_COSTLY = "chi-square, as resampling this model is slow; ask for it with --bootstrap 199"
 
 
@@ -128,6 +129,8 @@ def _calibrated(
     else:
         pearson = estimation.method.criterion.pearson
         observed = [(test.chi2 if pearson else test.G) or 0.0 for test in tests]
+        if all((test.p_asymptotic or 1.0) < OVERWHELMING for test in tests):
+            resampler.spare_extra_starts()
         label = f"Resampling {estimation.binding.model.name}"
         tallies = bootstrap_p(
             resampler, observed, resampling.requested, resampling.seed, resampling.workers, label

@@ -74,7 +74,8 @@ def _forward(
             if steps.dense:
                 _carry(width, alpha, here - width, steps.tables, table, alpha, here)
             else:
-                _scatter(steps, table, alpha[here - width : here], alpha[here : here + width])
+                before, after = alpha[here - width : here], alpha[here : here + width]
+                _scatter(steps.row_first, steps.columns, steps.tables[table], before, after)
         sums = spread(0.0)
         for j in range(0, width, LANES):
             joint = times(load(alpha, here + j), load(emission.relative, symbol * width + j))
@@ -117,7 +118,13 @@ def _backward(
             return
         table = sequences.tables[np.uint64(begin + t)]
         if not steps.dense:
-            _gather(steps, table, alpha[here - width : here], carried, beta)
+            for i in range(width):
+                weight, leaving = alpha[here - width + i], 0.0
+                for entry in range(steps.row_first[i], steps.row_first[i + 1]):
+                    onward = carried[steps.columns[np.uint64(entry)]]
+                    leaving += steps.tables[np.uint64(table), np.uint64(entry)] * onward
+                    owed[np.uint64(table), np.uint64(entry)] += weight * onward
+                beta[i] = leaving
             continue
         _carry(width, carried, ZERO, steps.transposed, table, beta, ZERO)
         for i in range(width):
@@ -128,25 +135,12 @@ def _backward(
 
 
 @in_place
-def _scatter(steps: Steps, table: int, before: Floats, after: Floats) -> None:
-    moves = steps.tables[table]
+def _scatter(row_first: Ints, columns: Ints, moves: Floats, before: Floats, after: Floats) -> None:
     for j in range(len(after)):
         after[j] = 0.0
     for i in range(len(before)):
-        for entry in range(steps.row_first[i], steps.row_first[i + 1]):
-            after[steps.columns[np.uint64(entry)]] += before[i] * moves[np.uint64(entry)]
-
-
-@in_place
-def _gather(steps: Steps, table: int, before: Floats, carried: Floats, beta: Floats) -> None:
-    moves, owed = steps.tables[table], steps.adjoints[table]
-    for i in range(len(before)):
-        leaving = 0.0
-        for entry in range(steps.row_first[i], steps.row_first[i + 1]):
-            ahead = carried[steps.columns[np.uint64(entry)]]
-            leaving += moves[np.uint64(entry)] * ahead
-            owed[np.uint64(entry)] += before[i] * ahead
-        beta[i] = leaving
+        for entry in range(row_first[i], row_first[i + 1]):
+            after[columns[np.uint64(entry)]] += before[i] * moves[np.uint64(entry)]
 
 
 @unrolled

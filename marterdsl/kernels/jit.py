@@ -46,11 +46,6 @@ def unrolled(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def pasted(function: Function) -> Function:
-    """Paste a thin wrapper into its callers, so that what it calls is not optimised once more."""
-    return cast(Function, numba.njit(inline="always", **_IN_PLACE)(function))
-
-
 def integers(*values: int) -> list[int]:
     """Constants to pass between compiled functions, each of which Numba would otherwise compile
     again for every plain constant that it is given."""

@@ -122,13 +122,15 @@ def evaluate(arrays: Arrays, objective: Objective, theta: Floats) -> float:
         tape.adjoints[slot] = 0.0
 
     which, weights, table = objective.which, objective.weights, objective.table
-    if len(table.cells):
-        for sequence in range(len(weights)):
-            weights[sequence] = 0.0
-    value = forward_backward(sequences, emission, steps, tape, which, weights)
-    if len(table.cells):
-        value = _fit_of_table(table, sequences.logliks, weights)
-        forward_backward(sequences, emission, steps, tape, which, weights)
+    # A table takes two passes: one with no weights for its cells, and one for its gradient.
+    tabled, value = len(table.cells) > 0, 0.0
+    for sequence in range(len(weights) if tabled else 0):
+        weights[sequence] = 0.0
+    for second in range(1 + tabled):
+        if second:
+            value = _fit_of_table(table, sequences.logliks, weights)
+        loglik = forward_backward(sequences, emission, steps, tape, which, weights)
+        value = value if tabled else loglik
 
     count_events(emission)
     emission_adjoint(emission, tape.values, tape.adjoints)

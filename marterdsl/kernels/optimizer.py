@@ -17,7 +17,7 @@ from marterdsl.kernels.chart import (
     pull_back,
     to_parameters,
 )
-from marterdsl.kernels.jit import in_place, in_place_kernel, integers, pasted
+from marterdsl.kernels.jit import in_place, in_place_kernel, integers
 from marterdsl.kernels.objective import Arrays, Objective, evaluate
 
 MEMORY = 16
@@ -27,6 +27,7 @@ CHANGES = MOVES + MEMORY
 WORK_ROWS = CHANGES + MEMORY
 CONVERGED, OUT_OF_ITERATIONS, STALLED, UNDEFINED = range(4)
 LONGEST_STEP = 0.5
+MOST_TRIES = 40
 MOST_RELEASES = 4
 
 
@@ -99,17 +100,31 @@ def _release(chart: Chart, work: Floats, tolerance: float) -> bool:
     return released
 
 
-@pasted
-def _visit(arrays: Arrays, objective: Objective, chart: Chart, work: Floats, count: int) -> float:
-    x, theta, tape = work[X], work[THETA], arrays.tape
-    to_parameters(chart, x, theta)
-    value = evaluate(arrays, objective, theta[:count])
-    slopes, gradient, information = work[SLOPES], work[GRADIENT], work[INFORMATION]
-    pull_back(chart, x, theta, tape.adjoints, tape.pulls, slopes, gradient, information)
-    size = 0.0
-    for i in range(len(x)):
-        size += abs(gradient[i])
-    return value if math.isfinite(value + size) else -math.inf
+@in_place
+def _next_step(
+    step: float, reach: float, tries: int, slopes: tuple[float, float], gain: float, noise: float
+) -> float:
+    """The line search: the same step if it will do, or else the next to try.
+
+    `slopes` are those at the old point and the new. A `reach` of 0 forbids growing.
+    """
+    promised = step * slopes[0]
+    if gain >= 1e-4 * promised - noise:
+        still_steep = slopes[1] > 0.9 * slopes[0] and promised > noise
+        return min(4.0 * step, reach) if still_steep and step < reach else step
+    if tries > MOST_TRIES:
+        return 0.0
+    return step * min(max(0.5 * promised / (promised - gain), 0.1), 0.5)
+
+
+@in_place
+def _remember(work: Floats, scalars: Floats, stored: int) -> float:
+    """Put the last move and its change of gradient in the next place. Returns their product."""
+    k = stored % MEMORY
+    _combine(work, MOVES + k, X, -1.0, OLD_X)
+    _combine(work, CHANGES + k, OLD_GRADIENT, -1.0, GRADIENT)
+    scalars[0, k] = _dot(work, MOVES + k, CHANGES + k)
+    return float(scalars[0, k])
 
 
 @in_place_kernel
@@ -128,56 +143,61 @@ def climb(
     `work` has WORK_ROWS rows, `scalars` is [2, MEMORY], and `count` is the number of parameters.
     Returns the value, a status and the number of iterations.
     """
-    value = _visit(arrays, objective, chart, work, count)
-    if value == -math.inf:
-        return value, UNDEFINED, 0
-    stored, kept, quiet, releases = NONE, NONE, 0, 0
-    for iteration in range(most_iterations):
-        noise = 1e-14 * abs(value) + 1e-13
+    # One loop with one evaluation, as every call that passes the arrays is slow to compile.
+    tape, theta = arrays.tape, work[THETA]
+    stored, kept, tries, quiet, releases, iterations = NONE, NONE, NONE, 0, 0, 0
+    before, step, slope, reach = -math.inf, 0.0, 0.0, 0.0
+    while True:
+        to_parameters(chart, work[X], theta)
+        value = evaluate(arrays, objective, theta[:count])
+        pull_back(
+            chart,
+            work[X],
+            theta,
+            tape.adjoints,
+            tape.pulls,
+            work[SLOPES],
+            work[GRADIENT],
+            work[INFORMATION],
+        )
+        if not math.isfinite(value + _dot(work, GRADIENT, GRADIENT)):
+            value = -math.inf
+        if not iterations and value == -math.inf:
+            return value, UNDEFINED, 0
+        noise = 1e-14 * abs(before if iterations else value) + 1e-13
+
+        if tries:
+            slopes = slope, _dot(work, GRADIENT, DIRECTION)
+            following = _next_step(step, reach, tries, slopes, value - before, noise)
+            if following != step:
+                step, reach, tries = following, reach if following > step else 0.0, tries + 1
+                _combine(work, X, OLD_X, step, DIRECTION)
+                continue
+            curvature, promised = _remember(work, scalars, stored), step * slope
+            if promised < noise and slope > tolerance + noise:
+                if not kept:
+                    return value, STALLED if slope > 1e3 * tolerance else CONVERGED, iterations
+                kept = NONE
+            elif curvature > 1e-8 * promised > 0.0:
+                stored, kept = stored + 1, min(kept + 1, MEMORY)
+            else:
+                kept = min(kept, MEMORY - 1)
+            quiet = quiet + 1 if max(slope, value - before) < tolerance + noise else 0
+            if quiet >= 2:
+                if releases >= MOST_RELEASES or not _release(chart, work, tolerance + noise):
+                    return value, CONVERGED, iterations
+                before, tries, quiet, releases = value, NONE, 0, releases + 1
+                continue
+        elif value < before - 1.0:  # The release did harm: go back, and try no other.
+            _combine(work, X, OLD_X, step, DIRECTION)
+            before, releases = -math.inf, MOST_RELEASES
+            continue
+
+        if iterations == most_iterations:
+            return value, OUT_OF_ITERATIONS, iterations
         _direct(work, scalars, stored, kept)
         _combine(work, OLD_X, X, 0.0, X)
         _combine(work, OLD_GRADIENT, GRADIENT, 0.0, GRADIENT)
-        slope, before = _dot(work, GRADIENT, DIRECTION), value
-
-        reach = _reach(chart, work)
-        step, shrunk = min(1.0, reach), False
-        for _ in range(40):
-            _combine(work, X, OLD_X, step, DIRECTION)
-            value = _visit(arrays, objective, chart, work, count)
-            if value >= before + 1e-4 * step * slope - noise:
-                steep = _dot(work, GRADIENT, DIRECTION) > 0.9 * slope
-                if shrunk or step >= reach or not steep or step * slope < noise:
-                    break
-                step = min(4.0 * step, reach)
-            else:
-                peak = 0.5 * slope * step / (slope * step + before - value)
-                step, shrunk = step * min(max(peak, 0.1), 0.5), True
-        else:
-            _combine(work, X, OLD_X, 0.0, OLD_X)
-            value, step = _visit(arrays, objective, chart, work, count), 0.0
-
-        k = stored % MEMORY
-        _combine(work, MOVES + k, X, -1.0, OLD_X)
-        _combine(work, CHANGES + k, OLD_GRADIENT, -1.0, GRADIENT)
-        scalars[0, k] = _dot(work, MOVES + k, CHANGES + k)
-        stuck = step * slope < noise and slope > tolerance + noise
-        if stuck and not kept:
-            return value, STALLED if slope > 1e3 * tolerance else CONVERGED, iteration + 1
-        if stuck:
-            kept = 0
-        elif scalars[0, k] > 1e-8 * step * slope > 0.0:
-            stored, kept = stored + 1, min(kept + 1, MEMORY)
-        else:
-            kept = min(kept, MEMORY - 1)
-
-        quiet = quiet + 1 if max(slope, value - before) < tolerance + noise else 0
-        if quiet >= 2:
-            if releases == MOST_RELEASES or not _release(chart, work, tolerance + noise):
-                return value, CONVERGED, iteration + 1
-            released = _visit(arrays, objective, chart, work, count)
-            quiet, releases = 0, releases + 1
-            if released < value - 1.0:
-                _combine(work, X, OLD_X, step, DIRECTION)
-                return _visit(arrays, objective, chart, work, count), CONVERGED, iteration + 1
-            value = released
-    return value, OUT_OF_ITERATIONS, most_iterations
+        before, slope, reach = value, _dot(work, GRADIENT, DIRECTION), _reach(chart, work)
+        step, tries, iterations = min(1.0, reach), NONE + 1, iterations + 1
+        _combine(work, X, OLD_X, step, DIRECTION)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,17 +31,34 @@ class Finding:
 class Study:
     simulator: Simulator
     models: Sequence[Model]
-    method: Method
     resamples: int | None
-    seed: tuple[int, ...]
+    seed: int
+
+    @cached_property
+    def size(self) -> tuple[int, int, int]:
+        """Mean sessions for each participant, participants, and replicates."""
+        design = self.simulator.design
+        people = len(design.participant_bounds()) - 1
+        return round(len(design) / people), people, design.responses.shape[1]
 
     def __call__(self, number: int) -> list[Finding | str]:
         """For each model its finding, or why there is none."""
-        rng = np.random.default_rng([*self.seed, number])
+        rng = np.random.default_rng([self.seed, *self.size, number])
         dataset = self.simulator.draw(rng).dataset
         resampling = Resampling(self.resamples, int(rng.integers(2**31)), HERE)
-        analyst = Analyst(dataset, {}, self.method, resampling)
+        analyst = Analyst(dataset, {}, Method(), resampling)
         return [_finding(analyst, model) for model in self.models]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Studies of several sizes, taken in turn so that progress is even."""
+
+    studies: Sequence[Study]
+
+    def __call__(self, task: int) -> list[Finding | str]:
+        number, size = divmod(task, len(self.studies))
+        return self.studies[size](number)
 
 
 def _finding(analyst: Analyst, model: Model) -> Finding | str:
