@@ -1,0 +1,100 @@
+"""Whole processes, with start-up and reading included."""
+
+import json
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import marterdsl
+from benchmarks import peers
+from benchmarks.engine import THREE_STATES
+from benchmarks.harness import Comparison, command, process, timed
+
+YARDSTICK = "the peer is only a yardstick for start-up"
+
+
+def _against_import(module: str, lines: list[str]) -> list[Comparison]:
+    baseline, _ = timed(partial(process, "-c", f"import {module}"))
+    return [
+        Comparison(
+            f"`marterdsl {' '.join(Path(word).name for word in line.split())}`",
+            timed(partial(command, *line.split()))[0],
+            f"`import {module}`",
+            baseline,
+            1 / 4,
+            YARDSTICK,
+        )
+        for line in lines
+    ]
+
+
+def _against_hmmlearn(
+    folder: Path, spec: str, states: list[int], sessions: int, target: float
+) -> Comparison:
+    data = folder / "chain.csv"
+    symbols = peers.symbols_of(
+        marterdsl.run("intrans2", sessions=sessions, output=data).dataset.responses
+    )
+    ours, done = timed(partial(command, "fit", spec, data, "--bootstrap", 0, "--json"), 3)
+    theirs, peer = timed(partial(peers.hmm(states).fit, symbols), 1, warm=False)
+    moves = np.array(json.loads(done.output)["fits"][0]["matrices"]["transition"], float)
+    true = np.ix_(*[[states.index(state) for state in peers.INTRANS2]] * 2)
+    misses = [
+        np.abs(matrix[true] - peers.INTRANS2_MOVES).max() for matrix in (moves, peer.transmat_)
+    ]
+    job = f"`marterdsl fit --bootstrap 0`, {len(states)} free states, {sessions:,} sessions"
+    evidence = f"largest error of a transition {misses[0]:.4f} against {misses[1]:.4f}"
+    return Comparison(job, ours, "hmmlearn's fit alone", theirs, target, evidence)
+
+
+def _first_run(folder: Path, data: Path) -> Comparison:
+    cache = {"NUMBA_CACHE_DIR": str(folder / "cache")}
+    cold, warm = (command("fit", "intrans2", data, **cache) for _ in range(2))
+    evidence = "the same output" if cold.output == warm.output else "THE OUTPUTS DIFFER"
+    extra = cold.seconds - warm.seconds
+    return Comparison("compiling, on the first `fit intrans2`", extra, "the limit", 15, 1, evidence)
+
+
+def _two_cores(job: str, *arguments: object) -> Comparison:
+    one, two = (command(*arguments, "--jobs", jobs) for jobs in (1, 2))
+    evidence = "the same output" if one.output == two.output else "THE OUTPUTS DIFFER"
+    return Comparison(f"{job}, two cores", two.seconds, "one core", one.seconds, 1.7, evidence)
+
+
+def measure() -> list[Comparison]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        data, people, three = folder / "data.csv", folder / "people.csv", folder / "three.marter"
+        marterdsl.run("intrans2", output=data)
+        marterdsl.run("intrans2", sessions=30, participants=240, output=people)
+        three.write_text(THREE_STATES)
+        light = ["--help", "check transitive4", "fmt --check intrans2", "compile transitive4"]
+        return [
+            *_against_import("numpy", light),
+            *_against_import("scipy.optimize", ["run intrans2", f"fit transitive4 {data}"]),
+            _against_hmmlearn(folder, "free_chain", list(range(8)), 10_000, 2),
+            _against_hmmlearn(folder, str(three), peers.INTRANS2, 10**6, 10),
+            _first_run(folder, data),
+            _two_cores("15,000 resamples", "fit", "intrans2", data, "--bootstrap", 15_000),
+            _two_cores(
+                "`power`, 300 studies",
+                "power",
+                "intrans2",
+                "--fit",
+                "intransitive4",
+                "--sessions",
+                50,
+                "--studies",
+                300,
+            ),
+            _two_cores(
+                "`fit --by participant`, 240 people",
+                "fit",
+                "intransitive4",
+                people,
+                "--by",
+                "participant",
+            ),
+        ]
