@@ -24,7 +24,8 @@ def random_spec(rng: np.random.Generator) -> str:
     p, q, e = rng.uniform(0.05, 0.2, 3).round(3)
     return (
         'model drawn extends "intrans2.marter"\n\n'
-        f"parameters {{\n  p = {p}\n  q = {q}\n  e = {e}\n}}\n\nstates {{ {', '.join(states)} }}\n\n"
+        f"parameters {{\n  p = {p}\n  q = {q}\n  e = {e}\n}}\n\n"
+        f"states {{ {', '.join(states)} }}\n\n"
         f"transitions {{\n  {' -> '.join(states)}: p\n  {' -> '.join(states[::-1])}: q\n}}\n"
     )
 

@@ -20,6 +20,7 @@ ROUGH = 0.02
 AGREE = 0.01
 """Log-likelihoods this close count as the same optimum."""
 MOST_FAVOURED = 16
+RANDOM_STARTS, SMALL_SAMPLE = 10, 300
 SCOUT_ROWS, SCOUT_STRETCHES = 10_000, 20
 
 
@@ -47,9 +48,16 @@ def default_starts(problem: Problem) -> list[Floats]:
     given = starts.from_spec()
     if given is not None and not np.allclose(given, points[0], atol=0.15):
         points.append(given)
-    if len(binding.penalties.slots) and problem.cost < CHEAP:
-        points += [starts.random(np.random.default_rng(seed)) for seed in range(3)]
     return points
+
+
+def _random_starts(problem: Problem) -> list[Floats]:
+    """Few data, or curved constraints, can make optima that no state's start leads to."""
+    curved = len(problem.binding.penalties.slots) > 0
+    if problem.cost > 2 * CHEAP or not (curved or problem.size < SMALL_SAMPLE):
+        return []
+    starts, rng = Starts(problem.binding), np.random.default_rng(0)
+    return [starts.random(rng, spread=1.5) for _ in range(RANDOM_STARTS)]
 
 
 def search(
@@ -57,7 +65,7 @@ def search(
 ) -> Found:
     most = MOST_ITERATIONS if most_iterations is None else most_iterations
     tolerance, scout = tolerance_for(problem), _scout(problem)
-    points = [*default_starts(scout), *extra]
+    points = [*default_starts(scout), *_random_starts(problem), *extra]
     rough = problem.cost > CHEAP
     with progress.task(f"Fitting {problem.binding.model.name}", len(points) + 1) as advance:
         ends = []

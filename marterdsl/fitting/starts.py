@@ -56,21 +56,19 @@ class Starts:
             u[aimed] = np.minimum(u[aimed], 0.5)
         tied = ~self._errors & (leads_to < 0) & (kind != kinds.UNBOUNDED)
         if tied.any():
-            u[tied] = self.random_shares(np.random.default_rng(state))[tied]
+            u[tied] = self._random_shares(np.random.default_rng(state), 0.7)[tied]
         return self._located(u)
 
-    def random(self, rng: np.random.Generator) -> Floats:
+    def random(self, rng: np.random.Generator, spread: float = 0.7) -> Floats:
         """A point with no special structure, well inside the bounds."""
-        return self._located(self.random_shares(rng))
+        return self._located(self._random_shares(rng, spread))
 
-    def random_shares(self, rng: np.random.Generator) -> Floats:
+    def _random_shares(self, rng: np.random.Generator, spread: float) -> Floats:
         u, kind = self._shares(PLAIN_ERROR), self._coordinates.kinds
-        factors = np.exp(rng.uniform(-0.7, 0.7, len(u)))
-        factors[(kind == kinds.SHARE) & self._weights] /= 1.2
-        contexts = self._binding.contexts
-        everywhere = np.arange(contexts.count)
-        sizes = [np.abs(contexts.numbers(name, everywhere)).max() for name in contexts.covariates]
-        return np.where(kind == kinds.UNBOUNDED, np.log(factors) / max([1.0, *sizes]), u * factors)
+        factors = np.exp(rng.uniform(-spread, spread, len(u)))
+        # Odds are scaled, so that a share stays below 1.
+        scaled = u * factors / np.where(kind == kinds.ONE_SIDED, 1.0, 1 - u + u * factors)
+        return np.where(kind == kinds.UNBOUNDED, np.log(factors), scaled)
 
     def _shares(self, error: float) -> Floats:
         coordinates, process = self._coordinates, self._binding.process
@@ -78,20 +76,12 @@ class Starts:
         u = np.where(self._weights, 0.45, MOVING)
         rate = self._errors & (coordinates.lower == 0) & (spans > 0) & (spans <= 1)
         u[rate] = np.minimum(error / spans[rate], 0.6)
-        shared = kind >= kinds.SHARE
-        u[shared] = (
-            np.where(self._weights, 1.0, np.where(self._moves, MOVING, 2.5 * error)) / self._members
-        )[shared]
-        if self._binding.timing:
-            intervals = self._binding.timing.intervals
-            usual = np.median(intervals[intervals > 0]) if intervals.any() else 1.0
-            pace = MOVING / usual * len(process.start) / max(len(process.edges), 1)
-            rates = self._moves & (spans > 0)
-            u[rates] = np.minimum(
-                pace / spans[rates], np.where(kind[rates] == kinds.ONE_SIDED, np.inf, 0.5)
-            )
+        totals = np.select([self._weights, self._moves], [1.0, MOVING], 2.5 * error)
+        u = np.where(kind >= kinds.SHARE, totals / self._members, u)
+        if process.kind == "rates":
+            u[self._moves] *= min(len(process.start) / max(len(process.edges), 1), 1)
         u[(kind == kinds.UNBOUNDED) | (kind == kinds.FIXED)] = 0.0
-        return u
+        return np.asarray(u * coordinates.sizes[: len(u)])
 
     def _located(self, u: Floats) -> Floats:
         coordinates = self._coordinates

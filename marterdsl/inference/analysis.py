@@ -104,6 +104,7 @@ class Analyst:
             if dataset.weight is not None
             else int(np.count_nonzero(dataset.responses))
         )
+        converged = all(one.estimation.found.best.converged for one in (fitted, parent) if one)
         sessions = None if dataset.unit == "response" else int(dataset.weights.sum())
         size, loglik = sessions or responses, estimation.loglik
         return Fit(
@@ -122,7 +123,7 @@ class Analyst:
             aic=2 * fitted.rank - 2 * loglik,
             bic=math.log(size) * fitted.rank - 2 * loglik,
             bic_n=size,
-            converged=all(one.estimation.found.best.converged for one in (fitted, parent) if one),
+            converged=converged,
             starts=estimation.found.starts,
             starts_agreeing=estimation.found.agreeing,
             unidentified=unidentified,
@@ -136,7 +137,7 @@ class Analyst:
             matrices=fitted_matrices(estimation, intervals.estimates),
             tables=fitted_tables(estimation),
             notes=[
-                *remarks.on_method(estimation),
+                *remarks.on_method(estimation, converged),
                 *remarks.on_identification(
                     estimation.binding, identification, unidentified, unused
                 ),

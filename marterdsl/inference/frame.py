@@ -11,7 +11,7 @@ MANY_STATES = 200
 
 
 class Frame:
-    """One direction for each free share. In a simplex, it is paid for by the largest member."""
+    """One direction for each free share. In a simplex, the largest member pays for it."""
 
     def __init__(self, binding: Binding, theta: Floats) -> None:
         self.binding, self.theta = binding, theta
@@ -26,17 +26,18 @@ class Frame:
         payer[members] = largest[chart.groups[members]]
         self.moved = np.flatnonzero((chart.kinds != kinds.FIXED) & (payer != np.arange(n)))
         self.payers = payer[self.moved]
-        self._spans = np.append(chart.spans, 0.0)
+        sizes = np.where(chart.kinds == kinds.INTERVAL, coordinates.sizes, 1.0)
+        self._spans = np.append(chart.spans * sizes, 0.0)
         kind, u = chart.kinds[self.moved], shares[self.moved]
-        self.below = np.where(kind == kinds.UNBOUNDED, np.inf, np.maximum(u, 0))
+        self.below = np.where(kind == kinds.UNBOUNDED, np.inf, np.maximum(u, 0) / sizes[self.moved])
         above = np.select(
             [kind == kinds.INTERVAL, kind == kinds.SHARE, kind == kinds.MINOR_SHARE],
             [1 - u, np.append(shares, 0.0)[self.payers], 0.5 - u],
             np.inf,
         )
-        self.above = np.maximum(above, 0)
+        self.above = np.maximum(above, 0) / sizes[self.moved]
         """[direction]: the room on either side."""
-        self.sizes = np.where(np.isinf(self.above), np.maximum(np.abs(u), 1e-3), 1.0)
+        self.sizes = np.where(np.isinf(self.above), np.maximum(np.abs(u), 0.1), 1.0)
 
     def __len__(self) -> int:
         return len(self.moved)

@@ -42,8 +42,9 @@ def intervals_of(
             # Quantities that are one and the same number are worked out once.
             targets = list({target.slot: target for target in named}.values())
             gradients = frame.slopes([target.slot for target in targets])
+            units = np.array([target.unit or 1.0 for target in targets])
             settled = _settled(targets, frame, generic.frame)
-            hidden = blind.hides(part.lift(gradients)) & ~settled
+            hidden = blind.hides(part.lift(gradients / units[:, None])) & ~settled
             open_ = np.flatnonzero(~settled & ~hidden)
             limits = Limits(estimation, part, curvature)
             found = limits.around([targets[at] for at in open_], part.lift(gradients[open_]))
@@ -64,8 +65,10 @@ def _settled(targets: list[Target], *frames: Frame) -> Bools:
     for frame in frames:
         left = np.flatnonzero(settled)
         free, ties = frame.slopes([targets[at].slot for at in left]), frame.equalities()
+        here = frame.binding.values(frame.theta)[[targets[at].slot for at in left]]
+        sizes = np.max([abs(here), abs(values[left]), np.linalg.norm(free, axis=1)], axis=0)
         if len(ties):
             free = free - free @ np.linalg.pinv(ties) @ ties
-        here = frame.binding.values(frame.theta)[[targets[at].slot for at in left]]
-        settled[left] = (np.linalg.norm(free, axis=1) < 1e-5) & (abs(here - values[left]) < 1e-5)
+        change = np.maximum(np.linalg.norm(free, axis=1), abs(here - values[left]))
+        settled[left] = change <= 1e-5 * sizes + 1e-15
     return np.asarray(settled | np.array([target.fixed for target in targets], np.bool_))

@@ -117,8 +117,8 @@ class Limits:
             profile = self._profile(route)
             self._profiles[route] = profile, slots_of(profile.problem.binding)
         profile, slots = self._profiles[route]
-        usable = np.isfinite(steps) & (steps > 1e-9)
-        down, up = np.where(usable, steps, max(abs(target.value), 0.1)).tolist()
+        usable = np.isfinite(steps) & (steps > 1e-9 * (abs(target.value) or target.unit))
+        down, up = np.where(usable, steps, abs(target.value) or 0.1 * target.unit).tolist()
         return (
             profile.limit(slots[target.name], -down, target.range[0], float(critical[0])),
             profile.limit(slots[target.name], up, target.range[1], float(critical[1])),

@@ -31,7 +31,7 @@ class Profile:
         centre = float(self.problem.binding.values(self.peak.theta)[slot])
         sign = float(np.sign(first_step))
         room = sign * (bound - centre)
-        if room <= 1e-9:
+        if room <= 1e-7 * abs(first_step):
             return bound
         # Distances from the estimate: `inner` is known to be in the interval, `outer` not.
         inner, outer, aim = 0.0, np.inf, min(abs(first_step), room)
@@ -54,7 +54,8 @@ class Profile:
             if deviance < critical and room - reached < 1e-3 * room:
                 return bound
             tangent_gap = abs(critical - deviance) / max(2 * tension, 1e-300)
-            if abs(deviance / critical - 1) < 0.03 or tangent_gap < 1e-4 * abs(first_step):
+            near = tangent_gap < 1e-4 * max(reached, 1e-5 * abs(first_step))
+            if abs(deviance / critical - 1) < 0.03 or near:
                 return centre + sign * min(
                     onward if reached > 1e-3 * aim else max(reached, 0), room
                 )

@@ -27,11 +27,12 @@ def description(model: Model) -> str:
     return f"a chain over {states}, {timing}, with {errors}"
 
 
-def on_method(estimation: Estimation) -> Iterator[str]:
+def on_method(estimation: Estimation, converged: bool) -> Iterator[str]:
     model = estimation.binding.model
-    if not estimation.found.best.converged:
+    which = " of the parent" if estimation.found.best.converged else ""
+    if not converged:
         yield (
-            "The fit did not converge, so none of these numbers should be reported. "
+            f"The fit{which} did not converge, so none of these numbers should be reported. "
             "Raise --max-iterations, or simplify the model."
         )
     if estimation.table is None and not estimation.predictions.whole:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from marterdsl.arrays import Bools, Floats
 from marterdsl.inference.frame import AT_BOUND
 from marterdsl.likelihood.binding import Binding
+from marterdsl.likelihood.units import rate_unit
 from marterdsl.model.graph import Op
 from marterdsl.results.fit import Estimate
 
@@ -22,6 +23,7 @@ class Target:
     slot: int
     value: float
     range: tuple[float, float]
+    unit: float
     reciprocal: bool
     fixed: bool
     stepwise: bool
@@ -34,7 +36,7 @@ class Target:
 
     @property
     def at_bound(self) -> bool:
-        return min(self.value - self.range[0], self.range[1] - self.value) < AT_BOUND
+        return min(self.value - self.range[0], self.range[1] - self.value) < AT_BOUND * self.unit
 
     def bare(self) -> Estimate:
         value = Estimate(estimate=self.value if self.estimable else None, fixed=self.fixed)
@@ -76,20 +78,21 @@ def targets_of(binding: Binding, theta: Floats, unused: Bools) -> dict[str, Targ
         states = entry.quantity.states
         if not (entry.quantity.kind in _OF_ONE_STATE and states and unused[states[0]]):
             in_use.add(slots[entry.name])
-    targets = {}
+    targets, per_time = {}, rate_unit(binding.contexts.intervals)
     for entry in binding.reported:
         slot, fixed = slots[entry.name], not varies[entry.quantity.node]
         value, (lower, upper) = float(values[slot]), _ANY if fixed else ranges[slot]
+        unit = per_time if entry.quantity.kind in ("move", "stay") else 1.0
+        unit = float(binding.coordinates.units[slot]) if slot < len(theta) else unit
         for bound in (lower, upper):
-            value = (
-                bound if abs(value - bound) < 0.1 * AT_BOUND * min(upper - lower, 1.0) else value
-            )
+            value = bound if abs(value - bound) < 0.1 * AT_BOUND * unit else value
         targets[entry.name] = Target(
             name=entry.name,
             kind=entry.quantity.kind,
             slot=slot,
             value=value,
             range=(lower, upper),
+            unit=unit,
             reciprocal=slot != entry.slot,
             fixed=fixed,
             stepwise=Op.LESS <= model.graph.nodes[entry.quantity.node].op <= Op.NOT,

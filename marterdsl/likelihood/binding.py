@@ -17,6 +17,7 @@ from marterdsl.likelihood.contexts import Contexts, indexed
 from marterdsl.likelihood.events import Events
 from marterdsl.likelihood.expansion import Expansion
 from marterdsl.likelihood.rows import Rows
+from marterdsl.likelihood.units import parameter_units
 from marterdsl.model.graph import GraphBuilder, Op
 from marterdsl.model.model import Constraint, Model, Parameter, Process, Quantity
 
@@ -59,7 +60,9 @@ class Binding:
         roots += [*(process.long_run or ()), *(quantity.node for quantity in model.quantities)]
         self.expansion = Expansion(builder.freeze(), model.parameters, roots, self.contexts)
         self.tape = self.expansion.tape
-        self.coordinates = geometry.Coordinates(plan, self.expansion)
+        self.coordinates = geometry.Coordinates(
+            plan, self.expansion, parameter_units(model, self.expansion)
+        )
         self.constraints, self.penalties = self.enforcing(plan.remaining)
 
         self.n_states = len(start)

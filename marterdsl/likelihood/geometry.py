@@ -140,7 +140,7 @@ def _matrix_rows(model: Model, builder: GraphBuilder) -> list[Simplex]:
 class Coordinates:
     """A plan laid out over every copy of the parameters."""
 
-    def __init__(self, chosen: Plan, expansion: Expansion) -> None:
+    def __init__(self, chosen: Plan, expansion: Expansion, units: Floats) -> None:
         self.count = count = len(expansion.copies)
         self.lower = np.array([copy.parameter.lower for copy in expansion.copies])
         self.upper = np.array([copy.parameter.upper for copy in expansion.copies])
@@ -151,7 +151,7 @@ class Coordinates:
             kinds.UNBOUNDED,
         )
         origins = np.where(below, self.lower, np.where(above, self.upper, 0.0))
-        spans = np.where(below & above, self.upper - self.lower, np.where(above, -1.0, 1.0))
+        spans = np.where(below & above, self.upper - self.lower, np.where(above, -units, units))
         groups, n_groups = np.full(count, -1), 0
         rests: list[int] = []
         for simplex in chosen.simplexes:
@@ -163,6 +163,9 @@ class Coordinates:
             rests += numbers if simplex.has_rest else []
             n_groups = numbers.stop
         nothing = np.zeros(len(rests))
+        self.units = np.minimum(units, np.abs(spans))
+        self.sizes = np.append(self.units / np.abs(spans).clip(1e-300), nothing + 1)
+        """[coordinate]: its natural size, as a share."""
         self.chart = Chart(
             np.concatenate([kind, nothing + kinds.SHARE]).astype(np.int32),
             np.concatenate([origins, nothing]),
@@ -200,8 +203,8 @@ class Coordinates:
         if minor.any():
             u = np.where(minor, u / np.maximum(1 - self._totals(u), 1e-9), u)
         members = np.where(kind == kinds.SHARE, self._totals(np.ones(len(u))), 0)
-        least = margin / np.maximum(members / 8, 1)
-        angle = np.arcsin(np.sqrt(np.clip(u, margin, 1 - margin)))
+        least = margin * self.sizes / np.maximum(members / 8, 1)
+        angle = np.arcsin(np.sqrt(np.clip(u, margin * self.sizes, 1 - margin)))
         x = np.where(minor | (kind == kinds.INTERVAL), angle, np.sqrt(np.maximum(u, least)))
         return np.where(kind == kinds.UNBOUNDED, u, x)
 

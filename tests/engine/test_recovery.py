@@ -49,6 +49,31 @@ def test_multiday_on_dates():
     assert_recovers("multiday", {"r": 0.05, "e": 0.12}, like=dates)
 
 
+@pytest.mark.parametrize("unit", [1e-4, 86_400_000])
+@pytest.mark.parametrize("limits", ["in 0..inf", "in 0..10000"])
+def test_units_of_time_and_of_covariates_only_rescale_the_results(tmp_path, unit, limits):
+    text = (
+        f"parameters {{ r = 0.1 {limits}\nb = 0.3 in -inf..inf }}\nderived {{ twice = 2 * r }}\n"
+        "rates { 111 <-> 221 <-> 222: r }\nerrors { all: logistic(b * data.dose - 2) / 2 }"
+    )
+    spec, like = (
+        spec_file(tmp_path, text),
+        design(1, 300, time=lambda _, s: s + s // 3, dose=lambda _, s: s % 4),
+    )
+    data = pl.read_csv(marterdsl.run(spec, like=like, seed=1).csv())
+    rescaled = data.with_columns(pl.col("time", "dose") * unit)
+    plain, other = (marterdsl.fit(spec, one, bootstrap=19).fits[0] for one in (data, rescaled))
+    assert (other.loglik, other.n_free, other.gof.p) == (
+        pytest.approx(plain.loglik, abs=1e-6),
+        2,
+        plain.gof.p,
+    )
+    for name in ("r", "b", "twice"):
+        one, same = plain.parameters[name], other.parameters[name]
+        numbers = np.array([same.estimate, same.se, same.lower, same.upper]) * unit
+        assert numbers == pytest.approx([one.estimate, one.se, one.lower, one.upper], rel=0.005)
+
+
 def test_intervention():
     phases = design(20, 200, phase=lambda _, s: np.where(s > 100, "after", "before"))
     truths = {

@@ -30,6 +30,8 @@ def estimate_blocks(fit: Fit) -> list[Block]:
     rows = [_row(name, estimate) for name, estimate in shown.items()]
     smallest = min((e.se for e in shown.values() if e.se), default=1.0)
     style = ".3f" if smallest >= 0.005 else ".4f" if smallest >= 0.0002 else ".5f"
+    if smallest < 2e-5:  # Rates and slopes can be in any units.
+        style = ".4g"
     header = ["quantity", "estimate", "se", "lower", "upper", ""]
     columns = len(header) if any(row[-1] for row in rows) else -1
     table = Table(
