@@ -10,7 +10,7 @@ from marterdsl.dependence import Widening
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.fitting.optimum import ascend
 from marterdsl.inference import drift
-from marterdsl.inference.curvature import Curvature, variances
+from marterdsl.inference.curvature import Curvature, curvatures, variances
 from marterdsl.inference.parts import Part
 from marterdsl.inference.profile import Profile
 from marterdsl.inference.quadratic import quadratic_steps
@@ -83,7 +83,11 @@ class Limits:
         if drift.applies(self._binding) and any(map(self._drifts, targets)):
             return Widening(np.ones(len(targets)), np.inf, "")
         likelihood = self._part.problem if self._split else self._estimation.likelihood
-        widening = widening_of(self._part, likelihood, gradients, self._curvature.covariance)
+        curvature = self._curvature
+        if likelihood is not self._part.problem:
+            # The scores are the likelihood's, so a table's own curvature would not match them.
+            (curvature,) = curvatures([replace(self._part, problem=likelihood)])
+        widening = widening_of(self._part, likelihood, gradients, curvature.covariance)
         if not self._split:
             return widening
         # One person's sessions say nothing of how a shared quantity varies.

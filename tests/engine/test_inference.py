@@ -146,6 +146,26 @@ def test_the_partition_has_sixteen_cells(criterion):
     assert gof.df == 5
 
 
+def test_clustering_hardly_widens_a_partition_of_independent_sessions():
+    people = simulate("intrans3", 40, participants=30)
+    _, unordered = crosstab_of("intrans3", 1200, seed=0)
+    clustered, plain = (
+        marterdsl.fit("te", data, partition="8x2", bootstrap=0).fits[0]
+        for data in (people, unordered)
+    )
+    for name in ("prob[111]", "error[AB]"):
+        assert 0.99 < clustered.parameters[name].se / plain.parameters[name].se < 1.4
+
+
+@pytest.mark.parametrize("spec", ["te", "transitive4", "thurstone5", "free_chain", "trans3"])
+def test_a_fit_can_be_simulated_from(spec):
+    result = marterdsl.fit(spec, simulate("trans1", 3000), bootstrap=0)
+    run = marterdsl.run(spec, from_=result, sessions=10, seed=1)
+    assert list(run.stationary.values()) == pytest.approx(
+        result.fits[0].matrices.stationary, abs=1e-5
+    )
+
+
 def test_a_limit_stops_at_the_most_that_the_model_allows():
     # prob[211] is r^2 / (1 + r + r^2 + r^3) with r = q / p, which never passes 0.27695.
     data = marterdsl.run("trans1", set={"p": 0.05, "q": 0.08}, sessions=300, seed=1)
