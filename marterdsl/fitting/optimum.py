@@ -1,10 +1,11 @@
 """Climbing from one start to a local optimum that keeps the model's constraints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from marterdsl.arrays import Floats
+from marterdsl.arrays import Floats, Ints
 from marterdsl.kernels import optimizer
 from marterdsl.kernels.chart import Chart
 from marterdsl.kernels.objective import Objective, Penalties
@@ -17,6 +18,25 @@ INSIDE = 0.02
 """How far inside its inequalities a start is moved, where they leave room."""
 
 
+class Memory(NamedTuple):
+    """The optimiser's work arrays, which hold what it has learnt of the curvature."""
+
+    work: Floats
+    scalars: Floats
+    pairs: Ints
+
+    @classmethod
+    def blank(cls, coordinates: int) -> "Memory":
+        work = np.zeros((optimizer.WORK_ROWS, coordinates))
+        return cls(work, np.zeros((2, optimizer.MEMORY)), np.zeros(2, np.int64))
+
+    def scaled(self, factor: float) -> "Memory":
+        """For the same problem with `factor` times the data."""
+        work = self.work.copy()
+        work[optimizer.CHANGES :] *= factor
+        return Memory(work, self.scalars * factor, self.pairs.copy())
+
+
 @dataclass(frozen=True)
 class Optimum:
     x: Floats
@@ -24,6 +44,7 @@ class Optimum:
     value: float
     converged: bool
     iterations: int
+    memory: Memory
     violation: float = 0.0
     multipliers: Floats | None = None
 
@@ -46,6 +67,7 @@ def ascend(
     pull: Pull | None = None,
     multipliers: Floats | None = None,
     chart: Chart | None = None,
+    memory: Memory | None = None,
 ) -> Optimum:
     """Constraints that the chart does not absorb are met by the augmented Lagrangian method.
 
@@ -56,7 +78,7 @@ def ascend(
     base = binding.penalties
     if not len(base.slots):
         objective = problem.objective._replace(penalties=_with_pull(base, pull))
-        return _climb(problem, objective, chart, x, tolerance, most_iterations)
+        return _climb(problem, objective, chart, x, tolerance, most_iterations, memory)
 
     if multipliers is None:
         x, multipliers = feasible(problem, x, chart, equalities=False), base.multipliers
@@ -78,7 +100,13 @@ def ascend(
             stiffness = stiffness * 10
         worst = violation
     converged = found.converged and violation <= 100 * allowed
-    return Optimum(x, found.theta, found.value, converged, iterations, violation, multipliers)
+    return replace(
+        found,
+        converged=converged,
+        iterations=iterations,
+        violation=violation,
+        multipliers=multipliers,
+    )
 
 
 def _with_pull(penalties: Penalties, pull: Pull | None) -> Penalties:
@@ -114,16 +142,19 @@ def feasible(
 
 
 def _climb(
-    problem: Problem, objective: Objective, chart: Chart, x: Floats, tolerance: float, most: int
+    problem: Problem,
+    objective: Objective,
+    chart: Chart,
+    x: Floats,
+    tolerance: float,
+    most: int,
+    memory: Memory | None = None,
 ) -> Optimum:
-    count = problem.binding.coordinates.count
-    work = np.zeros((optimizer.WORK_ROWS, len(x)))
+    count, memory = problem.binding.coordinates.count, memory or Memory.blank(len(x))
+    work, scalars, pairs = memory
     work[optimizer.X] = x
-    scalars = np.zeros((2, optimizer.MEMORY))
     value, status, iterations = optimizer.climb(
-        problem.arrays, objective, chart, work, scalars, count, float(tolerance), most
+        problem.arrays, objective, chart, work, scalars, pairs, count, float(tolerance), most
     )
-    theta = work[optimizer.THETA, :count].copy()
-    return Optimum(
-        work[optimizer.X].copy(), theta, value, status == optimizer.CONVERGED, iterations
-    )
+    x, theta = work[optimizer.X].copy(), work[optimizer.THETA, :count].copy()
+    return Optimum(x, theta, value, status == optimizer.CONVERGED, iterations, memory)

@@ -72,14 +72,20 @@ def search(
         for point in points:
             ends.append(ascend(scout, point, ROUGH if rough else tolerance, most))
             advance(1)
-        ends = _ranked(problem, ends)
-        near = 1 + ROUGH * len(problem.binding.model.parameters) if rough else AGREE
+        ends = _ranked(problem, ends, most)
+        # A rough climb ends short of its optimum by up to about its tolerance for each parameter.
+        near = ROUGH * (5 + len(problem.binding.model.parameters)) if rough else AGREE
         agreeing = sum(end.value > ends[0].value - near for end in ends)
-        finalists = [end.x for end in _distinct(ends, 10 if scout is not problem else near)]
         combined = _best_for_each_participant(problem, ends)
-        if rough or combined is not None:
-            finalists = finalists if combined is None else [combined]
-            ends = _ranked(problem, [ascend(problem, x, tolerance, most) for x in finalists])
+        if combined is not None:
+            ends = _ranked(problem, [ascend(problem, combined, tolerance, most)], most)
+        elif rough:
+            growth = problem.size / scout.size
+            finished = [
+                ascend(problem, end.x, tolerance, most, memory=end.memory.scaled(growth))
+                for end in _distinct(ends, 10 if scout is not problem else 1 + near)
+            ]
+            ends = _ranked(problem, finished, most)
     # Of optima that are equal but for rounding, prefer one whose convergence was confirmed.
     settled = [end for end in ends if end.converged and end.value > ends[0].value - 100 * tolerance]
     return Found((settled or ends)[0], len(points), agreeing)
@@ -94,7 +100,8 @@ def refit(problem: Problem, points: Sequence[Floats]) -> Optimum | None:
     return max((end for end in ends if end.converged), key=lambda end: end.value, default=None)
 
 
-def _ranked(problem: Problem, ends: list[Optimum]) -> list[Optimum]:
+def _ranked(problem: Problem, ends: list[Optimum], most_iterations: int) -> list[Optimum]:
+    """Best first, and only those that keep the constraints, unless time ran out for all."""
     binding = problem.binding
     defined = [end for end in ends if np.isfinite(end.value)]
     if not defined:
@@ -102,7 +109,7 @@ def _ranked(problem: Problem, ends: list[Optimum]) -> list[Optimum]:
         message = f"the likelihood of {binding.model.name} is undefined at every starting point"
         raise SpecError(message, binding.model.span, hint)
     kept = [end for end in defined if end.violation < 1e-4]
-    if not kept and all(end.iterations > 25 for end in defined):
+    if not kept and all(end.iterations < most_iterations for end in defined):
         values = binding.values(defined[0].theta)[binding.penalties.slots]
         missed = np.where(binding.penalties.equalities, np.abs(values), -values)
         constraint = binding.constraints[int(missed.argmax())]

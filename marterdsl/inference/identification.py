@@ -64,12 +64,7 @@ class Identification:
         self._probes = [_probe(part, estimation.method.criterion, rng) for part in generic]
         scores = [probe.scores(part) for probe, part in zip(self._probes, generic, strict=True)]
         shared = parts[0].n_shared
-        self._scales = [np.sqrt(np.mean(rows**2, axis=0)) for rows in scores]
-        common = np.max([scales[:shared] for scales in self._scales], axis=0)
-        for scales in self._scales:
-            scales[:shared] = common
-            # Probabilities have a natural scale. Only a slope's units can be far from it.
-            scales[(scales < 1e-8) | ((scales > 1e-2) & (scales < 1e2))] = 1.0
+        self._scales = _scales(scores, shared)
         unseen = self._null_spaces(generic, scores, EXACT)
         # Each part's null space counts the shared blind directions again.
         repeated = (
@@ -118,6 +113,16 @@ class _Probe:
         # The lengths before projection tell a true zero from rounding.
         sizes = np.abs(np.nan_to_num(rows, posinf=1e150, neginf=-1e150)).max(axis=1, keepdims=True)
         return part.lift(part.frame.project(rows) / np.maximum(sizes, 1.0))
+
+
+def _scales(scores: list[Floats], shared: int) -> list[Floats]:
+    """For each part, [column]: 1, but for a parameter whose units make its scores extreme."""
+    each = [np.sqrt(np.mean(rows**2, axis=0)) for rows in scores]
+    common = np.max([scales[:shared] for scales in each], axis=0)
+    for scales in each:
+        scales[:shared] = common
+        scales[(scales < 1e-8) | ((scales > 1e-2) & (scales < 1e2))] = 1.0
+    return each
 
 
 def _pressed(part: Part) -> Floats:

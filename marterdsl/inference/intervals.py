@@ -12,6 +12,7 @@ from marterdsl.inference.frame import Frame
 from marterdsl.inference.identification import Identification
 from marterdsl.inference.limits import Limits
 from marterdsl.inference.targets import Target, targets_of
+from marterdsl.inference.widening import Dependence
 from marterdsl.results.fit import Estimate
 
 
@@ -29,6 +30,7 @@ def intervals_of(
     if not identification.examined:
         return Intervals(estimates, "none, as the model has too many parameters")
     parts, waiting = identification.parts, {name for name in whole if whole[name].estimable}
+    dependence = Dependence(estimation, parts)
     methods: list[str] = []
     each = zip(
         parts, identification.generic, identification.at_estimate(), curvatures(parts), strict=True
@@ -46,7 +48,7 @@ def intervals_of(
             settled = _settled(targets, frame, generic.frame)
             hidden = blind.hides(part.lift(gradients / units[:, None])) & ~settled
             open_ = np.flatnonzero(~settled & ~hidden)
-            limits = Limits(estimation, part, curvature)
+            limits = Limits(estimation, part, curvature, dependence)
             found = limits.around([targets[at] for at in open_], part.lift(gradients[open_]))
             found |= {targets[at].slot: Estimate(estimate=None) for at in np.flatnonzero(hidden)}
             estimates |= {target.name: target.present(found.get(target.slot)) for target in named}

@@ -1,6 +1,5 @@
 """The 95% limits of quantities, by the best method that the design and the cost allow."""
 
-from dataclasses import replace
 from enum import Enum
 
 import numpy as np
@@ -10,12 +9,12 @@ from marterdsl.dependence import Widening
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.fitting.optimum import ascend
 from marterdsl.inference import drift
-from marterdsl.inference.curvature import Curvature, curvatures, variances
+from marterdsl.inference.curvature import Curvature, variances
 from marterdsl.inference.parts import Part
 from marterdsl.inference.profile import Profile
 from marterdsl.inference.quadratic import quadratic_steps
 from marterdsl.inference.targets import Target, slots_of
-from marterdsl.inference.widening import widening_of
+from marterdsl.inference.widening import Dependence, plain
 from marterdsl.likelihood.problem import Problem
 from marterdsl.results.fit import Estimate
 
@@ -37,17 +36,24 @@ class Route(Enum):
 class Limits:
     """For the quantities of one part."""
 
-    def __init__(self, estimation: Estimation, part: Part, curvature: Curvature) -> None:
+    def __init__(
+        self, estimation: Estimation, part: Part, curvature: Curvature, dependence: Dependence
+    ) -> None:
         self._estimation, self._part, self._curvature = estimation, part, curvature
-        self._binding = part.frame.binding
+        self._binding, self._dependence = part.frame.binding, dependence
         self._split = self._binding is not estimation.binding
         self._profiles: dict[Route, tuple[Profile, dict[str, int]]] = {}
         self.methods: list[str] = []
 
     def around(self, targets: list[Target], gradients: Floats) -> dict[int, Estimate]:
         """By slot, from [quantity, column] gradients."""
-        if not targets:
-            return {}
+        found: dict[int, Estimate] = {}
+        for own in sorted({target.own for target in targets}):
+            alike = [at for at, target in enumerate(targets) if target.own == own]
+            found |= self._around([targets[at] for at in alike], gradients[alike])
+        return found
+
+    def _around(self, targets: list[Target], gradients: Floats) -> dict[int, Estimate]:
         values = np.array([target.value for target in targets])
         ranges = np.array([target.range for target in targets])
         variance = variances(gradients, self._curvature.covariance)
@@ -81,17 +87,9 @@ class Limits:
 
     def _widening(self, targets: list[Target], gradients: Floats) -> Widening:
         if drift.applies(self._binding) and any(map(self._drifts, targets)):
-            return Widening(np.ones(len(targets)), np.inf, "")
-        likelihood = self._part.problem if self._split else self._estimation.likelihood
-        curvature = self._curvature
-        if likelihood is not self._part.problem:
-            # The scores are the likelihood's, so a table's own curvature would not match them.
-            (curvature,) = curvatures([replace(self._part, problem=likelihood)])
-        widening = widening_of(self._part, likelihood, gradients, curvature.covariance)
-        if not self._split:
-            return widening
-        # One person's sessions say nothing of how a shared quantity varies.
-        return replace(widening, factor=widening.factor * [target.own for target in targets])
+            return plain(len(targets))
+        find = self._dependence.of_own if targets[0].own else self._dependence.of_shared
+        return find(self._part, gradients, self._curvature.covariance)
 
     def _drifts(self, target: Target) -> bool:
         return target.of_states and (target.own or not self._split)

@@ -17,9 +17,6 @@ from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.model.graph import Op
 
-WORTH_SPLITTING = 60
-"""The number of parameters from which one matrix over them all costs more than the parts."""
-
 
 @dataclass(frozen=True)
 class Part:
@@ -42,14 +39,9 @@ def parts_of(estimation: Estimation, theta: Floats) -> list[Part]:
     if not _separable(estimation):
         frame = Frame(whole, theta)
         return [Part(estimation.problem, frame, np.arange(len(frame)), 0, len(frame))]
-    return reframed(
-        [
-            Problem.of(Binding(whole.model, whole.design.take(slice(a, b))))
-            for a, b in pairwise(whole.design.participant_bounds().tolist())
-        ],
-        whole,
-        theta,
-    )
+    bounds = pairwise(whole.design.participant_bounds().tolist())
+    people = (whole.design.take(slice(begin, end)) for begin, end in bounds)
+    return reframed([Problem.of(Binding(whole.model, one)) for one in people], whole, theta)
 
 
 def reframed(problems: Sequence[Problem], whole: Binding, theta: Floats) -> list[Part]:
@@ -110,9 +102,9 @@ def _separable(estimation: Estimation) -> bool:
         node.op is Op.PARAMETER and node.payload.level for node in binding.model.graph.nodes
     )
     return (
-        binding.coordinates.count > WORTH_SPLITTING
-        and len(np.unique(binding.owners[binding.owners >= 0])) > 1
+        len(np.unique(binding.owners[binding.owners >= 0])) > 1
         and estimation.method.criterion.is_likelihood
+        and (binding.design.unit == "session" or binding.process.clock != "participant")
         and not named_levels
         and not binding.penalties.equalities.any()
     )

@@ -42,6 +42,10 @@ def on_method(estimation: Estimation, converged: bool) -> Iterator[str]:
         )
     if not estimation.method.criterion.is_likelihood:
         yield "These estimates fit the table, so loglik, AIC and BIC are not at their best."
+    reported = {entry.quantity.name for entry in estimation.binding.reported}
+    for quantity in model.quantities:
+        if quantity.kind == "derived" and quantity.name not in reported:
+            yield f"{quantity.name} varies with a covariate of many values, so it is not listed."
     yield from map(str, model.warnings)
 
 

@@ -6,7 +6,7 @@ between two evaluations.
 
 import math
 
-from marterdsl.arrays import Floats
+from marterdsl.arrays import Floats, Ints
 from marterdsl.kernels.chart import (
     FIXED,
     INTERVAL,
@@ -134,18 +134,20 @@ def climb(
     chart: Chart,
     work: Floats,
     scalars: Floats,
+    pairs: Ints,
     count: int,
     tolerance: float,
     most_iterations: int,
 ) -> tuple[float, int, int]:
     """Maximise from `work[X]`, leaving the result there and its parameters in `work[THETA]`.
 
-    `work` has WORK_ROWS rows, `scalars` is [2, MEMORY], and `count` is the number of parameters.
+    `work` has WORK_ROWS rows and `scalars` is [2, MEMORY]. `pairs` counts the moves ever stored in
+    them and those still kept, so that a climb can be resumed. `count` is the number of parameters.
     Returns the value, a status and the number of iterations.
     """
     # One loop with one evaluation, as every call that passes the arrays is slow to compile.
     tape, theta = arrays.tape, work[THETA]
-    stored, kept, tries, quiet, releases, iterations = NONE, NONE, NONE, 0, 0, 0
+    stored, kept, tries, quiet, releases, iterations = pairs[0], pairs[1], NONE, 0, 0, 0
     before, step, slope, reach = -math.inf, 0.0, 0.0, 0.0
     while True:
         to_parameters(chart, work[X], theta)
@@ -182,6 +184,7 @@ def climb(
                 stored, kept = stored + 1, min(kept + 1, MEMORY)
             else:
                 kept = min(kept, MEMORY - 1)
+            pairs[0], pairs[1] = stored, kept
             quiet = quiet + 1 if max(slope, value - before) < tolerance + noise else 0
             if quiet >= 2:
                 if releases >= MOST_RELEASES or not _release(chart, work, tolerance + noise):

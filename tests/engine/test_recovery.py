@@ -121,6 +121,19 @@ def test_each_persons_own_rates_agree_with_separate_fits():
     assert sum(missed) <= 5
 
 
+def test_a_mixture_with_personal_parameters_still_allows_for_drift(tmp_path):
+    def width(parameters, name):
+        text = f"parameters {{ {parameters} }}\nmixture {{ 111: a, 221: free, 222: rest }}\n"
+        text += "errors { all: e }"
+        found = marterdsl.fit(spec_file(tmp_path, text), data, bootstrap=0).fits[0].parameters[name]
+        return found.upper - found.lower
+
+    data = marterdsl.run("intrans2", sessions=200, participants=12, seed=1)
+    assert width("a\ne by participant", "a") == pytest.approx(width("a, e", "a"), rel=0.05)
+    # Were the sessions independent, this interval would be about 0.13 wide.
+    assert width("e\na by participant", "a[1]") > 0.3
+
+
 def test_splitting_by_participant_changes_no_interval(tmp_path, monkeypatch):
     text = (
         "parameters { a = -1.5 in -inf..inf by participant\nb = 0.1 in -inf..inf\np = 0.1 }\n"
@@ -128,9 +141,9 @@ def test_splitting_by_participant_changes_no_interval(tmp_path, monkeypatch):
     )
     spec = spec_file(tmp_path, text)
     data = marterdsl.run(spec, like=design(4, 150, dose=lambda _, s: 5 + s % 3), seed=1)
-    (whole,) = marterdsl.fit(spec, data, bootstrap=0).fits
-    monkeypatch.setattr("marterdsl.inference.parts.WORTH_SPLITTING", 0)
     (split,) = marterdsl.fit(spec, data, bootstrap=0).fits
+    monkeypatch.setattr("marterdsl.inference.parts._separable", lambda _: False)
+    (whole,) = marterdsl.fit(spec, data, bootstrap=0).fits
     assert split.n_free == whole.n_free == 6
     for name in ("a[1]", "a[4]", "b", "p"):
         one, other = whole.parameters[name], split.parameters[name]
