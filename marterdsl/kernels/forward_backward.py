@@ -49,15 +49,36 @@ class Sequences(NamedTuple):
 def _carry(
     width: int, source: Floats, at: int, matrices: Floats, table: int, out: Floats, to: int
 ) -> None:
-    """out[to:] = source[at:] times a dense matrix."""
-    for j in range(0, width, LANES):
-        even, odd = spread(0.0), spread(0.0)
+    """out[to:] = source[at:] times a dense matrix.
+
+    Two sets of lanes share each load from the source; an odd last set is simply done twice.
+    """
+    for j in range(0, width, 2 * LANES):
+        k = min(j + LANES, width - LANES)
+        left, right, left_odd, right_odd = spread(0.0), spread(0.0), spread(0.0), spread(0.0)
         for i in range(0, width, 2):
-            row = (table * width + i) * width + j
-            even = plus(even, times(spread(source[np.uint64(at + i)]), load(matrices, row)))
-            following = spread(source[np.uint64(at + i + 1)])
-            odd = plus(odd, times(following, load(matrices, row + width)))
-        store(out, to + j, plus(even, odd))
+            row = (table * width + i) * width
+            even, odd = spread(source[np.uint64(at + i)]), spread(source[np.uint64(at + i + 1)])
+            left = plus(left, times(even, load(matrices, row + j)))
+            right = plus(right, times(even, load(matrices, row + k)))
+            left_odd = plus(left_odd, times(odd, load(matrices, row + width + j)))
+            right_odd = plus(right_odd, times(odd, load(matrices, row + width + k)))
+        store(out, to + j, plus(left, left_odd))
+        store(out, to + k, plus(right, right_odd))
+
+
+@unrolled
+def _add_outer(width: int, source: Floats, at: int, ahead: Floats, sums: Floats, table: int) -> None:
+    """Add source[at:] times `ahead`, as column by row, to a dense matrix."""
+    for j in range(0, width, 2 * LANES):
+        k = min(j + LANES, width - LANES)
+        left, right = load(ahead, j), load(ahead, k)
+        for i in range(width):
+            row, factor = (table * width + i) * width, spread(source[np.uint64(at + i)])
+            first = plus(load(sums, row + j), times(factor, left))
+            second = plus(load(sums, row + k), times(factor, right))
+            store(sums, row + j, first)
+            store(sums, row + k, second)
 
 
 @unrolled
@@ -127,11 +148,7 @@ def _backward(
                 beta[i] = leaving
             continue
         _carry(width, carried, ZERO, steps.transposed, table, beta, ZERO)
-        for i in range(width):
-            before = spread(alpha[np.uint64(here - width + i)])
-            for j in range(0, width, LANES):
-                entry = (table * width + i) * width + j
-                store(owed, entry, plus(load(owed, entry), times(before, load(carried, j))))
+        _add_outer(width, alpha, here - width, carried, owed, table)
 
 
 @in_place
