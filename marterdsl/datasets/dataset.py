@@ -67,6 +67,12 @@ class Dataset:
     def weights(self) -> Ints:
         return np.ones(len(self), np.int64) if self.weight is None else self.weight
 
+    @property
+    def n_responses(self) -> int:
+        if self.weight is None:
+            return int(np.count_nonzero(self.responses))
+        return int(np.count_nonzero(self.responses, axis=(1, 2)) @ self.weight)
+
     def place(self, row: int) -> Span | None:
         if self.origin is None:
             return None

@@ -94,19 +94,9 @@ class Analyst:
         unused = visits < UNUSED
         intervals = intervals_of(estimation, identification, unused)
         gof, versus_parent = tests_of(fitted, parent, self._resampling)
-        unidentified = [
-            name
-            for name, e in intervals.estimates.items()
-            if e.estimate is None and e.kind != "stay"
-        ]
-        responses = (
-            int(dataset.choice_counts().sum())
-            if dataset.weight is not None
-            else int(np.count_nonzero(dataset.responses))
-        )
         converged = all(one.estimation.found.best.converged for one in (fitted, parent) if one)
         sessions = None if dataset.unit == "response" else int(dataset.weights.sum())
-        size, loglik = sessions or responses, estimation.loglik
+        size, loglik = sessions or dataset.n_responses, estimation.loglik
         return Fit(
             model=model.name,
             hash=model.hash,
@@ -116,7 +106,7 @@ class Analyst:
             states=[state.name for state in model.states],
             n_participants=len(dataset.participant_bounds()) - 1,
             n_sessions=sessions,
-            n_responses=responses,
+            n_responses=dataset.n_responses,
             criterion="chi2" if self._method.criterion.pearson else "g",
             loglik=loglik,
             n_free=fitted.rank,
@@ -126,7 +116,7 @@ class Analyst:
             converged=converged,
             starts=estimation.found.starts,
             starts_agreeing=estimation.found.agreeing,
-            unidentified=unidentified,
+            unidentified=intervals.unidentified,
             unused_states=[
                 state.name for state, flag in zip(model.states, unused, strict=True) if flag
             ],
@@ -138,9 +128,7 @@ class Analyst:
             tables=fitted_tables(estimation),
             notes=[
                 *remarks.on_method(estimation, converged),
-                *remarks.on_identification(
-                    estimation.binding, identification, unidentified, unused
-                ),
+                *remarks.on_identification(estimation.binding, identification, intervals, unused),
                 *remarks.on_smaller_model(estimation.binding, visits / visits.sum()),
             ],
         )
@@ -171,7 +159,7 @@ def _visits(estimation: Estimation) -> Floats:
     if binding.process.clock != "trial":
         return np.asarray(estimation.likelihood.visits(estimation.theta).sum(axis=0))
     weights = binding.values(estimation.theta)[binding.expansion.versions(binding.process.start)[1]]
-    return np.asarray(weights.mean(axis=0) * binding.design.choice_counts().sum())
+    return np.asarray(weights.mean(axis=0) * binding.design.n_responses)
 
 
 def _weighted(fits: list[Fit]) -> list[Fit]:

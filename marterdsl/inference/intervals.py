@@ -21,6 +21,14 @@ class Intervals:
     estimates: dict[str, Estimate]
     method: str
 
+    @property
+    def unidentified(self) -> list[str]:
+        """A stay is left out: it has no value also where it is known never to end."""
+        estimates = self.estimates.items()
+        return [
+            name for name, found in estimates if found.estimate is None and found.kind != "stay"
+        ]
+
 
 def intervals_of(
     estimation: Estimation, identification: Identification, unused: Bools

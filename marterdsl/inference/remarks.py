@@ -9,6 +9,7 @@ from marterdsl.arrays import Bools, Floats
 from marterdsl.datasets.wording import counted, listed
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.inference.identification import Identification
+from marterdsl.inference.intervals import Intervals
 from marterdsl.likelihood.binding import Binding
 from marterdsl.model.model import ErrorMatrix, Model
 
@@ -50,7 +51,7 @@ def on_method(estimation: Estimation, converged: bool) -> Iterator[str]:
 
 
 def on_identification(
-    binding: Binding, identification: Identification, unidentified: list[str], unused: Bools
+    binding: Binding, identification: Identification, intervals: Intervals, unused: Bools
 ) -> Iterator[str]:
     if not identification.examined:
         yield "The model has too many parameters to check that the design identifies them all."
@@ -62,8 +63,14 @@ def on_identification(
         for entry in binding.reported
         if entry.quantity.kind != "prob" and unused[list(entry.quantity.states[:1])].any()
     }
+    unidentified = intervals.unidentified
+    guessed = [
+        name for name, e in intervals.estimates.items() if (e.kind, e.estimate) == ("error", 0.5)
+    ]
     if others := [name for name in unidentified if name not in of_unused]:
         yield f"These data cannot estimate {listed(others)}, so no value is shown."
+        if guessed:
+            yield f"With {listed(guessed)} at 0.5, states that differ only there look alike."
     if len(others) < len(unidentified):
         names = (state.name for state in compress(binding.model.states, unused))
         yield f"The data never visit {listed(names)}, so their rows are not estimable."

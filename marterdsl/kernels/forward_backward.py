@@ -68,7 +68,9 @@ def _carry(
 
 
 @unrolled
-def _add_outer(width: int, source: Floats, at: int, ahead: Floats, sums: Floats, table: int) -> None:
+def _add_outer(
+    width: int, source: Floats, at: int, ahead: Floats, sums: Floats, table: int
+) -> None:
     """Add source[at:] times `ahead`, as column by row, to a dense matrix."""
     for j in range(0, width, 2 * LANES):
         k = min(j + LANES, width - LANES)

@@ -5,6 +5,7 @@ import os
 
 import numpy as np
 import pytest
+from engine_tools import spec_file
 
 import marterdsl
 from marterdsl import parallel
@@ -65,3 +66,13 @@ def test_robust_variances_are_unbiased_for_independent_terms(blocks):
     assert blocks.variance(np.add.reduceat(terms, blocks.bounds[:-1])).mean() == pytest.approx(
         60, rel=0.03
     )
+
+
+def test_a_failed_study_is_counted_and_the_rest_go_on(tmp_path):
+    # With rare errors, only some studies hold a response that this model forbids.
+    strict = spec_file(tmp_path, "states { 111, 221, 222 }\nerrors { all: 0 }")
+    options = {"set": {"e": 0.01}, "sessions": 10, "studies": 20, "bootstrap": 0}
+    found, other = marterdsl.power("intrans2", fit=[strict, "te"], **options).results[0].models
+    assert 0 < found.failed < 20
+    assert "impossible" in found.failure
+    assert (other.failed, other.gof_rejects.studies) == (0, 20)
