@@ -18,3 +18,9 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the published data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _no_terminal_width(monkeypatch):
+    """Parallel test runners set COLUMNS, which would wrap the output."""
+    monkeypatch.delenv("COLUMNS", raising=False)
