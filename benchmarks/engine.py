@@ -1,5 +1,6 @@
 """Simulating and fitting, in process, against the peers."""
 
+import os
 from functools import partial
 from statistics import median
 
@@ -16,6 +17,7 @@ from marterdsl.model.model import Model, Size
 from marterdsl.simulate.design import regular_design
 from marterdsl.simulate.simulator import Simulator
 
+DEFAULT = Method(threads=os.cpu_count() or 1)
 THREE_STATES = 'model three extends "free_chain.marter"\nstates { 111, 221, 222 }\n'
 
 
@@ -76,7 +78,7 @@ def whole_fit(states: int, sessions: int, target: float, data_sets: int = 5) -> 
     model, rows = free_chain(states), []
     for _ in range(data_sets):
         dataset = simulate(sessions)
-        ours, fitted = timed(partial(estimate, model, dataset, Method()), 3)
+        ours, fitted = timed(partial(estimate, model, dataset, DEFAULT), 3)
         assert fitted.found.best.converged
         symbols = peers.symbols_of(dataset.responses)
         theirs, peer = timed(partial(peers.hmm(_states(states)).fit, symbols), 1, warm=False)
@@ -92,7 +94,7 @@ def against_msm() -> list[Comparison]:
     found = peers.msm(dataset.responses)
     if found is None:
         return []
-    ours, fitted = timed(partial(estimate, free_chain(3), dataset, Method()))
+    ours, fitted = timed(partial(estimate, free_chain(3), dataset, DEFAULT))
     misses = _miss(_moves(fitted), 3), _miss(found[1], 3)
     evidence = f"largest error of a transition {misses[0]:.4f} against {misses[1]:.4f}"
     return [

@@ -1,5 +1,6 @@
 """`fit` and `compare`."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -64,10 +65,12 @@ class Job:
         self.method = _method(options, len(self.inputs.groups[0].dataset.choices))
 
     def each_group(self, work: Callable[[Analyst, Case], Outcome]) -> list[Outcome]:
-        """With several groups, the groups share out the workers; with one, its resamples do."""
+        """Several groups share out the cores; with one, its starts and resamples."""
         cases = self.inputs.groups
         if len(cases) == 1:
-            return [_on_group(work, self.method, self.resampling, cases[0])]
+            threads = self.resampling.workers.jobs or os.cpu_count() or 1
+            method = replace(self.method, threads=threads)
+            return [_on_group(work, method, self.resampling, cases[0])]
         task = partial(_on_group, work, self.method, replace(self.resampling, workers=HERE))
         return list(self.resampling.workers.map(task, cases, "Fitting each group"))
 

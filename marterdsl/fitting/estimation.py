@@ -24,6 +24,7 @@ from marterdsl.model.model import Model
 class Method:
     criterion: Criterion = Criterion()  # noqa: RUF009 (it is frozen)
     most_iterations: int | None = None
+    threads: int = 1
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,9 @@ def estimate(
         outcomes = _outcomes_for(binding, method.criterion)
         problem = Table(binding, outcomes, method.criterion).problem(outcomes.counts)
     lent = [Transfer(case.binding, binding)(case.theta, 1e-6) for case in special_cases]
-    return Estimation(likelihood, problem, method, search(problem, method.most_iterations, lent))
+    return Estimation(
+        likelihood, problem, method, search(problem, method.most_iterations, lent, method.threads)
+    )
 
 
 class Transfer:

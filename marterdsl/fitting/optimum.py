@@ -109,6 +109,13 @@ def ascend(
     )
 
 
+def load_kernels(problem: Problem) -> None:
+    """Load or compile the optimiser now, in this thread, where the user can be told of it."""
+    chart = problem.binding.coordinates.chart
+    idle = problem.reweighted(np.zeros(0))
+    _climb(idle, idle.objective, chart, np.ones(len(chart.kinds)), 1.0, 0)
+
+
 def _with_pull(penalties: Penalties, pull: Pull | None) -> Penalties:
     if pull is None:
         return penalties

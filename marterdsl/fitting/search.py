@@ -10,6 +10,7 @@ from marterdsl.arrays import Floats
 from marterdsl.diagnostics import SpecError
 from marterdsl.fitting.optimum import MOST_ITERATIONS, Optimum, ascend
 from marterdsl.fitting.starts import Starts
+from marterdsl.fitting.team import climb_all
 from marterdsl.kernels.walk import FRESH
 from marterdsl.likelihood.problem import Problem
 
@@ -61,31 +62,33 @@ def _random_starts(problem: Problem) -> list[Floats]:
 
 
 def search(
-    problem: Problem, most_iterations: int | None = None, extra: Sequence[Floats] = ()
+    problem: Problem, most_iterations: int | None, extra: Sequence[Floats], threads: int
 ) -> Found:
     most = MOST_ITERATIONS if most_iterations is None else most_iterations
-    tolerance, scout = tolerance_for(problem), _scout(problem)
+    tolerance, scout, rough = tolerance_for(problem), _scout(problem), problem.cost > CHEAP
     points = [*default_starts(scout), *_random_starts(problem), *extra]
-    rough = problem.cost > CHEAP
+    # A rough climb ends short of its optimum by up to about its tolerance for each parameter.
+    near = ROUGH * (5 + len(problem.binding.model.parameters)) if rough else AGREE
+
+    def begin(own: Problem, x: Floats) -> Optimum:
+        return ascend(own, x, ROUGH if rough else tolerance, most)
+
+    def finish(own: Problem, end: Optimum) -> Optimum:
+        return ascend(own, end.x, tolerance, most, memory=end.memory.scaled(own.size / scout.size))
+
     with progress.task(f"Fitting {problem.binding.model.name}", len(points) + 1) as advance:
         ends = []
-        for point in points:
-            ends.append(ascend(scout, point, ROUGH if rough else tolerance, most))
+        for end in climb_all(scout, begin, points, threads):
+            ends.append(end)
             advance(1)
         ends = _ranked(problem, ends, most)
-        # A rough climb ends short of its optimum by up to about its tolerance for each parameter.
-        near = ROUGH * (5 + len(problem.binding.model.parameters)) if rough else AGREE
         agreeing = sum(end.value > ends[0].value - near for end in ends)
         combined = _best_for_each_participant(problem, ends)
         if combined is not None:
             ends = _ranked(problem, [ascend(problem, combined, tolerance, most)], most)
         elif rough:
-            growth = problem.size / scout.size
-            finished = [
-                ascend(problem, end.x, tolerance, most, memory=end.memory.scaled(growth))
-                for end in _distinct(ends, 10 if scout is not problem else 1 + near)
-            ]
-            ends = _ranked(problem, finished, most)
+            finalists = _distinct(ends, 10 if scout is not problem else 1 + near)
+            ends = _ranked(problem, list(climb_all(problem, finish, finalists, threads)), most)
     # Of optima that are equal but for rounding, prefer one whose convergence was confirmed.
     settled = [end for end in ends if end.converged and end.value > ends[0].value - 100 * tolerance]
     return Found((settled or ends)[0], len(points), agreeing)

@@ -1,5 +1,6 @@
 """A function of the parameters to maximise: a model's likelihood on data, or its fit to a table."""
 
+from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -31,6 +32,17 @@ class Problem:
 
     def reweighted(self, weights: Floats) -> "Problem":
         return replace(self, objective=_weighted(weights))
+
+    def twin(self) -> "Problem":
+        """The same problem with work arrays of its own, for another thread."""
+        binding, encoding = copy(self.binding), self.encoding
+        binding.tape, binding.steps = deepcopy(binding.tape), deepcopy(binding.steps)
+        binding.timing, binding.coordinates = deepcopy(binding.timing), copy(binding.coordinates)
+        binding.coordinates.chart = deepcopy(binding.coordinates.chart)
+        encoding = replace(
+            encoding, emission=deepcopy(encoding.emission), sequences=deepcopy(encoding.sequences)
+        )
+        return Problem(binding, self.rows, encoding, deepcopy(self.objective))
 
     @cached_property
     def arrays(self) -> Arrays:

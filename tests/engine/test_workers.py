@@ -22,6 +22,13 @@ def test_cores_give_the_same_result(monkeypatch):
     assert marterdsl.power("intrans2", jobs=2, **STUDY) == alone
 
 
+@pytest.mark.parametrize("spec", ["free_chain", "multiday"])
+def test_threads_give_the_same_fit(spec):
+    data = marterdsl.run("intrans2", sessions=5000, seed=1)
+    alone, shared = (marterdsl.fit(spec, data, bootstrap=0, jobs=jobs) for jobs in (1, 3))
+    assert shared == alone
+
+
 def test_a_dask_cluster_gives_the_same_result():
     distributed = pytest.importorskip("distributed")
     cluster = distributed.LocalCluster(
