@@ -4,7 +4,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -49,22 +48,26 @@ class Process:
     output: bytes
 
 
+# A child's peak memory starts from its parent's, so a small process stands between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+status = subprocess.run([sys.executable, *sys.argv[1:]]).returncode
+seconds, usage = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), file=sys.stderr)
+sys.exit(status)
+"""
+
+
 def process(*arguments: object, **environment: str) -> Process:
     """Run Python to its end, with bytecode cached as an installation has it."""
     variables = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        began = time.perf_counter()
-        command = [sys.executable, *map(str, arguments)]
-        child = subprocess.Popen(command, stdout=output, stderr=errors, env=variables | environment)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - began
-        child.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if child.returncode:
-            raise RuntimeError(f"{command} failed: {errors.read().decode()}")
-        kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
-        return Process(seconds, kilobytes / 1024, output.read())
+    line = [sys.executable, "-c", _LAUNCHER, *map(str, arguments)]
+    done = subprocess.run(line, capture_output=True, env=variables | environment)
+    if done.returncode:
+        raise RuntimeError(f"{arguments} ended with {done.returncode}: {done.stderr.decode()}")
+    seconds, megabytes = map(float, done.stderr.split()[-2:])
+    return Process(seconds, megabytes, done.stdout)
 
 
 def command(*arguments: object, **environment: str) -> Process:

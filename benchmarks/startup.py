@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -10,17 +11,22 @@ import numpy as np
 import marterdsl
 from benchmarks import peers
 from benchmarks.engine import THREE_STATES
-from benchmarks.harness import Comparison, command, process, timed
+from benchmarks.harness import Comparison, Process, command, process, timed
 
 YARDSTICK = "the peer is only a yardstick for start-up"
 
 
+def _median(job: Callable[[], Process]) -> tuple[float, Process]:
+    runs = sorted((job() for _ in range(5)), key=lambda run: run.seconds)
+    return runs[2].seconds, runs[2]
+
+
 def _against_import(module: str, lines: list[str]) -> list[Comparison]:
-    baseline, _ = timed(partial(process, "-c", f"import {module}"))
+    baseline, _ = _median(partial(process, "-c", f"import {module}"))
     return [
         Comparison(
             f"`marterdsl {' '.join(Path(word).name for word in line.split())}`",
-            timed(partial(command, *line.split()))[0],
+            _median(partial(command, *line.split()))[0],
             f"`import {module}`",
             baseline,
             1 / 4,
@@ -37,7 +43,7 @@ def _against_hmmlearn(
     symbols = peers.symbols_of(
         marterdsl.run("intrans2", sessions=sessions, output=data).dataset.responses
     )
-    ours, done = timed(partial(command, "fit", spec, data, "--bootstrap", 0, "--json"), 3)
+    ours, done = _median(partial(command, "fit", spec, data, "--bootstrap", 0, "--json"))
     theirs, peer = timed(partial(peers.hmm(states).fit, symbols), 1, warm=False)
     moves = np.array(json.loads(done.output)["fits"][0]["matrices"]["transition"], float)
     true = np.ix_(*[[states.index(state) for state in peers.INTRANS2]] * 2)

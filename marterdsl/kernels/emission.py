@@ -7,11 +7,14 @@ one response to one choice (independent errors) or one response pattern (an erro
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from marterdsl.arrays import Floats, Ints
 from marterdsl.kernels.jit import in_place
 
 TINY = 1e-100
 """Stands in for a zero probability, so that the derivative there is still right."""
+GRID = 1024.0
 LEAST_LOG_RATIO = -500.0
 
 
@@ -26,9 +29,9 @@ class Emission(NamedTuple):
     logs: Floats
     """[event, state], work: log probabilities on the way out, expected counts on the way back."""
     relative: Floats
-    """[symbol, state]: the probability over that in the likeliest state."""
+    """[symbol, state]: the probability over exp(shift)."""
     shift: Floats
-    """[symbol]: the log probability in the likeliest state."""
+    """[symbol]: about the log probability in the likeliest state."""
     visits: Floats
     """[symbol, state]: the expected number of epochs."""
 
@@ -56,7 +59,8 @@ def emit(emission: Emission, values: Floats) -> None:
         top = relative[symbol, 0]
         for s in range(1, n_states):
             top = max(top, relative[symbol, s])
-        emission.shift[symbol] = top
+        # On a coarse binary grid, millions of shifts add up with no rounding at all.
+        top = emission.shift[symbol] = np.ceil(top * GRID) / GRID
         for s in range(n_states):
             relative[symbol, s] = math.exp(max(relative[symbol, s] - top, LEAST_LOG_RATIO))
         # The optimiser may step just past a constraint; the polynomial must stay smooth there.

@@ -109,8 +109,9 @@ def _forward(
         if not mass > SMALL:
             if not mass > 0.0:
                 return -math.inf, 0.0
-            loglik += math.log(mass)
-            mass, scale = 1.0, 1.0 / mass
+            whole = np.ceil(math.log(mass))  # A whole number, so that the sum stays exact.
+            scale = math.exp(-whole)
+            loglik, mass = loglik + whole, mass * scale
             for j in range(0, width, LANES):
                 store(alpha, here + j, times(load(alpha, here + j), spread(scale)))
         scales[np.uint64(t)] = scale

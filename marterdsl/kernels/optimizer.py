@@ -147,6 +147,7 @@ def climb(
     """
     # One loop with one evaluation, as every call that passes the arrays is slow to compile.
     tape, theta = arrays.tape, work[THETA]
+    rounding = 1e-14 + 1e-15 * math.sqrt(len(objective.which))
     stored, kept, tries, quiet, releases, iterations = pairs[0], pairs[1], NONE, 0, 0, 0
     before, step, slope, reach = -math.inf, 0.0, 0.0, 0.0
     while True:
@@ -166,7 +167,7 @@ def climb(
             value = -math.inf
         if not iterations and value == -math.inf:
             return value, UNDEFINED, 0
-        noise = 1e-14 * abs(before if iterations else value) + 1e-13
+        noise = rounding * abs(before if iterations else value) + 1e-13
 
         if tries:
             slopes = slope, _dot(work, GRADIENT, DIRECTION)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from engine_tools import Plain, messy_data, model_of
+from engine_tools import Plain, messy_data, model_of, simulate
 
 from marterdsl.decoding.states import smooth
 from marterdsl.fitting.optimum import feasible
@@ -131,6 +131,15 @@ def test_a_prediction_is_a_ratio_of_likelihoods(name):
     assert (after - before)[..., EXPECTED].sum() == pytest.approx(
         np.exp(given - without), abs=ROUNDING
     )
+
+
+def test_a_million_sessions_add_up_without_rounding_noise():
+    # Noise would stall the optimiser, which then could not confirm convergence.
+    problem = Problem.of(Binding(model_of("intrans2"), simulate("intrans2", 10**6)))
+    theta = np.array([0.1, 0.1])
+    value, gradient = problem.gradient(theta)
+    for step in (1e-11, 3e-11):
+        assert problem.value(theta + step) - value == pytest.approx(step * gradient.sum(), abs=1e-8)
 
 
 def test_slope_at_zero_errors_is_the_one_sided_derivative():
