@@ -43,19 +43,18 @@ def _covers(rates: list[float], target: tuple[float, float] | None) -> str:
 
 
 def row(simulated: str, participants: int, sessions: int, found: ModelPower) -> str:
-    """Coverage is the range over the quantities; those whose truth is 0 stand apart."""
-    covered = {name: r for name, r in found.recovery.items() if r.coverage}
-    process, errors, zeros = [], [], []
+    """Coverage is the range over the quantities."""
+    covered = {name: r for name, r in found.recovery.items() if r.coverage and r.truth}
+    process, errors = [], []
     for name, recovery in covered.items():
         kind = errors if name == "e" or name.startswith("error") else process
-        (kind if recovery.truth > 0 else zeros).append(recovery.coverage.rate)
+        kind.append(recovery.coverage.rate)
     target = COVERS if sessions >= COVERS_FROM else None
     cells = [simulated, found.model, participants, sessions]
     cells += [_rejects(found.gof_rejects), _rejects(found.versus_parent_rejects)]
     cells += [
         _covers(process, target),
         _covers(errors, target),
-        _covers(zeros, target),
         found.failed,
     ]
     return "| " + " | ".join(map(str, cells)) + " |"
@@ -69,9 +68,9 @@ def main() -> None:
     arguments = parser.parse_args()
     print(
         "| Truth | Fitted | People | Sessions | Fit test | Against parent "
-        "| States, moves | Errors | Zeros | Failed |"
+        "| States, moves | Errors | Failed |"
     )
-    print("| --- " * 10 + "|")
+    print("| --- " * 9 + "|")
     for case, participants, sessions in product(arguments.only, PARTICIPANTS, SESSIONS):
         simulated, fitted = CASES[case]
         if simulated == fitted and participants * sessions > MOST_CHAIN_SESSIONS:

@@ -78,8 +78,8 @@ class Workers:
             started: deque[Future[list[Outcome]]] = deque()
             for first in range(0, len(tasks), size):
                 batch = tasks[first : first + size]
-                # Near the end, workers hold no batch in reserve that this process could be doing.
-                depth = 2 * width if len(tasks) - first > 4 * width * size else width
+                # Workers need batches in reserve while this process is busy, but few near the end.
+                depth = 5 * width if len(tasks) - first > 8 * width * size else 2 * width
                 busy = sum(not future.done() for future in started) >= depth
                 if busy and not self.scheduler:
                     started.append(Future())
