@@ -11,6 +11,7 @@ from typing import Literal, TypeVar, Unpack, cast
 from marterdsl.api.inputs import Case, Inputs, SpecSources, load
 from marterdsl.api.settings import Assignments, SavedFit, Settings
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
+from marterdsl.datasets.wording import group_label
 from marterdsl.diagnostics import MarterError, UsageError
 from marterdsl.fitting.estimation import Method
 from marterdsl.fitting.table import Criterion
@@ -83,7 +84,7 @@ def _on_group(
     except MarterError as error:
         if not case.labels:
             raise
-        group = ", ".join(f"{column} = {value}" for column, value in case.labels.items())
+        group = group_label(case.labels)
         placed = [replace(d, message=f"for {group}: {d.message}") for d in error.diagnostics]
         raise type(error)(placed) from None
 

@@ -1,4 +1,4 @@
-"""Small phrases that the reader's messages share."""
+"""Small phrases about data that messages and results share."""
 
 import re
 from collections.abc import Iterable
@@ -28,3 +28,7 @@ def listed(names: Iterable[str], most: int = 12) -> str:
 def argument(text: str) -> str:
     """The text as it would be typed in a shell."""
     return text if re.fullmatch(r"[\w=:,./+-]*", text) else f'"{text}"'
+
+
+def group_label(group: dict[str, str]) -> str:
+    return ", ".join(f"{column} = {value}" for column, value in group.items())

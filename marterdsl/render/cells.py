@@ -50,7 +50,3 @@ def numeric_columns(table: Table) -> list[bool]:
 
 def _holds_numbers(cells: Iterable[object]) -> bool:
     return any(isinstance(cell, Real) for cell in cells)
-
-
-def group_label(group: dict[str, str]) -> str:
-    return ", ".join(f"{column} = {value}" for column, value in group.items())

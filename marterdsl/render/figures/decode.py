@@ -11,7 +11,8 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from marterdsl.render.cells import group_label, visible
+from marterdsl.datasets.wording import group_label
+from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
 from marterdsl.results.decode import DecodeResult, Decoding, Path
 

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from marterdsl.render.cells import group_label, visible
+from marterdsl.datasets.wording import group_label
+from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
 from marterdsl.results.fit import Estimate, Fit, FitResult
 

@@ -22,7 +22,6 @@ Drawn = TypeVar("Drawn")
 WIDTH = 7.2
 INK = "#1a1a1a"
 GREY = "#777777"
-FAINT = "#dddddd"
 SHADE = "#f3d9a4"
 """The fill of an intransitive state."""
 

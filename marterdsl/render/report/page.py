@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from matplotlib.figure import Figure
 
+from marterdsl.datasets.wording import group_label
 from marterdsl.render import export, html
 from marterdsl.render.blocks import Block, Code, Heading, Table, Text
-from marterdsl.render.cells import group_label
 from marterdsl.render.figures import fit as fit_figures
 from marterdsl.render.figures import independence as independence_figures
 from marterdsl.render.figures.style import encode

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from marterdsl.datasets.wording import group_label
 from marterdsl.render import html
-from marterdsl.render.cells import format_cell, group_label
+from marterdsl.render.cells import format_cell
 from marterdsl.results.fit import Fit, FittedTable
 
 MOST_GROUPS = 4

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 
+from marterdsl.datasets.wording import group_label
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
-from marterdsl.render.cells import format_p, group_label
+from marterdsl.render.cells import format_p
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.bayes import (
     INCONCLUSIVE,

@@ -1,8 +1,8 @@
 """How the result of `compile` is shown."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
 
+from marterdsl.datasets.tabulate import pattern_names
 from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text
 from marterdsl.results.compile import CompiledParameter, CompileResult, Matrix, TheoryPatterns
 
@@ -125,7 +125,7 @@ def _labelled(result: CompileResult) -> Iterator[tuple[str, str, list[str], Matr
         span = " in one unit of time" if matrices.rates else ""
         yield "transition", f"Transitions{span} (from row to column)", names, matrices.transition
     if matrices.error:
-        patterns = list(map("".join, product("12", repeat=len(result.choices))))
+        patterns = pattern_names(len(result.choices))
         yield "error", "Errors (chance of each response pattern)", patterns, matrices.error
 
 

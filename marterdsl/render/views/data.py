@@ -1,8 +1,7 @@
 """How the result of `data` reads."""
 
-from marterdsl.datasets.wording import counted
+from marterdsl.datasets.wording import counted, group_label
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
-from marterdsl.render.cells import group_label
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.data import DataResult, DataSummary, OtherColumn
 

@@ -3,8 +3,9 @@
 from collections import Counter
 from string import ascii_letters
 
+from marterdsl.datasets.wording import group_label
 from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text
-from marterdsl.render.cells import group_label, visible
+from marterdsl.render.cells import visible
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.decode import DecodeResult, Decoding, Path
 

@@ -2,9 +2,8 @@
 
 from itertools import groupby
 
-from marterdsl.datasets.wording import counted
+from marterdsl.datasets.wording import counted, group_label
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
-from marterdsl.render.cells import group_label
 from marterdsl.render.views.estimates import estimate_blocks
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.render.views.verdicts import comparison_verdict, fit_verdict

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from marterdsl.datasets.wording import counted
+from marterdsl.datasets.wording import counted, group_label
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
-from marterdsl.render.cells import format_p, group_label
+from marterdsl.render.cells import format_p
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.independence import (
     Independence,
