@@ -1,6 +1,5 @@
 """Simulating and fitting, in process, against the peers."""
 
-import os
 from functools import partial
 from statistics import median
 
@@ -14,10 +13,11 @@ from marterdsl.fitting.estimation import Estimation, Method, estimate
 from marterdsl.fitting.search import default_starts, refit
 from marterdsl.fitting.starts import Starts
 from marterdsl.model.model import Model, Size
+from marterdsl.parallel import Workers
 from marterdsl.simulate.design import regular_design
 from marterdsl.simulate.simulator import Simulator
 
-DEFAULT = Method(threads=os.cpu_count() or 1)
+DEFAULT = Method(workers=Workers())
 THREE_STATES = 'model three extends "free_chain.marter"\nstates { 111, 221, 222 }\n'
 
 

@@ -3,16 +3,17 @@
 Tasks carry their own seeds and results come back in order, so where they ran never shows.
 """
 
-import os
+import pickle
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
-from marterdsl import progress
+from marterdsl import __version__, executors, progress
 from marterdsl.diagnostics import UsageError
 
 Task = TypeVar("Task")
@@ -21,7 +22,6 @@ Outcome = TypeVar("Outcome")
 WORTH_WORKERS_SECONDS = 3.0
 """Work expected to end sooner than this is done before workers could have started."""
 BATCH_SECONDS = 0.2
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,15 @@ class Workers:
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
             raise UsageError(f"--jobs must be at least 1, not {self.jobs}")
+
+    @property
+    def cores(self) -> int:
+        """On this machine, within any limit that a container or a batch system sets."""
+        if self.jobs:
+            return self.jobs
+        import loky
+
+        return int(loky.cpu_count())
 
     def map(
         self, function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str
@@ -62,17 +71,17 @@ class Workers:
             return done >= 2
         remaining = seconds / (done - 1) * (total - done)
         long = seconds > WORTH_WORKERS_SECONDS / 8 and remaining > WORTH_WORKERS_SECONDS
-        return long and total - done > 1 and self._cores() > 1
-
-    def _cores(self) -> int:
-        import loky
-
-        return self.jobs or int(loky.cpu_count())
+        return long and total - done > 1 and self.cores > 1
 
     def _share(
         self, function: Callable[[Task], Outcome], tasks: Sequence[Task], pace: float
     ) -> Iterator[Outcome]:
         """This process is one of the local workers, so none of its time goes on their start-up."""
+        from cloudpickle import dumps
+
+        # As bytes, each batch gets work arrays of its own, which no thread is writing to, and Dask
+        # cannot take a tuple among the tasks for a call.
+        remote = partial(_run_packed, __version__, dumps(function))
         with self._executor() as (executor, width):
             size = max(1, min(int(BATCH_SECONDS / max(pace, 1e-6)), len(tasks) // (8 * width)))
             started: deque[Future[list[Outcome]]] = deque()
@@ -85,26 +94,16 @@ class Workers:
                     started.append(Future())
                     started[-1].set_result(_run_batch(function, batch))
                 else:
-                    started.append(executor.submit(_run_batch, function, batch))
+                    started.append(executor.submit(remote, dumps(batch)))
                 while started and (started[0].done() or len(started) > 32 * width):
                     yield from started.popleft().result()
             while started:
                 yield from started.popleft().result()
 
-    @contextmanager
-    def _executor(self) -> Iterator[tuple[Executor, int]]:
+    def _executor(self) -> AbstractContextManager[tuple[Executor, int]]:
         if self.scheduler:
-            with _dask_executor(self.scheduler) as found:
-                yield found
-            return
-        import loky
-
-        others = self._cores() - 1
-        pool = loky.ProcessPoolExecutor(others, initializer=_leave_interrupts, env=_ONE_THREAD)
-        try:
-            yield pool, others
-        finally:
-            pool.shutdown(kill_workers=True)
+            return executors.cluster(self.scheduler, partial(_verify_version, __version__))
+        return executors.local(self.cores - 1)
 
 
 HERE = Workers(jobs=1)
@@ -115,24 +114,13 @@ def _run_batch(function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> li
         return [function(task) for task in tasks]
 
 
-def _leave_interrupts() -> None:
-    """Ctrl-C is the parent's to handle: it kills the workers."""
-    import signal
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _run_packed(version: str, function: bytes, tasks: bytes) -> list[Any]:
+    _verify_version(version)
+    return _run_batch(pickle.loads(function), pickle.loads(tasks))
 
 
-@contextmanager
-def _dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
-    try:
-        from distributed import Client
-    except ImportError:
-        hint = 'install the extra from the project folder: pip install ".[dask]"'
-        raise UsageError("--scheduler needs Dask", hint=hint) from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
-        threads = sum(client.nthreads().values()) or os.cpu_count() or 1
-        yield client.get_executor(pure=False), threads
+def _verify_version(wanted: str) -> None:
+    """Another version might give other numbers."""
+    if wanted != __version__:
+        message = f"a worker has marterdsl {__version__}, and this is {wanted}"
+        raise UsageError(message, hint="install the same version on all of them")

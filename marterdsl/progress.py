@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 COMPILING = "Compiling the numerical kernels (once, after installing)"
+WAITING = "Waiting for a worker of the cluster"
 
 Advance = Callable[[int], None]
 Listener = Callable[[str, int | None], AbstractContextManager[Advance]]

@@ -1,6 +1,5 @@
 """`fit` and `compare`."""
 
-import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -69,8 +68,7 @@ class Job:
         """Several groups share out the cores; with one, its starts and resamples."""
         cases = self.inputs.groups
         if len(cases) == 1:
-            threads = self.resampling.workers.jobs or os.cpu_count() or 1
-            method = replace(self.method, threads=threads)
+            method = replace(self.method, workers=self.resampling.workers)
             return [_on_group(work, method, self.resampling, cases[0])]
         task = partial(_on_group, work, self.method, replace(self.resampling, workers=HERE))
         return list(self.resampling.workers.map(task, cases, "Fitting each group"))

@@ -78,8 +78,9 @@ class Meter:
         began, pause = time.monotonic(), QUIET_SECONDS
         while not self._finished.wait(pause):
             tasks = list(self._tasks)
-            # The outermost count says most about how long is left.
-            shown = next((task for task in tasks if (task.total or 0) > 1), tasks[-1])
+            # The outermost count says most about how long is left, unless it is held up.
+            counts = (task for task in tasks if (task.total or 0) > 1)
+            shown = tasks[-1] if tasks[-1].label == progress.WAITING else next(counts, tasks[-1])
             line = shown.describe(time.monotonic() - began, bar=(self._width or 0) >= 70)
             self._write(line[: self._width and self._width - 1], keep=self._width is None)
             pause = LOG_SECONDS if self._width is None else REDRAW_SECONDS

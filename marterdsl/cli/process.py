@@ -8,13 +8,14 @@ import sys
 import threading
 import time
 
+from marterdsl.executors import ONE_THREAD
+
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 NOTICE_SECONDS = 1.0
 """How long Python has to notice an interrupt, and then how long to clean up."""
 UNWIND_SECONDS = 5.0
 
-_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _interrupted = threading.Event()
 
 
@@ -40,9 +41,8 @@ def run_process() -> int:
 
 
 def _prepare() -> None:
-    # The matrices are small: BLAS threads only cost start-up time and fight the workers.
-    if not any(name in os.environ for name in _THREAD_SETTINGS):
-        os.environ.update(dict.fromkeys(_THREAD_SETTINGS, "1"))
+    if os.environ.keys().isdisjoint(ONE_THREAD):
+        os.environ.update(ONE_THREAD)
     gc.set_threshold(200_000)  # Imports make many objects and almost no garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -18,13 +18,15 @@ from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
 from marterdsl.model.model import Model
+from marterdsl.parallel import HERE, Workers
 
 
 @dataclass(frozen=True)
 class Method:
     criterion: Criterion = Criterion()  # noqa: RUF009 (it is frozen)
     most_iterations: int | None = None
-    threads: int = 1
+    workers: Workers = HERE
+    """Its cores share the starts."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def estimate(
         problem = Table(binding, outcomes, method.criterion).problem(outcomes.counts)
     lent = [Transfer(case.binding, binding)(case.theta, 1e-6) for case in special_cases]
     return Estimation(
-        likelihood, problem, method, search(problem, method.most_iterations, lent, method.threads)
+        likelihood, problem, method, search(problem, method.most_iterations, lent, method.workers)
     )
 
 

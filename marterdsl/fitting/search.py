@@ -10,9 +10,10 @@ from marterdsl.arrays import Floats
 from marterdsl.diagnostics import SpecError
 from marterdsl.fitting.optimum import MOST_ITERATIONS, Optimum, ascend
 from marterdsl.fitting.starts import Starts
-from marterdsl.fitting.team import climb_all
+from marterdsl.fitting.threads import climb_all
 from marterdsl.kernels.walk import FRESH
 from marterdsl.likelihood.problem import Problem
+from marterdsl.parallel import Workers
 
 CHEAP = 2e-5
 """Up to this cost of an evaluation, every start is followed to the end."""
@@ -62,7 +63,7 @@ def _random_starts(problem: Problem) -> list[Floats]:
 
 
 def search(
-    problem: Problem, most_iterations: int | None, extra: Sequence[Floats], threads: int
+    problem: Problem, most_iterations: int | None, extra: Sequence[Floats], workers: Workers
 ) -> Found:
     most = MOST_ITERATIONS if most_iterations is None else most_iterations
     tolerance, scout, rough = tolerance_for(problem), _scout(problem), problem.cost > CHEAP
@@ -78,7 +79,7 @@ def search(
 
     with progress.task(f"Fitting {problem.binding.model.name}", len(points) + 1) as advance:
         ends = []
-        for end in climb_all(scout, begin, points, threads):
+        for end in climb_all(scout, begin, points, workers):
             ends.append(end)
             advance(1)
         ends = _ranked(problem, ends, most)
@@ -88,7 +89,7 @@ def search(
             ends = _ranked(problem, [ascend(problem, combined, tolerance, most)], most)
         elif rough:
             finalists = _distinct(ends, 10 if scout is not problem else 1 + near)
-            ends = _ranked(problem, list(climb_all(problem, finish, finalists, threads)), most)
+            ends = _ranked(problem, list(climb_all(problem, finish, finalists, workers)), most)
     # Of optima that are equal but for rounding, prefer one whose convergence was confirmed.
     settled = [end for end in ends if end.converged and end.value > ends[0].value - 100 * tolerance]
     return Found((settled or ends)[0], len(points), agreeing)

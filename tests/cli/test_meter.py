@@ -47,3 +47,11 @@ def test_long_work_shows_the_outer_count_and_then_clears_it(monkeypatch):
             assert stream.seen.wait(60)
     assert stream.getvalue().endswith(" \r")
     assert "\n" not in stream.getvalue()
+
+
+def test_a_wait_for_a_cluster_shows_in_place_of_the_count(monkeypatch):
+    monkeypatch.setattr(meter, "QUIET_SECONDS", 0)
+    stream = Watched(progress.WAITING)
+    watching = meter.Meter(stream, 80).watching("Running")
+    with watching, progress.task("Fitting", 4), progress.task(progress.WAITING):
+        assert stream.seen.wait(60)

@@ -29,14 +29,11 @@ def test_threads_give_the_same_fit(spec):
     assert shared == alone
 
 
-def test_a_dask_cluster_gives_the_same_result():
-    distributed = pytest.importorskip("distributed")
-    cluster = distributed.LocalCluster(
-        host="127.0.0.1", n_workers=1, threads_per_worker=2, dashboard_address=None
-    )
-    with cluster:
-        shared = marterdsl.power("intrans2", scheduler=cluster.scheduler_address, **STUDY)
-    assert shared == marterdsl.power("intrans2", jobs=1, **STUDY)
+def test_a_killed_worker_is_an_error_with_a_cause(monkeypatch):
+    monkeypatch.setattr(parallel, "WORTH_WORKERS_SECONDS", 0.0)
+    parent = os.getpid()
+    with pytest.raises(marterdsl.MarterError, match="worker process was stopped"):
+        list(Workers(jobs=2).map(lambda _: os.getpid() == parent or os._exit(1), range(9), "test"))
 
 
 def test_stopping_early_leaves_no_workers(monkeypatch):

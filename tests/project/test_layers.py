@@ -14,7 +14,8 @@ SOURCE = Path(marterdsl.__file__).parent
 # A part may import itself and the parts in earlier rows.
 LAYERS = [
     {"arrays", "diagnostics", "progress", "grammar", "library"},
-    {"files", "parallel"},
+    {"files", "executors"},
+    {"parallel"},
     {"model"},
     {"results"},
     {"syntax", "datasets", "kernels", "resampling"},

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from marterdsl.fitting.optimum import Optimum, load_kernels
 from marterdsl.likelihood.problem import Problem
+from marterdsl.parallel import Workers
 
 Start = TypeVar("Start")
 
@@ -18,11 +19,11 @@ def climb_all(
     problem: Problem,
     climb: Callable[[Problem, Start], Optimum],
     starts: Sequence[Start],
-    threads: int,
+    workers: Workers,
 ) -> Iterator[Optimum]:
     """In order. Each climb is the same whichever thread takes it."""
-    threads = min(threads, len(starts))
-    if threads == 1 or not LEAST_COST < problem.cost < MOST_COST:
+    threads = min(workers.cores, len(starts)) if LEAST_COST < problem.cost < MOST_COST else 1
+    if threads == 1:
         yield from (climb(problem, start) for start in starts)
         return
     load_kernels(problem)
