@@ -12,6 +12,7 @@ from itertools import combinations
 import numpy as np
 
 from marterdsl.arrays import Floats, Ints
+from marterdsl.binary.binomial import log_likelihoods
 from marterdsl.binary.circuit import Circuit
 from marterdsl.binary.components import Component, no_volume
 from marterdsl.binary.formula import variables_of
@@ -95,7 +96,7 @@ class _Swarm:
 
     def learn(self, counts: Ints) -> None:
         while (unseen := counts - self.counts).any():
-            gains = _log_likelihood(unseen, self.points).reshape(ISLANDS, -1)
+            gains = log_likelihoods(unseen, self.points).reshape(ISLANDS, -1)
             share = _longest_step(gains, 1.0)
             self.counts = counts - (1 - share) * unseen
             self._advance(share * gains)
@@ -123,12 +124,12 @@ class _Swarm:
     def _step(self, rows: slice, circuit: Circuit, kind: int) -> None:
         """Steps follow differences between particles, and so take the region's size and slant."""
         before, counts = self.points[rows].copy(), self.counts[rows]
-        gain = self._cost_now(circuit) - _log_likelihood(counts, before)
+        gain = self._cost_now(circuit) - log_likelihoods(counts, before)
         first, second = self.rng.integers(self.size, size=(2, self.size))
         after = before + self.strides[kind] * (before.take(first, 1) - before.take(second, 1))
         within = ((after > 0) & (after < 1)).all(axis=0)
         self.points[rows] = after = np.where(within, after, before)
-        gain += _log_likelihood(counts, after) - _cost(circuit.shortfall(self.points), self.penalty)
+        gain += log_likelihoods(counts, after) - _cost(circuit.shortfall(self.points), self.penalty)
         taken = within & (-self.rng.standard_exponential(self.size) < gain)
         self.points[rows] = np.where(taken, after, before)
         self.strides[kind] *= math.exp(taken.mean() - (0.25 if kind < 0 else 0.4))
@@ -172,13 +173,6 @@ def _longest_step(gains: Floats, most: float) -> float:
 
 def _cost(short: Floats, penalty: float) -> Floats:
     return penalty * short if penalty < math.inf else np.where(short > 0, np.inf, 0.0)
-
-
-def _log_likelihood(counts: Floats, points: Floats) -> Floats:
-    if not counts.any():
-        return np.zeros(points.shape[1])
-    terms = counts[:, :1] * np.log(points) + counts[:, 1:] * np.log(1 - points)
-    return np.asarray(terms.sum(axis=0))
 
 
 def _swaps(component: Component) -> list[Ints]:

@@ -1,16 +1,25 @@
 """Clauses as arrays, to be judged at many points at once."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
+from marterdsl.arrays import Bools, Floats, Ints
 from marterdsl.binary.formula import Affine, Curve, Formula, Gate, Row
 from marterdsl.binary.translate import excess_of
 from marterdsl.model.graph import Graph
 
 FAR = 10.0
 """The shortfall of a curve where it is undefined, and the most that one can count for."""
+
+
+class Gates(NamedTuple):
+    first: Ints
+    """[gate + 1]: where its parts begin."""
+    parts: Ints
+    every: Bools
+    """[gate]: whether it needs all of its parts, or else any."""
 
 
 class Circuit:
@@ -26,7 +35,7 @@ class Circuit:
         gates = [node for node in nodes if isinstance(node, Gate)]
         number = {node: n for n, node in enumerate([*self.rows, *self.curves, *gates])}
         self.matrix, self.offsets = dense([row.form for row in self.rows], self.position)
-        self.gates = (
+        self.gates = Gates(
             np.cumsum([0, *(len(gate.parts) for gate in gates)], dtype=np.int64),
             np.array([number[part] for gate in gates for part in gate.parts], np.int64),
             np.array([gate.every for gate in gates]),
@@ -44,6 +53,14 @@ class Circuit:
     def _leaves(self, members: list[int]) -> dict[int, tuple[Floats, Floats]]:
         inputs = [dict(self.curves[member].inputs) for member in members]
         return {leaf: dense([forms[leaf] for forms in inputs], self.position) for leaf in inputs[0]}
+
+    @property
+    def root(self) -> int:
+        return len(self.atoms) + len(self.gates.every) - 1
+
+    def is_choice(self, node: int) -> bool:
+        """Whether the node is an OR."""
+        return node >= len(self.atoms) and not self.gates.every[node - len(self.atoms)]
 
     def parts(self, node: int) -> list[int]:
         """Of a node that is a gate."""
@@ -67,7 +84,7 @@ class Circuit:
         just_fails = self.strict[len(self.rows) :, None] & (excess == 0)
         curves = np.where(just_fails, FAR, np.clip(-excess, 0, FAR))
         found = np.empty(points.shape[1])
-        work = np.empty((len(self.rows) + len(curves) + len(self.gates[2]), 256))
+        work = np.empty((len(self.rows) + len(curves) + len(self.gates.every), 256))
         points = np.ascontiguousarray(points)
         shortfalls(*self._sparse, self.offsets, curves, *self.gates, points, work, found)
         return found

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from marterdsl.arrays import Floats, Ints
+from marterdsl.binary.binomial import expected_counts
 from marterdsl.binary.intervals import geometry_at, profile_interval, widening
 from marterdsl.binary.maximum import BinaryOptimum, maximize
-from marterdsl.binary.optimum import problem_of
 from marterdsl.binary.significance import likelihood_ratio_tests
+from marterdsl.binary.solver import solver_of
 from marterdsl.binary.space import choice_labels, space_of
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.model.graph import GraphBuilder, Op, Reference
@@ -69,13 +70,12 @@ def fit_binary(
 
 
 def _table(model: Model, counts: Ints, probabilities: Floats) -> FittedTable:
-    fitted = counts.sum(axis=1, keepdims=True) * np.column_stack([probabilities, 1 - probabilities])
     return FittedTable(
         title="Responses to each choice",
         rows=[choice.name for choice in model.choices],
         columns=["1", "2"],
         observed=counts.astype(np.float64).tolist(),
-        fitted=fitted.tolist(),
+        fitted=expected_counts(counts, probabilities).tolist(),
     )
 
 
@@ -123,11 +123,11 @@ class _Profiles:
         self, model: Model, dataset: Dataset, counts: Ints, optimum: BinaryOptimum
     ) -> None:
         self.space = space_of(model, "estimate")
-        self.problem, self.best = problem_of(self.space), optimum.solution
-        self.counts = self.space.layout.by_variable(counts)[self.problem.variables]
-        self.geometry = geometry_at(self.problem, self.counts, self.best.point)
+        self.solver, self.best = solver_of(self.space), optimum.solution
+        self.counts = self.space.layout.by_variable(counts)[self.solver.variables]
+        self.geometry = geometry_at(self.solver, self.counts, self.best.point)
         influence = np.zeros((len(self.counts), len(self.space.layout.names)))
-        influence[:, self.problem.variables] = self.geometry.influence
+        influence[:, self.solver.variables] = self.geometry.influence
         self.widened, self.plain = widening(self.space.layout, dataset, influence)
         self.critical = self.widened.critical()
 
@@ -136,11 +136,11 @@ class _Profiles:
             return Estimate(
                 estimate=float(self.space.known[variable].offset), kind=kind, fixed=True
             )
-        index = self.problem.variables.index(variable)
+        index = self.solver.variables.index(variable)
         if not self.geometry.identified[index]:
             return Estimate(estimate=None, kind=kind)
         critical = float(self.critical[index])
-        lower, upper = profile_interval(self.problem, self.counts, self.best, index, critical)
+        lower, upper = profile_interval(self.solver, self.counts, self.best, index, critical)
         se = math.sqrt(self.plain[index] * max(self.widened.factor[index], 1.0))
         estimate = float(self.best.point[index])
         return Estimate(estimate=estimate, se=se or None, lower=lower, upper=upper, kind=kind)

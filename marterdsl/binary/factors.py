@@ -8,11 +8,12 @@ from fractions import Fraction
 import numpy as np
 
 from marterdsl.arrays import Floats, Ints
+from marterdsl.binary.binomial import log_likelihood
 from marterdsl.binary.components import components_of, holds
 from marterdsl.binary.formula import FALSE, TRUE, Affine
 from marterdsl.binary.mass import Mass, log_beta
 from marterdsl.binary.measures import measure_of
-from marterdsl.binary.optimum import Problem, log_likelihood
+from marterdsl.binary.solver import Solver
 from marterdsl.binary.space import Space, space_of
 from marterdsl.model.model import Model
 
@@ -73,5 +74,5 @@ def fits_perfectly(space: Space, counts: Ints) -> bool:
     rest = space.given({variable: Affine((), value) for variable, value in observed.items()})
     if rest in (TRUE, FALSE):
         return rest == TRUE
-    problem = Problem(space, rest)
-    return problem.solve(counts[problem.variables]) is not None
+    solver = Solver(space, rest)
+    return solver.solve(counts[solver.variables]) is not None

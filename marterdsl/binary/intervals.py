@@ -9,8 +9,8 @@ from scipy.linalg import null_space
 from scipy.optimize import brentq
 
 from marterdsl.arrays import Bools, Floats, Ints
-from marterdsl.binary.curved import slopes, sorted_atoms
-from marterdsl.binary.optimum import Problem, Solution
+from marterdsl.binary.slack import slopes, sorted_atoms
+from marterdsl.binary.solver import Solution, Solver
 from marterdsl.binary.space import Layout
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.dependence import Widening, blocks_of, unwidened, widen
@@ -30,10 +30,10 @@ class Geometry:
     dimension: int
 
 
-def geometry_at(problem: Problem, counts: Ints, point: Floats) -> Geometry:
+def geometry_at(solver: Solver, counts: Ints, point: Floats) -> Geometry:
     trials = counts.sum(axis=1)
-    inside = np.clip(point, problem.limits[:, 0] + 1e-9, problem.limits[:, 1] - 1e-9)
-    normals = slopes(problem.circuit, inside, *problem.limits.T)[equations_of(problem)[0]]
+    inside = np.clip(point, solver.limits[:, 0] + 1e-9, solver.limits[:, 1] - 1e-9)
+    normals = slopes(solver.circuit, inside, *solver.limits.T)[equations_of(solver)[0]]
     normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), RANK_TOLERANCE)
     tangent = null_space(normals, RANK_TOLERANCE) if len(normals) else np.eye(len(point))
     seen = tangent * (trials > 0)[:, None]
@@ -47,11 +47,10 @@ def geometry_at(problem: Problem, counts: Ints, point: Floats) -> Geometry:
 
 
 @lru_cache(maxsize=32)
-def equations_of(problem: Problem) -> tuple[Ints, bool]:
+def equations_of(solver: Solver) -> tuple[Ints, bool]:
     """The atoms that always hold as equations, and whether the model asks nothing else."""
-    first, parts, _ = problem.circuit.gates
-    clauses = frozenset(parts[first[-2] :].tolist())
-    equations = sorted_atoms(problem.circuit, clauses)[0]
+    clauses = frozenset(solver.circuit.parts(solver.circuit.root))
+    equations = sorted_atoms(solver.circuit, clauses)[0]
     return equations, 2 * len(equations) == len(clauses)
 
 
@@ -76,21 +75,21 @@ def widening(layout: Layout, dataset: Dataset, influence: Floats) -> tuple[Widen
 
 
 def profile_interval(
-    problem: Problem, counts: Ints, best: Solution, index: int, critical: float
+    solver: Solver, counts: Ints, best: Solution, index: int, critical: float
 ) -> tuple[float | None, float | None]:
     """The least and greatest value of a variable at which G rises by at most `critical`."""
     estimate, reach = float(best.point[index]), math.sqrt(critical)
 
     def end(side: int) -> float | None:
-        sign, limit = 2 * side - 1, float(problem.limits[index, side])
+        sign, limit = 2 * side - 1, float(solver.limits[index, side])
         known = {0.0: -reach}
 
         def beyond(distance: float) -> float:
             """The root of G's rise, less that of `critical`, for all values this far or further."""
             if distance not in known:
-                limits = problem.limits.copy()
+                limits = solver.limits.copy()
                 limits[index, 1 - side] = np.clip(estimate + sign * distance, *limits[index])
-                found = problem.solve(counts, limits, best.loglik - 1.125 * critical, best.point)
+                found = solver.solve(counts, limits, best.loglik - 1.125 * critical, best.point)
                 rise = 2.25 * critical if found is None else 2 * (best.loglik - found.loglik)
                 known[distance] = math.sqrt(max(rise, 0.0)) - reach
             return known[distance]

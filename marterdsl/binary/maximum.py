@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from marterdsl.arrays import Floats, Ints
+from marterdsl.binary.binomial import log_likelihood
 from marterdsl.binary.intervals import geometry_at
-from marterdsl.binary.optimum import Solution, log_likelihood, problem_of
+from marterdsl.binary.solver import Solution, solver_of
 from marterdsl.binary.space import Space, choice_labels, space_of
 from marterdsl.diagnostics import DataError
 from marterdsl.model.model import Model
@@ -37,9 +38,9 @@ class BinaryOptimum:
     @cached_property
     def n_free(self) -> int:
         """The dimension of the region, as far as the observed choices show it."""
-        problem = problem_of(self.space)
-        counts = self.space.layout.by_variable(self.counts)[problem.variables]
-        return geometry_at(problem, counts, self.solution.point).dimension
+        solver = solver_of(self.space)
+        counts = self.space.layout.by_variable(self.counts)[solver.variables]
+        return geometry_at(solver, counts, self.solution.point).dimension
 
 
 def maximize(model: Model, counts: Ints, near: Floats | None = None) -> BinaryOptimum:
@@ -48,14 +49,11 @@ def maximize(model: Model, counts: Ints, near: Floats | None = None) -> BinaryOp
 
 
 def maximize_in(space: Space, counts: Ints, near: Floats | None = None) -> BinaryOptimum:
-    problem, layout = problem_of(space), space.layout
-    solution = problem.solve(layout.by_variable(counts)[problem.variables], near=near)
+    solver, layout = solver_of(space), space.layout
+    solution = solver.solve(layout.by_variable(counts)[solver.variables], near=near)
     if solution is None:
         raise space.refusal("has no probabilities under which these responses could occur")
-    values = np.zeros(len(layout.names))
-    values[problem.variables] = solution.point
-    values[list(space.known)] = [float(form.offset) for form in space.known.values()]
-    probabilities = layout.by_choice(values)
+    probabilities = solver.probabilities(solution.point)
     loglik = log_likelihood(counts, probabilities)
     if not math.isfinite(loglik):
         choice = np.flatnonzero(counts * (probabilities[:, None] == [0, 1]))[0] // 2

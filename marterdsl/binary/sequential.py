@@ -44,7 +44,7 @@ class Sequential:
         self._rest = Circuit(component.space.model.graph, variables, rest) if rest else None
         self._rows = dense([c.form for c in clauses if isinstance(c, Row)], position)
         self._usual = _Order(*self._rows, self._rest, np.arange(len(variables)))
-        terms = self._usual.terms + (10 * len(self._rest.gates[1]) if self._rest else 0)
+        terms = self._usual.terms + (10 * len(self._rest.gates.parts) if self._rest else 0)
         self._effort = MOST_EFFORT / (1 + terms / 2000)
 
     @cached_property

@@ -7,11 +7,12 @@ import numpy as np
 from scipy.special import chdtrc
 
 from marterdsl.arrays import Bools, Floats, Ints
+from marterdsl.binary.binomial import expected_counts
 from marterdsl.binary.circuit import Circuit
-from marterdsl.binary.curved import MARGIN, excess, slopes
 from marterdsl.binary.intervals import equations_of, widening
 from marterdsl.binary.maximum import BinaryOptimum, maximize, maximize_in
-from marterdsl.binary.optimum import problem_of
+from marterdsl.binary.slack import MARGIN, excess, slopes
+from marterdsl.binary.solver import solver_of
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.model.model import Model
 from marterdsl.parallel import Workers
@@ -67,7 +68,7 @@ def likelihood_ratio_tests(
         resampler = _Resampler(models, near, trials, null_probabilities(optimum))
         scaled = [value / effect for value in observed]
         tallies = list(bootstrap_p(resampler, scaled, bootstrap, seed, workers))
-    smooth = [equations_of(problem_of(found.space))[1] for found in optima]
+    smooth = [equations_of(solver_of(found.space))[1] for found in optima]
     larger = [int((trials > 0).sum()), *(found.n_free for found in optima[1:])]
     names = [UNCONSTRAINED, *(parent.name for parent in models[1:])]
     tests = [
@@ -92,27 +93,23 @@ def null_probabilities(optimum: BinaryOptimum) -> Floats:
     Where the truth has ties, an estimate keeps only some of them, and resamples from it break too
     few inequalities: a 5% test of SST then rejects up to 12%.
     """
-    problem, layout = problem_of(optimum.space), optimum.space.layout
-    if equations_of(problem)[1]:
+    solver, layout = solver_of(optimum.space), optimum.space.layout
+    if equations_of(solver)[1]:
         return optimum.probabilities
-    trials = layout.by_variable(optimum.counts)[problem.variables].sum(axis=1)
+    trials = layout.by_variable(optimum.counts)[solver.variables].sum(axis=1)
     seen, point = trials > 0, optimum.solution.point
     x = np.where(seen, (point * trials + 0.5) / (trials + 1), point)
     spread = np.sqrt(np.where(seen, x * (1 - x), 0) / np.maximum(trials, 1))
-    normals = slopes(problem.circuit, x, *problem.limits.T)
+    normals = slopes(solver.circuit, x, *solver.limits.T)
     sizes = np.maximum(np.linalg.norm(normals * spread, axis=1), 1e-300)
-    slack = excess(problem.circuit, x[:, None])[:, 0] / sizes
-    values = excess(problem.circuit, point[:, None])[:, 0] + MARGIN * problem.circuit.strict
-    piece = _piece(problem.circuit, values, normals)
+    slack = excess(solver.circuit, x[:, None])[:, 0] / sizes
+    values = excess(solver.circuit, point[:, None])[:, 0] + MARGIN * solver.circuit.strict
+    piece = _piece(solver.circuit, values, normals)
     near = piece & (slack < NEAR_TIE) & ~normals[:, ~seen].any(axis=1)
     pulls = normals[near] * spread / sizes[near, None]
     shift = np.linalg.solve(np.eye(len(x)) / PULL + pulls.T @ pulls, pulls.T @ slack[near])
-    aim = np.zeros(len(layout.names))
-    aim[problem.variables] = np.clip(x - spread * shift, 0, 1)
-    aim[list(optimum.space.known)] = [float(f.offset) for f in optimum.space.known.values()]
-    chances, showings = layout.by_choice(aim), optimum.counts.sum(axis=1, keepdims=True)
-    expected = showings * np.column_stack([chances, 1 - chances])
-    return maximize_in(optimum.space, expected, point).probabilities
+    aim = solver.probabilities(np.clip(x - spread * shift, 0, 1))
+    return maximize_in(optimum.space, expected_counts(optimum.counts, aim), point).probabilities
 
 
 def _piece(circuit: Circuit, values: Floats, normals: Floats) -> Bools:
@@ -121,14 +118,14 @@ def _piece(circuit: Circuit, values: Floats, normals: Floats) -> Bools:
     Premises such as P < 1/2 are left out: closing one would offer more ways to fit, not fewer.
     """
     slacks, atoms = values.tolist(), len(values)
-    for every in circuit.gates[2]:
+    for every in circuit.gates.every:
         slacks.append((min if every else max)(slacks[part] for part in circuit.parts(len(slacks))))
-    piece, pending = np.zeros(atoms, np.bool_), circuit.parts(len(slacks) - 1)
+    piece, pending = np.zeros(atoms, np.bool_), circuit.parts(circuit.root)
     while pending:
         node = pending.pop()
         if node < atoms:
             piece[node] = True
-        elif circuit.gates[2][node - atoms]:
+        elif not circuit.is_choice(node):
             pending += circuit.parts(node)
         else:
             holding = [part for part in circuit.parts(node) if slacks[part] > HOLDS]
@@ -166,8 +163,7 @@ def _test(
 
 
 def _pearson(optimum: BinaryOptimum) -> float:
-    chances, counts = optimum.probabilities, optimum.counts
-    expected = counts.sum(axis=1, keepdims=True) * np.column_stack([chances, 1 - chances])
+    counts, expected = optimum.counts, expected_counts(optimum.counts, optimum.probabilities)
     possible = expected > 0
     return float(((counts - expected)[possible] ** 2 / expected[possible]).sum())
 

@@ -8,6 +8,7 @@ import pytest
 from binary_models import RULES, model, random_counts, satisfies
 from scipy import optimize, special
 
+from marterdsl.binary import piece
 from marterdsl.binary.estimate import fit_binary
 from marterdsl.binary.maximum import maximize
 from marterdsl.binary.significance import null_probabilities
@@ -190,3 +191,17 @@ def test_a_special_case_is_tested_against_its_parent():
         pytest.approx(2 * (loglik(counts[:1], 0.5) - loglik(counts[:1], 0.8)), abs=1e-5) == test.G
     )
     assert (test.against, test.p < 0.03) == ("wst", True)
+
+
+def test_a_curved_interval_reaches_a_limit_that_leaves_nothing_free():
+    curved = model("binary { P(A, B) ^ 2 <= 0.5 }", 2)
+    found = fit_binary(curved, tallies(curved, np.array([[0, 20]])), {}).parameters["P(A, B)"]
+    assert (found.lower, found.upper) == pytest.approx((0, 1 - math.exp(-3.8415 / 40)), abs=1e-4)
+
+
+def test_a_curved_climb_that_fails_while_still_gaining_has_not_converged(monkeypatch):
+    def crawl(cost, start, **_):
+        return optimize.OptimizeResult(x=start - 1e-4 * cost(start)[1], success=False, status=8)
+
+    monkeypatch.setattr(piece, "minimize", crawl)
+    assert not maximize(model("binary { P(A, B) ^ 2 <= 0.5 }", 2), np.array([[20, 0]])).converged

@@ -1,4 +1,4 @@
-"""The greatest likelihood within a binary model's region."""
+"""Finding the greatest likelihood where a formula holds."""
 
 import math
 from dataclasses import dataclass
@@ -20,12 +20,12 @@ LEAST_CHANCE = 1e-10
 @dataclass(frozen=True)
 class Solution:
     loglik: float
-    """Of the responses to the problem's own variables."""
+    """Of the responses to the solver's variables."""
     point: Floats
     converged: bool
 
 
-class Problem:
+class Solver:
     """Its variables are those that the formula mentions, and any others that are not pinned."""
 
     def __init__(self, space: Space, formula: Formula, also: frozenset[int] = frozenset()) -> None:
@@ -49,7 +49,7 @@ class Problem:
     ) -> Solution | None:
         """For `counts[variable, response]`. None if no point within the limits beats the floor.
 
-        A point known to be `near` the optimum spares a nonlinear problem its random starts.
+        A point known to be `near` the optimum spares nonlinear rules their random starts.
         """
         limits = self.limits if limits is None else limits
         seen, trials = counts > 0, counts.sum(axis=1)
@@ -64,6 +64,13 @@ class Problem:
             if found and not (seen & (abs(found.point[:, None] - [0, 1]) < 2 * edge)).any():
                 break
         return found
+
+    def probabilities(self, point: Floats) -> Floats:
+        """[choice]: the chance of response 1 at a point, with the pinned ones put in."""
+        known, values = self.space.known, np.zeros(len(self.space.layout.names))
+        values[self.variables] = point
+        values[list(known)] = [float(form.offset) for form in known.values()]
+        return self.space.layout.by_choice(values)
 
     def _solve(
         self,
@@ -92,25 +99,18 @@ class Problem:
 
 
 @lru_cache(maxsize=32)
-def _arrays(problem: Problem) -> tuple[Floats, Floats]:
+def _arrays(solver: Solver) -> tuple[Floats, Floats]:
     """The rows with their offsets in the last column, and the same for the limits."""
     from marterdsl.kernels.region_optimum import MARGIN
 
-    circuit, size = problem.circuit, len(problem.variables)
+    circuit, size = solver.circuit, len(solver.variables)
     rows = np.column_stack([circuit.matrix, circuit.offsets - MARGIN * circuit.strict])
     return np.ascontiguousarray(rows), np.vstack([np.eye(size, size + 1), -np.eye(size, size + 1)])
 
 
 @lru_cache(maxsize=32)
-def problem_of(space: Space) -> Problem:
+def solver_of(space: Space) -> Solver:
     layout = space.layout
     wanted = {form.terms[0][0] for form in layout.choices}
     wanted.update(range(layout.chances, len(layout.names)))
-    return Problem(space, space.formula, frozenset(wanted - space.known.keys()))
-
-
-def log_likelihood(counts: Ints | Floats, chances: Floats) -> float:
-    """Of the responses as given, for `counts[variable, response]`."""
-    seen = counts > 0
-    with np.errstate(divide="ignore"):
-        return float(counts[seen] @ np.log(np.column_stack([chances, 1 - chances])[seen]))
+    return Solver(space, space.formula, frozenset(wanted - space.known.keys()))
