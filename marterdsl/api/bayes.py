@@ -9,7 +9,6 @@ from marterdsl.binary.agreement import MOST_LEVELS, agreements
 from marterdsl.binary.classify import in_doubt, tally
 from marterdsl.binary.study import analyse
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
-from marterdsl.datasets.wording import counted, listed
 from marterdsl.diagnostics import SpecError
 from marterdsl.model.model import Model
 from marterdsl.parallel import Workers
@@ -21,6 +20,7 @@ from marterdsl.results.bayes import (
     GroupEvidence,
     Summary,
 )
+from marterdsl.wording import counted, listed
 
 
 def bayes(

@@ -10,7 +10,6 @@ from typing import Literal, TypeVar, Unpack, cast
 from marterdsl.api.inputs import Case, Inputs, SpecSources, load
 from marterdsl.api.settings import Assignments, SavedFit, Settings
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
-from marterdsl.datasets.wording import group_label
 from marterdsl.diagnostics import MarterError, UsageError
 from marterdsl.fitting.estimation import Method
 from marterdsl.fitting.table import Criterion
@@ -19,6 +18,7 @@ from marterdsl.inference.significance import Resampling
 from marterdsl.parallel import HERE, Workers
 from marterdsl.resampling import verify_resamples, verify_seed
 from marterdsl.results.fit import FitResult
+from marterdsl.wording import group_label
 
 Outcome = TypeVar("Outcome")
 

@@ -45,10 +45,7 @@ class BinaryOptimum:
 
 def maximize(model: Model, counts: Ints, near: Floats | None = None) -> BinaryOptimum:
     """For `counts[choice, response]`. Under linear rules the maximum is the global one."""
-    return maximize_in(space_of(model, "estimate"), counts, near)
-
-
-def maximize_in(space: Space, counts: Ints, near: Floats | None = None) -> BinaryOptimum:
+    space = space_of(model, "estimate")
     solver, layout = solver_of(space), space.layout
     solution = solver.solve(layout.by_variable(counts)[solver.variables], near=near)
     if solution is None:

@@ -10,7 +10,7 @@ from marterdsl.arrays import Bools, Floats, Ints
 from marterdsl.binary.binomial import expected_counts
 from marterdsl.binary.circuit import Circuit
 from marterdsl.binary.intervals import equations_of, widening
-from marterdsl.binary.maximum import BinaryOptimum, maximize, maximize_in
+from marterdsl.binary.maximum import BinaryOptimum, maximize
 from marterdsl.binary.slack import MARGIN, excess, slopes
 from marterdsl.binary.solver import solver_of
 from marterdsl.datasets.dataset import Dataset
@@ -109,7 +109,9 @@ def null_probabilities(optimum: BinaryOptimum) -> Floats:
     pulls = normals[near] * spread / sizes[near, None]
     shift = np.linalg.solve(np.eye(len(x)) / PULL + pulls.T @ pulls, pulls.T @ slack[near])
     aim = solver.probabilities(np.clip(x - spread * shift, 0, 1))
-    return maximize_in(optimum.space, expected_counts(optimum.counts, aim), point).probabilities
+    expected = layout.by_variable(expected_counts(optimum.counts, aim))
+    nearest = solver.solve(expected[solver.variables], near=point)
+    return optimum.probabilities if nearest is None else solver.probabilities(nearest.point)
 
 
 def _piece(circuit: Circuit, values: Floats, normals: Floats) -> Bools:

@@ -42,7 +42,7 @@ class Solver:
 
     def solve(
         self,
-        counts: Ints,
+        counts: Ints | Floats,
         limits: Floats | None = None,
         floor: float = -math.inf,
         near: Floats | None = None,

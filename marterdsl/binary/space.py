@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations, permutations
 from math import factorial, perm
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -33,6 +33,7 @@ MOST_BINDINGS = 7000
 """Of one `for` rule: triples of 20 stimuli."""
 FEWER_STIMULI = "analyse fewer stimuli at a time, with --choices or --each triple"
 
+Counts = TypeVar("Counts", Ints, Floats)
 Purpose = Literal["draw", "integrate", "estimate"]
 """Declared parameters take their values, must be pinned, or are variables."""
 
@@ -56,7 +57,7 @@ class Layout:
             return Affine.of(self.pairs[first, second])
         return Affine.of(self.pairs[second, first]).complement()
 
-    def by_variable(self, counts: Ints) -> Ints:
+    def by_variable(self, counts: Counts) -> Counts:
         """From `[..., choice, response]` to `[..., variable, response]`."""
         gathered = np.zeros((*counts.shape[:-2], len(self.names), 2), counts.dtype)
         for choice, form in enumerate(self.choices):

@@ -6,10 +6,11 @@ import numpy as np
 
 from marterdsl.arrays import Bools, Ints
 from marterdsl.compiler.patterns import ONE, TWO
-from marterdsl.compiler.problems import follow_on, listing, unknown
+from marterdsl.compiler.problems import follow_on, unknown
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.model.graph import Op
 from marterdsl.syntax.tree import Tree
+from marterdsl.wording import listed
 
 _FORMS = {
     "prob": "prob[111], prob[111, 222] or prob[intransitive]",
@@ -114,7 +115,7 @@ def _choices(work: Workspace, tree: Tree) -> Bools:
         parts = np.array([_choices(work, part) for part in tree.parts])
         return np.asarray(parts.all(axis=0) if tree.kind == "intersection" else parts.any(axis=0))
     if tree.kind not in ("name", "string"):
-        hint = f"name all or one of {listing(names)}; for a state write all in {tree.brief}"
+        hint = f"name all or one of {listed(names)}; for a state write all in {tree.brief}"
         raise tree.error(f"{tree.brief} is not a choice", hint)
     if tree.word in work.states.named and tree.word not in names:
         raise tree.error(f"{tree.word} is a state, not a choice", f"write all in {tree.word}")

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from marterdsl.compiler.expressions import Expressions
-from marterdsl.compiler.problems import Problems, listing
+from marterdsl.compiler.problems import Problems
 from marterdsl.model.algebra import Algebra
 from marterdsl.syntax.tree import Tree
+from marterdsl.wording import listed
 
 
 class Definitions:
@@ -28,7 +29,7 @@ class Definitions:
                     del self._open[current]
             elif need.word in self._open:
                 names = list(self._open)
-                cycle = listing([*names[names.index(need.word) :], need.word]).replace(", ", " -> ")
+                cycle = listed([*names[names.index(need.word) :], need.word]).replace(", ", " -> ")
                 message = f"{need.word} is defined by itself: {cycle}"
                 scope.problems.report(need.error(message, "make one of these a parameter"))
                 self._nodes[need.word] = scope.algebra.faulty

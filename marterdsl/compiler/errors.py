@@ -9,7 +9,7 @@ from marterdsl.arrays import Bools, Ints
 from marterdsl.compiler.builtins import column_of, error_cells
 from marterdsl.compiler.demands import Subject
 from marterdsl.compiler.precedence import Claim, winners
-from marterdsl.compiler.problems import follow_on, listing
+from marterdsl.compiler.problems import follow_on
 from marterdsl.compiler.scope import Scope
 from marterdsl.compiler.weights import FREE, REST, Share, complete, read_share
 from marterdsl.compiler.workspace import Emission, Workspace
@@ -18,6 +18,7 @@ from marterdsl.model import limits
 from marterdsl.model.graph import Op
 from marterdsl.syntax.tokens import quote
 from marterdsl.syntax.tree import Tree
+from marterdsl.wording import listed
 
 _HALF = Fraction(1, 2)
 
@@ -106,7 +107,7 @@ def _rates(work: Workspace, block: Tree, by_preference: bool) -> Ints:
             for c in np.flatnonzero(bare.any(axis=0)).tolist()
         ]
         raise block.error(
-            f"no entry gives an error rate for {listing(names)}",
+            f"no entry gives an error rate for {listed(names)}",
             "add all: free, or an entry for each",
         )
     return table
@@ -204,5 +205,5 @@ def _rows(work: Workspace, block: Tree, columns: int) -> dict[int, tuple[list[Sh
     if missing and len(claims) < len(block.parts):
         raise follow_on()
     if missing:
-        raise block.error(f"the matrix has no row for {listing(missing)}", "give each state a row")
+        raise block.error(f"the matrix has no row for {listed(missing)}", "give each state a row")
     return found

@@ -7,6 +7,7 @@ from itertools import islice
 from marterdsl.diagnostics import Diagnostic, Span, SpecError, did_you_mean
 from marterdsl.model import limits
 from marterdsl.syntax.tree import Tree
+from marterdsl.wording import listed
 
 
 class Halt(Exception):
@@ -67,15 +68,9 @@ def follow_on() -> SpecError:
 def unknown(tree: Tree, what: str, known: Iterable[str], otherwise: str | None = None) -> SpecError:
     """A name that is not `what`, with the nearest that is."""
     names, word = list(islice(known, 500)), tree.word[:80]
-    listed = f"use one of {listing(names)}" if names else None
-    return tree.error(f"{word} is not {what}", did_you_mean(word, names) or otherwise or listed)
+    choice = f"use one of {listed(names)}" if names else None
+    return tree.error(f"{word} is not {what}", did_you_mean(word, names) or otherwise or choice)
 
 
 def twice(tree: Tree, what: str, first: Tree) -> SpecError:
     return tree.error(f"{what} is given twice", f"remove this one or the one at {first.span}")
-
-
-def listing(names: Iterable[str], most: int = 12) -> str:
-    items = list(names)
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Literal, cast
 
 from marterdsl.compiler.edges import read_edges
-from marterdsl.compiler.problems import follow_on, listing, unknown
+from marterdsl.compiler.problems import follow_on, unknown
 from marterdsl.compiler.weights import state_weights
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.diagnostics import Span, SpecError
@@ -14,6 +14,7 @@ from marterdsl.model.chain import closed_classes
 from marterdsl.model.graph import Op, Topology
 from marterdsl.model.model import Clock, Edge, Process
 from marterdsl.syntax.tree import Tree
+from marterdsl.wording import listed
 
 Kind = Literal["mixture", "transitions", "rates"]
 _CLOCKS = ("trial", "replicate", "session", "participant")
@@ -79,8 +80,8 @@ def classes_of(work: Workspace, edges: Sequence[Edge]) -> list[list[int]]:
 
 def not_unique(work: Workspace, classes: list[list[int]], span: Span | None) -> SpecError:
     names = work.states.names
-    shown = listing(
-        (f"{{{listing((names[state] for state in members), 4)}}}" for members in classes), 4
+    shown = listed(
+        (f"{{{listed((names[state] for state in members), 4)}}}" for members in classes), 4
     )
     count = {2: "two", 3: "three"}.get(len(classes), f"{len(classes):,}")
     message = f"this chain has {count} closed classes, {shown}, so its start is not settled"

@@ -8,12 +8,13 @@ import numpy as np
 from marterdsl.arrays import Bools, Ints
 from marterdsl.compiler.expressions import Expressions
 from marterdsl.compiler.patterns import EITHER, ONE, TWO, Cycles, Rows, stimuli_of, to_keys, to_rows
-from marterdsl.compiler.problems import follow_on, listing, unknown
+from marterdsl.compiler.problems import follow_on, unknown
 from marterdsl.compiler.spec import Spec
 from marterdsl.model import limits
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import TheoryMap
 from marterdsl.syntax.tree import Tree
+from marterdsl.wording import listed
 
 BUILT_IN = ("all", "transitive", "intransitive")
 _UNIONS = ("union", "united", "hull")
@@ -69,7 +70,7 @@ class Sets:
                 f"{tree.brief} has {len(tree.word)} digits, but the design has {self.width} choices"
             )
             raise tree.error(
-                message, f"write one digit for each of {listing(c.name for c in self._choices)}"
+                message, f"write one digit for each of {listed(c.name for c in self._choices)}"
             )
         return tree.word
 

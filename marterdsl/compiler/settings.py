@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from marterdsl.compiler.demands import Demand
-from marterdsl.compiler.problems import listing
 from marterdsl.compiler.spec import Spec
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.diagnostics import SpecError, UsageError, did_you_mean
@@ -16,6 +15,7 @@ from marterdsl.model.model import Quantity
 from marterdsl.syntax.parser import parse
 from marterdsl.syntax.tokens import quote, unquote
 from marterdsl.syntax.tree import Source, Tree
+from marterdsl.wording import listed
 
 FIX = "--fix "
 """What the file name of a pin's span starts with; the pinned name follows."""
@@ -47,7 +47,7 @@ def _copy(name: str, spec: Spec) -> tuple[str, tuple[str, ...]] | None:
     )
     if len(words) != len(columns.parts):
         raise UsageError(
-            f"{name} needs a value for each of {listing(c.word for c in columns.parts)}"
+            f"{name} needs a value for each of {listed(c.word for c in columns.parts)}"
         )
     stripped = (word.strip() for word in words)
     return match[1], tuple(unquote(w) if re.fullmatch(r'".*"', w) else w for w in stripped)
@@ -107,7 +107,7 @@ def _plain(name: str) -> str:
 
 
 def _unknown(name: str, known: Collection[str]) -> UsageError:
-    hint = did_you_mean(name, list(known)[:2000]) or f"it has {listing(known) or 'none'}"
+    hint = did_you_mean(name, list(known)[:2000]) or f"it has {listed(known) or 'none'}"
     return UsageError(f"the model has no parameter called {name}", hint=hint)
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from marterdsl.arrays import Bools, Ints
 from marterdsl.compiler.patterns import to_rows
-from marterdsl.compiler.problems import Problems, follow_on, listing, twice
+from marterdsl.compiler.problems import Problems, follow_on, twice
 from marterdsl.compiler.sets import BUILT_IN, Sets, verify_count
 from marterdsl.compiler.spec import Spec
 from marterdsl.syntax.tree import Tree
+from marterdsl.wording import listed
 
 
 class States:
@@ -57,13 +58,13 @@ class States:
         verb = (
             "is not one of" if tree.kind == "number" and "?" not in tree.word else "holds none of"
         )
-        hint = f"add it to the states block, or use one of {listing(self.names)}"
+        hint = f"add it to the states block, or use one of {listed(self.names)}"
         raise tree.error(f"{tree.brief} {verb} the model's states", hint)
 
     def one(self, tree: Tree) -> int:
         found = self.select(tree)
         if len(found) > 1:
-            hint = f"name one of {listing(self.label(state) for state in found[:20])}"
+            hint = f"name one of {listed(self.label(state) for state in found[:20])}"
             raise tree.error(f"{tree.brief} selects {len(found)} states, where one is needed", hint)
         return int(found[0])
 
@@ -101,7 +102,7 @@ def _add_named(entry: Tree, sets: Sets, patterns: dict[str, str], places: dict[s
     found = sets.patterns(written)
     if len(found) != 1:
         message = f"a state has one pattern, but {written.brief} holds {len(found)}"
-        raise written.error(message, f"write one{' of ' + listing(found) if found else ''}")
+        raise written.error(message, f"write one{' of ' + listed(found) if found else ''}")
     patterns[name.word] = found[0]
 
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from marterdsl.compiler.demands import Subject
 from marterdsl.compiler.precedence import Claim, winners
-from marterdsl.compiler.problems import follow_on, listing
+from marterdsl.compiler.problems import follow_on
 from marterdsl.compiler.scope import Scope
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.diagnostics import Span
 from marterdsl.model.graph import Op
 from marterdsl.syntax.tree import Tree
+from marterdsl.wording import listed
 
 FREE, REST = -1, -2
 
@@ -122,6 +123,6 @@ def _written(work: Workspace, block: Tree) -> dict[int, Share]:
     }
     unnamed = [name for state, name in enumerate(states.names) if state not in found]
     if unnamed and block.kind == "process" and problems.errors == before:
-        message = f"the mixture gives no probability to {listing(unnamed)}"
+        message = f"the mixture gives no probability to {listed(unnamed)}"
         problems.warn(block.span, message, "name them, or take them out of the states block")
     return found

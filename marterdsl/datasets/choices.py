@@ -10,9 +10,9 @@ import polars as pl
 
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.values import naturally_sorted
-from marterdsl.datasets.wording import counted, listed
 from marterdsl.diagnostics import DataError, Span, UsageError, did_you_mean
 from marterdsl.model.choice import Choice
+from marterdsl.wording import counted, listed
 
 Place = tuple[int, bool]
 """A position among the choices, and whether the data have the two stimuli the other way round."""

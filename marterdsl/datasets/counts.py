@@ -13,7 +13,7 @@ from marterdsl.datasets.repeats import repeated_rows
 from marterdsl.datasets.roles import squashed
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.trials import Trials
-from marterdsl.datasets.wording import counted, shown
+from marterdsl.wording import counted, shown
 
 Counted = tuple[Ints, NDArray[np.int8], Ints]
 """For each row of the data set: the table's row, the responses and the weight."""

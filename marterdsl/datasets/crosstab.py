@@ -5,8 +5,8 @@ import polars as pl
 
 from marterdsl.datasets.header import MARGINS, Header, pattern_label
 from marterdsl.datasets.sheets import Body
-from marterdsl.datasets.wording import counted
 from marterdsl.diagnostics import DataError, Span
+from marterdsl.wording import counted
 
 NAMES = ["rows", "columns", "cells"]
 ROLES = {"replicate1": 0, "replicate2": 1, "count": 2}

@@ -10,8 +10,8 @@ from marterdsl.datasets.keys import Key, combined, count_repeats, first_varying,
 from marterdsl.datasets.repeats import assignment, is_wordy
 from marterdsl.datasets.roles import squashed
 from marterdsl.datasets.table import Table
-from marterdsl.datasets.wording import argument, counted, listed
 from marterdsl.diagnostics import DataError
+from marterdsl.wording import argument, counted, listed
 
 _MOST_CONDITIONS = 12
 _PERSON = re.compile(

@@ -11,8 +11,8 @@ from marterdsl.datasets.options import DataOptions
 from marterdsl.datasets.roles import Layout
 from marterdsl.datasets.sheets import Sheet
 from marterdsl.datasets.values import MISSING_WORDS
-from marterdsl.datasets.wording import argument, listed
 from marterdsl.diagnostics import DataError, Span, did_you_mean
+from marterdsl.wording import argument, listed
 
 MARGINS = ("total", "totals", "sum", "all", "grand total", "row total", "column total")
 _LAYOUTS = (

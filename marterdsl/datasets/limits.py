@@ -1,6 +1,6 @@
 """How much data is too much. Each limit is checked before the memory is asked for."""
 
-from marterdsl.diagnostics import DataError
+from marterdsl.diagnostics import DataError, Span
 
 FILE_BYTES = 2 * 2**30
 """Of one file; of a workbook, once unpacked."""
@@ -13,6 +13,12 @@ COUNT = 10**12
 SESSION_NUMBER = 2**31 - 1
 HEADER_LINES = 200
 """How far down the header is looked for."""
+
+
+def verify_bytes(name: str, size: int) -> None:
+    if size > FILE_BYTES:
+        message = f"the file holds more than the limit of {FILE_BYTES // 2**30} GB"
+        raise DataError(message, Span(name), "leave out columns that are not needed, or split it")
 
 
 def verify_cells(rows: int, replicates: int, choices: int) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -18,13 +18,12 @@ from marterdsl.datasets.dataset import Dataset
 from marterdsl.datasets.groups import Group
 from marterdsl.datasets.options import DataOptions, DataSource, Source
 from marterdsl.datasets.rows import data_rows, selected_rows
+from marterdsl.datasets.sources import sources_of
 from marterdsl.datasets.table import Table
-from marterdsl.datasets.wording import counted, listed
 from marterdsl.datasets.write import clean_frame, guarded
-from marterdsl.diagnostics import UsageError
 from marterdsl.model.choice import Choice
 from marterdsl.results.reading import Reading
-from marterdsl.results.run import RunResult
+from marterdsl.wording import counted, listed
 
 __all__ = ["Group", "Loaded", "load_data", "load_design"]
 
@@ -57,7 +56,7 @@ def load_data(
     columns, which models use, and others only if they have few values or `all_columns` is set.
     If `timed`, a time column that does not give each session a time is an error.
     """
-    sources = _sources(source)
+    sources = sources_of(source)
     first = sources[0]
     as_it_is = len(sources) == 1 and options == DataOptions()
     if as_it_is and isinstance(first, Dataset) and wanted in (None, first.choices):
@@ -79,7 +78,7 @@ def load_design(
     It may have no responses, and then has no replicates; or responses to other choices, and then
     every one of the `wanted` choices counts as answered in each replicate.
     """
-    load = partial(_load, _sources(source), options, keep=keep, timed=timed, design=True)
+    load = partial(_load, sources_of(source), options, keep=keep, timed=timed, design=True)
     try:
         return load(wanted=wanted)
     except OtherChoices:
@@ -94,14 +93,6 @@ def load_design(
             Group(group.labels, replace(group.dataset, choices=wanted, responses=responses))
         )
     return replace(loaded, groups=groups)
-
-
-def _sources(source: DataSource) -> list[Source]:
-    several = isinstance(source, Iterable) and not isinstance(source, str | bytes)
-    sources = list(source) if several and not hasattr(source, "columns") else [source]  # type: ignore[arg-type]
-    if not sources:
-        raise UsageError("no data file was given")
-    return [one.dataset if isinstance(one, RunResult) else one for one in sources]  # type: ignore[misc]
 
 
 def _load(
@@ -136,7 +127,8 @@ def _load(
         hash=_hash(assembled.dataset),
         notes=list(dict.fromkeys(table.notes)),
     )
-    paths = tuple(Path(one) for one in sources if isinstance(one, str | os.PathLike) and one != "-")
+    names = (os.fspath(one) for one in sources if isinstance(one, str | os.PathLike))
+    paths = tuple(Path(name) for name in names if name != "-")
     return Loaded(reading, groups, paths, rows, len(assembled.table))
 
 

@@ -6,7 +6,7 @@ import polars as pl
 from marterdsl.arrays import Floats
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.values import Values
-from marterdsl.datasets.wording import shown
+from marterdsl.wording import shown
 
 DATE_LIKE = 19_000_000
 """Numbers that begin this high are dates or clock readings, such as 20240131, not a count."""

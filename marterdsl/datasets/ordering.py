@@ -9,7 +9,7 @@ from marterdsl.datasets.keys import Key
 from marterdsl.datasets.numbers import DATE_LIKE, numbers_of, times_of
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.values import Values
-from marterdsl.datasets.wording import argument, listed, shown
+from marterdsl.wording import argument, listed, shown
 
 
 def given_order(table: Table, role: str) -> Floats | None:

@@ -12,9 +12,9 @@ from marterdsl.datasets.limits import verify_cells
 from marterdsl.datasets.roles import replicate_roles
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.values import Values
-from marterdsl.datasets.wording import argument, counted, listed, shown
 from marterdsl.diagnostics import DataError, Span, UsageError
 from marterdsl.model.choice import Choice
+from marterdsl.wording import argument, counted, listed, shown
 
 _GAPS = "?._- *"
 _UNKNOWN = -1

@@ -8,8 +8,8 @@ from marterdsl.datasets.keys import Key, combined, count_repeats, grouped
 from marterdsl.datasets.roles import squashed
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.values import Values
-from marterdsl.datasets.wording import argument, counted, listed
 from marterdsl.diagnostics import DataError
+from marterdsl.wording import argument, counted, listed
 
 _MOST_CONDITIONS = 50
 _LIKELY_ROLES = {

@@ -7,7 +7,7 @@ from marterdsl.datasets.header import MARGINS
 from marterdsl.datasets.numbers import numbers_of
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.values import Values, marked_in_all
-from marterdsl.datasets.wording import listed
+from marterdsl.wording import listed
 
 _REMARK = r"^#|^//|^[`=*]{3}|\pL{2}.*[\s:]"
 
@@ -77,6 +77,6 @@ def _matching(table: Table, column: Values, value: str) -> Bools:
     if not marks.any() and value.removeprefix("-").replace(".", "", 1).isdecimal():
         marks = numbers_of(table, column) == float(value)
     if not marks.any():
-        hint = f"its values are {listed(column.text.head(30), 20)}"
+        hint = f"its values are {listed(column.texts, 20)}"
         raise table.error(f"--where: no row has {column.name} = {value}", hint=hint)
     return marks

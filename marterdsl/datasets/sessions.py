@@ -19,8 +19,8 @@ from marterdsl.datasets.numbers import DATE_LIKE, numbers_of, times_of
 from marterdsl.datasets.ordering import given_order, session_order
 from marterdsl.datasets.repeats import repeated_rows, telling_apart
 from marterdsl.datasets.table import Table
-from marterdsl.datasets.wording import argument, shown
 from marterdsl.diagnostics import DataError
+from marterdsl.wording import argument, shown
 
 _TIME_HINT = (
     "give the times with --column time=NAME, or use the session numbers with --column time="

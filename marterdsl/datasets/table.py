@@ -16,10 +16,11 @@ from marterdsl.datasets.encoding import encode
 from marterdsl.datasets.header import Header, find_header
 from marterdsl.datasets.options import DataOptions, Source
 from marterdsl.datasets.roles import Layout, position_of
-from marterdsl.datasets.sheets import Body, readings_of
+from marterdsl.datasets.sheets import Body
+from marterdsl.datasets.sources import readings_of
 from marterdsl.datasets.values import Values, marked_in_all
-from marterdsl.datasets.wording import counted, listed, shown
 from marterdsl.diagnostics import DataError, Span, UsageError, did_you_mean
+from marterdsl.wording import counted, listed, shown
 
 _OVERFLOW, _SOURCE = " overflow", " source"
 """Keys of the table's own columns. No header can clash with them, since names are stripped."""

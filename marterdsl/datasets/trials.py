@@ -14,9 +14,9 @@ from marterdsl.datasets.dataset import MISSING
 from marterdsl.datasets.keys import Key, combined, grouped
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.values import MISSING_WORDS, Values, narrow
-from marterdsl.datasets.wording import argument, counted, listed, shown
 from marterdsl.diagnostics import DataError
 from marterdsl.model.choice import Choice
+from marterdsl.wording import argument, counted, listed, shown
 
 _SIDE_WORDS = (("left", "right"), ("first", "second"))
 

@@ -13,13 +13,14 @@ from marterdsl.kernels.steps import make_steps
 from marterdsl.kernels.tape import run_backward, run_forward
 from marterdsl.kernels.walk import Walk, draw
 from marterdsl.likelihood import geometry, schedule, stepping
-from marterdsl.likelihood.contexts import Contexts, indexed
+from marterdsl.likelihood.contexts import Contexts
 from marterdsl.likelihood.events import Events
 from marterdsl.likelihood.expansion import Expansion
 from marterdsl.likelihood.rows import Rows
 from marterdsl.likelihood.units import parameter_units
 from marterdsl.model.graph import GraphBuilder, Op
 from marterdsl.model.model import Constraint, Model, Parameter, Process, Quantity
+from marterdsl.wording import indexed
 
 MOST_COVARIATE_VALUES = 12
 """A quantity that varies with a covariate is reported for each value only up to this many."""

@@ -48,10 +48,6 @@ class Contexts:
         return column.numbers[column.codes[contexts]]
 
 
-def indexed(name: str, level: tuple[str, ...]) -> str:
-    return f"{name}[{', '.join(level)}]" if any(level) else name
-
-
 def _verify_values(design: Dataset, name: str, column: Column, *, numeric: bool) -> None:
     if numeric:
         numbers = np.full(len(column.levels), np.nan) if column.numbers is None else column.numbers

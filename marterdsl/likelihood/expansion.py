@@ -10,10 +10,11 @@ from marterdsl.arrays import Floats, Ints
 from marterdsl.diagnostics import SpecError, did_you_mean
 from marterdsl.kernels.stationary import Chain
 from marterdsl.kernels.tape import Tape
-from marterdsl.likelihood.contexts import Columns, Contexts, indexed
+from marterdsl.likelihood.contexts import Columns, Contexts
 from marterdsl.likelihood.distinct import Distinct
 from marterdsl.model.graph import Graph, Op, Topology
 from marterdsl.model.model import Parameter
+from marterdsl.wording import indexed
 
 NONE: Columns = frozenset()
 

@@ -11,6 +11,7 @@ from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.distinct import distinct
 from marterdsl.model.chain import closed_classes
 from marterdsl.model.model import Model
+from marterdsl.wording import listed
 
 ROUNDING = 1e-6
 """How far a constraint may be missed, as it is by a fit's estimates or by rounded values."""
@@ -73,10 +74,9 @@ def _values(binding: Binding) -> Floats:
     lacking = [copy for copy, value in zip(copies, theta, strict=True) if np.isnan(value)]
     if lacking:
         names = [copy.name for copy in lacking]
-        listed = ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
         hint = f'give each with --set, as in --set "{names[0]}=0.1", or take a fit\'s with --from'
         span = lacking[0].parameter.span or binding.model.span
-        raise SpecError(f"simulating needs a value for {listed}", span, hint)
+        raise SpecError(f"simulating needs a value for {listed(names, 6)}", span, hint)
     outside = (theta < coordinates.lower - ROUNDING) | (theta > coordinates.upper + ROUNDING)
     for position in np.flatnonzero(outside):
         copy = copies[position]

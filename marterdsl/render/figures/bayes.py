@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from marterdsl.datasets.wording import group_label
 from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
 from marterdsl.render.figures.fit import cloud
 from marterdsl.results.bayes import BayesResult, Participant
+from marterdsl.wording import group_label
 
 MOST_NAMED = 40
 """Participants who each get a row; more are drawn as a cloud for each model."""

@@ -11,10 +11,10 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from marterdsl.datasets.wording import group_label
 from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
 from marterdsl.results.decode import DecodeResult, Decoding, Path
+from marterdsl.wording import group_label
 
 MOST_IN_DETAIL = 3
 MOST_LANES = 10

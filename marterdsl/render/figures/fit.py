@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from marterdsl.datasets.wording import group_label
 from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
 from marterdsl.results.fit import Estimate, Fit, FitResult
+from marterdsl.wording import group_label
 
 MOST_ROWS = 24
 MOST_SERIES = 5

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from matplotlib.figure import Figure
 
-from marterdsl.datasets.wording import group_label
 from marterdsl.render import export, html
 from marterdsl.render.blocks import Block, Code, Heading, Table, Text
 from marterdsl.render.figures import fit as fit_figures
@@ -17,6 +16,7 @@ from marterdsl.render.views.reading import reading_blocks
 from marterdsl.render.views.report import omissions
 from marterdsl.results.document import Document
 from marterdsl.results.report import ReportedModel, ReportResult
+from marterdsl.wording import group_label
 
 MOST_DECODED_GROUPS = 4
 """That each get their tables; more are only drawn."""

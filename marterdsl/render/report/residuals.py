@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from marterdsl.datasets.wording import group_label
 from marterdsl.render import html
 from marterdsl.render.cells import format_cell
 from marterdsl.results.fit import Fit, FittedTable
+from marterdsl.wording import group_label
 
 MOST_GROUPS = 4
 """With more groups than this, their tables are added up."""

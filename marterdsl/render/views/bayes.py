@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 
-from marterdsl.datasets.wording import group_label
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
 from marterdsl.render.cells import format_p
 from marterdsl.render.views.reading import reading_blocks
@@ -16,6 +15,7 @@ from marterdsl.results.bayes import (
     GroupEvidence,
     Summary,
 )
+from marterdsl.wording import group_label
 
 MOST_MEAN_TABLES = 3
 """Posterior means are shown for this many participants; with more, they are only in the exports."""

@@ -2,6 +2,7 @@
 
 from marterdsl.render.blocks import Block, Code, Table
 from marterdsl.results.check import CheckedSpec, CheckResult
+from marterdsl.wording import counted
 
 
 def blocks(result: CheckResult) -> list[Block]:
@@ -11,7 +12,7 @@ def blocks(result: CheckResult) -> list[Block]:
 
 def _verdict(spec: CheckedSpec) -> str:
     counts = {"error": spec.errors, "warning": spec.warnings}
-    found = " and ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in counts.items() if n)
+    found = " and ".join(counted(n, kind) for kind, n in counts.items() if n)
     pairs = (
         f" (it takes the data's pairs; checked with {', '.join(spec.stand_in[:10])})"
         if spec.stand_in

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from marterdsl.datasets.tabulate import pattern_names
 from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text
 from marterdsl.results.compile import CompiledParameter, CompileResult, Matrix, TheoryPatterns
+from marterdsl.wording import counted
 
 _MOST_ROWS = 64
 _MOST_COLUMNS = 16
@@ -35,14 +36,10 @@ def blocks(result: CompileResult) -> list[Block]:
     return [*found, *_matrices(result), *(Code(str(warning)) for warning in result.warnings)]
 
 
-def _count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
 def _summary(result: CompileResult) -> Iterator[Block]:
     yield Heading(f"{result.name}: {result.title}" if result.title else result.name)
     kind = _KINDS[result.kind].format(
-        states=_count(len(result.states), "state"), clock=result.clock
+        states=counted(len(result.states), "state"), clock=result.clock
     )
     each = (
         ", counting one copy of each parameter that varies by a column"
@@ -50,7 +47,7 @@ def _summary(result: CompileResult) -> Iterator[Block]:
         else ""
     )
     parent = f" It is a special case of {result.parent}." if result.parent else ""
-    yield Text(f"{kind}. It has {_count(result.n_free, 'free parameter')}{each}.{parent}")
+    yield Text(f"{kind}. It has {counted(result.n_free, 'free parameter')}{each}.{parent}")
     pairs = zip(result.choices, result.stimuli, strict=True)
     listed = ", ".join(f"{name} ({' vs '.join(sides)})" if sides else name for name, sides in pairs)
     yield Text(f"Choices: {listed}.")

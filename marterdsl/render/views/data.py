@@ -1,9 +1,9 @@
 """How the result of `data` reads."""
 
-from marterdsl.datasets.wording import counted, group_label
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.data import DataResult, DataSummary, OtherColumn
+from marterdsl.wording import counted, group_label
 
 _GROUPS_IN_FULL = 12
 _ROWS_SHOWN = 60

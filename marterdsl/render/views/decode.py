@@ -3,11 +3,11 @@
 from collections import Counter
 from string import ascii_letters
 
-from marterdsl.datasets.wording import group_label
 from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text
 from marterdsl.render.cells import visible
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.decode import DecodeResult, Decoding, Path
+from marterdsl.wording import group_label
 
 STRIP = 60
 MOST_STRIPS = 30

@@ -2,12 +2,12 @@
 
 from itertools import groupby
 
-from marterdsl.datasets.wording import counted, group_label
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
 from marterdsl.render.views.estimates import estimate_blocks
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.render.views.verdicts import comparison_verdict, fit_verdict
 from marterdsl.results.fit import Fit, FitResult, NestedTest, Test
+from marterdsl.wording import counted, group_label
 
 MOST_IN_FULL = 4
 """More groups than this are shown as one row each."""

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from marterdsl.datasets.wording import counted, group_label
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
 from marterdsl.render.cells import format_p
 from marterdsl.render.views.reading import reading_blocks
@@ -13,6 +12,7 @@ from marterdsl.results.independence import (
     ParticipantTests,
     TableTest,
 )
+from marterdsl.wording import counted, group_label
 
 _GROUPS_IN_FULL = 6
 _ROWS_SHOWN = 30

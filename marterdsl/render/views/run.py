@@ -1,8 +1,8 @@
 """What `run` shows."""
 
-from marterdsl.datasets.wording import counted
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
 from marterdsl.results.run import RunResult
+from marterdsl.wording import counted
 
 MOST_STATES = 24
 

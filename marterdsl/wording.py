@@ -1,10 +1,9 @@
-"""Small phrases about data that messages and results share."""
+"""Small phrases that messages and results share."""
 
 import re
 from collections.abc import Iterable
-from itertools import islice
 
-_LONGEST = 40
+_LONGEST = 80
 
 
 def counted(number: int, noun: str) -> str:
@@ -21,13 +20,19 @@ def shown(text: str) -> str:
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
-    first = [shortened(name) or "(empty)" for name in islice(names, most + 1)]
-    return ", ".join(first[:most]) + (", ..." if len(first) > most else "")
+    every = list(names)
+    more = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(shortened(name) or "(empty)" for name in every[:most]) + more
 
 
 def argument(text: str) -> str:
     """The text as it would be typed in a shell."""
     return text if re.fullmatch(r"[\w=:,./+-]*", text) else f'"{text}"'
+
+
+def indexed(name: str, level: tuple[str, ...]) -> str:
+    """The name of one copy of a parameter, such as `r[course, after]`."""
+    return f"{name}[{', '.join(level)}]" if any(level) else name
 
 
 def group_label(group: dict[str, str]) -> str:
