@@ -69,7 +69,7 @@ def _by_name(models: Sequence[Model]) -> dict[str, Model]:
 
 def _notes(inputs: Inputs, results: list[GroupEvidence], columns: list[str]) -> Iterator[str]:
     everyone = [person for group in results for person in group.participants]
-    present = sum(len(case.dataset.participant_bounds()) - 1 for case in inputs.groups)
+    present = sum(case.dataset.n_participants for case in inputs.groups)
     if silent := present - len(everyone):
         yield f"Left out {counted(silent, 'participant')} with no response to these choices."
     warnings = (w for case in inputs.groups for model in case.models for w in model.warnings)

@@ -50,7 +50,7 @@ def fit_binary(
         description="binary choice probabilities",
         choices=[choice.name for choice in model.choices],
         states=[],
-        n_participants=len(dataset.participant_bounds()) - 1,
+        n_participants=dataset.n_participants,
         n_sessions=sessions,
         n_responses=int(counts.sum()),
         loglik=optimum.loglik,

@@ -54,11 +54,11 @@ def assemble(table: Table, needs: Needs) -> Assembled:
         if role in table.roles:
             verify_filled(table, role)
     participant = table.role("participant")
-    people = {f" {key}": Key.of(table[key]) for key in needs.by}
-    people["participant"] = Key.constant(len(table)) if participant is None else Key.of(participant)
+    people = {f" {key}": table[key].key for key in needs.by}
+    people["participant"] = Key.constant(len(table)) if participant is None else participant.key
     if table.layout in ("sessions", "trials", "design"):
         return _sessions(table, needs, people, choices, trials or responses)
-    cells = people | {f" {key}": Key.of(table[key]) for key in needs.keep}
+    cells = people | {f" {key}": table[key].key for key in needs.keep}
     rows, responses, weight = (
         counts.choice_counts(trials, cells)
         if trials
@@ -98,7 +98,7 @@ def _sessions(
         responses = _filled(answers, sessions, slots)
     else:
         # Rows that are already in order share their index with the grouping, and need no copy.
-        responses = answers if rows is sessions.rows.index else answers.take(rows, axis=0)
+        responses = answers if rows is sessions.rows.codes else answers.take(rows, axis=0)
     time = session_times(table, combined(*people.values()), sessions, needed=needs.timed)
     columns = {
         name: _column(table, key, rows, needs, sessions.rows)

@@ -58,7 +58,7 @@ def choice_counts(trials: Trials, cells: Mapping[str, Key]) -> Counted:
 def _in_order(table: Table, parts: dict[str, Key], what: str) -> Ints:
     for role in ("session", "replicate"):
         if column := table.role(role):
-            parts[role] = Key.of(column)
+            parts[role] = column.key
             table.notes.append(f"Counts are added up over {column.name}.")
     key = combined(*parts.values())
     if count_repeats(key):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marterdsl.arrays import Bools, Floats, Ints
+from marterdsl.datasets.keys import Key
 from marterdsl.diagnostics import DataError, Span, did_you_mean
 from marterdsl.model.choice import Choice
 
@@ -25,6 +26,10 @@ class Column:
     """Each level as a number, NaN where it is not one; None if none is."""
     varies_at: Span | None = None
     """Set if the column changes within a session, at that place. It then has no value per row."""
+
+    @property
+    def key(self) -> Key:
+        return Key(self.codes, len(self.levels))
 
     def take(self, rows: Ints | Bools | slice) -> "Column":
         return replace(self, codes=self.codes[rows])
@@ -66,6 +71,17 @@ class Dataset:
     @property
     def weights(self) -> Ints:
         return np.ones(len(self), np.int64) if self.weight is None else self.weight
+
+    @property
+    def n_participants(self) -> int:
+        return len(self.participant_bounds()) - 1
+
+    @property
+    def n_sessions(self) -> int | None:
+        """None for choice counts."""
+        if self.weight is None:
+            return len(self)
+        return None if self.unit == "response" else int(self.weight.sum())
 
     @property
     def n_responses(self) -> int:
@@ -118,6 +134,16 @@ class Dataset:
     def participant_names(self) -> list[str]:
         first_rows = self.participant_bounds()[:-1]
         return [self.participant.levels[code] for code in self.participant.codes[first_rows]]
+
+    def sessions_each(self) -> Ints:
+        """[participant]; for choice counts, their responses."""
+        bounds = self.participant_bounds()
+        return np.diff(bounds) if self.weight is None else np.add.reduceat(self.weight, bounds[:-1])
+
+    def session_spans(self) -> Ints:
+        """[participant]: the sessions from their first to their last, skipped ones included."""
+        bounds = self.participant_bounds()
+        return self.session[bounds[1:] - 1].astype(np.int64) - self.session[bounds[:-1]] + 1
 
     def choice_counts(self) -> Ints:
         """[participant, choice, response - 1]: how often each response was given."""

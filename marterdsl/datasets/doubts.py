@@ -44,7 +44,7 @@ def verify_sides(table: Table) -> None:
         or "left" in table.options.column
     ):
         return
-    if (row := first_varying(table[left].codes, grouped(Key.of(choice)))) is not None:
+    if (row := first_varying(table[left].codes, grouped(choice.key))) is not None:
         message = "a response may give the side that was chosen, or a stimulus of the named choice"
         hint = "add --column choice= if it gives the side, or --column left= if it does not"
         raise table.error(message, row, hint)
@@ -57,7 +57,7 @@ def verify_sessions(assembled: Assembled) -> None:
     if not plain or "count" in table.options.column or not 4 <= len(dataset) <= _SMALL_TABLE:
         return
     flat = dataset.responses.reshape(len(dataset), -1)
-    person = Key(dataset.participant.codes, len(dataset.participant.levels))
+    person = dataset.participant.key
     key = combined(person, *(Key(digits, 3) for digits in flat.T))
     listing = (np.diff(key.codes) > 0).all() or len(dataset) % 2 ** flat.shape[1] == 0
     if count_repeats(key) or not listing or len(dataset) < 4 * person.size:
@@ -135,7 +135,6 @@ def _numbers_sessions(dataset: Dataset, column: Column) -> bool:
 
 def _is_order_of(assembled: Assembled, name: str) -> bool:
     dataset = assembled.dataset
-    person, column = dataset.participant, dataset.columns[name]
-    key = Key(person.codes, len(person.levels))
-    several = len(grouped(key).first_rows) < len(dataset)
-    return several and not count_repeats(combined(key, Key(column.codes, len(column.levels))))
+    person = dataset.participant.key
+    several = count_repeats(person) > 0
+    return several and not count_repeats(combined(person, dataset.columns[name].key))

@@ -76,7 +76,7 @@ def paired(dataset: Dataset) -> Dataset:
     rows = Grouping(np.cumsum(starts) - 1, np.flatnonzero(starts))
     responses = np.zeros((len(rows.first_rows), 2 * replicates, len(dataset.choices)), np.int8)
     if replicates:
-        responses[rows.index, replicate] = dataset.responses[:, 0]
+        responses[rows.codes, replicate] = dataset.responses[:, 0]
     columns = {}
     for name, column in dataset.columns.items():
         varying = first_varying(column.codes, rows)

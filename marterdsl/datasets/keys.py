@@ -1,14 +1,14 @@
 """Sorting and grouping rows by whole-number keys, in linear time where the keys allow."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from marterdsl.arrays import Ints
-from marterdsl.datasets.values import Values
 
 _DENSE_ENOUGH = 8
+_SMALL_LOOKUP = 2**16
 
 
 class Key(NamedTuple):
@@ -17,38 +17,35 @@ class Key(NamedTuple):
     """Above every code."""
 
     @classmethod
-    def of(cls, values: Values) -> "Key":
-        return cls(values.codes, len(values))
-
-    @classmethod
     def constant(cls, rows: int) -> "Key":
         return cls(np.zeros(rows, np.int8), 1)
 
 
-@dataclass(frozen=True)
-class Grouping:
-    index: Ints
+class Grouping(NamedTuple):
+    codes: Ints
     """[row]: its group. Groups are numbered in the order of their keys."""
     first_rows: Ints
     """[group]"""
 
     @property
     def key(self) -> Key:
-        return Key(self.index, len(self.first_rows))
+        return Key(self.codes, len(self.first_rows))
 
 
-def combined(first: Key, *others: Key) -> Key:
+def combined(first: Key, *others: tuple[Ints, int]) -> Key:
     """A key that sorts by the first, then by the others."""
     codes, size = first
-    for other in others:
+    own = False
+    for digits, base in others:
         if size == 1:
-            codes, size = other
-        elif other.size > 1:
-            if size * other.size >= 2**63:
+            codes, size = digits, base
+        elif base > 1:
+            if size * base >= 2**63:
                 codes, size = grouped(Key(codes, size)).key
-            size *= other.size
-            codes = np.multiply(codes, other.size, dtype=np.int32 if size < 2**31 else np.int64)
-            codes += other.codes
+            size *= base
+            codes, own = codes.astype(np.int32 if size < 2**31 else np.int64, copy=not own), True
+            codes *= base
+            codes += digits
     return Key(codes, size)
 
 
@@ -63,13 +60,18 @@ def grouped(key: Key) -> Grouping:
         first_rows = np.flatnonzero(starts)
         sizes = np.diff(first_rows, append=rows)
         return Grouping(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), first_rows)
-    if key.size <= _DENSE_ENOUGH * rows:
+    if key.size <= _DENSE_ENOUGH * rows + min(_SMALL_LOOKUP, 64 * rows):
         first = np.full(key.size, rows, np.int32)
         np.minimum.at(first, codes, np.arange(rows, dtype=np.int32))
         used = first < rows
         return Grouping((np.cumsum(used, dtype=np.int32) - 1).take(codes), first[used])
     _, first_rows, index = np.unique(codes, return_index=True, return_inverse=True)
     return Grouping(index.astype(np.int32), first_rows)
+
+
+def distinct(rows: int, columns: Iterable[tuple[Ints, int]]) -> Grouping:
+    """Number the distinct rows of any number of columns, each given as a key is."""
+    return grouped(combined(Key.constant(rows), *columns))
 
 
 def count_repeats(key: Key) -> int:
@@ -92,7 +94,7 @@ def occurrence(key: Key, within: Key | None = None) -> Key:
     order = np.argsort(small, kind="stable")  # A radix sort, for 16 bits.
     runs = grouped(Key(key.codes[order], key.size))
     ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order), dtype=np.int32) - runs.first_rows.take(runs.index)
+    ranks[order] = np.arange(len(order), dtype=np.int32) - runs.first_rows.take(runs.codes)
     return Key(ranks, int(ranks.max()) + 1)
 
 
@@ -100,5 +102,5 @@ def first_varying(codes: Ints, grouping: Grouping) -> int | None:
     """The first row that differs from the first of its group."""
     if len(grouping.first_rows) == len(codes):
         return None
-    differs = codes[grouping.first_rows].take(grouping.index) != codes
+    differs = codes[grouping.first_rows].take(grouping.codes) != codes
     return int(differs.argmax()) if differs.any() else None

@@ -48,7 +48,7 @@ def session_order(table: Table) -> tuple[Key, Ints | None]:
     column = table[table.roles["session"]]
     numbers, dated = given_order(table, "session"), False
     if numbers is None and not column.is_text and column.levels[0] < DATE_LIKE:
-        return Key.of(column), column.levels.to_numpy()
+        return column.key, column.levels.to_numpy()
     if numbers is None:
         numbers = numbers_of(table, column, whole=True)
         if np.isnan(numbers).any() or numbers.min() >= DATE_LIKE:
@@ -87,6 +87,6 @@ def replicate_order(table: Table) -> Key:
     if places is None and column.is_text:
         places = numbers_of(table, column)
     if places is None or np.isnan(places).any():
-        return Key.of(column)
+        return column.key
     distinct, ranks = np.unique(places, return_inverse=True)
     return Key(column.spread(ranks.astype(np.int32)), len(distinct))

@@ -23,11 +23,11 @@ def telling_apart(table: Table, key: Key, columns: Iterable[str]) -> tuple[list[
     """A few of the columns that together leave the fewest repeats, and how many they leave."""
     left, found, pool = count_repeats(key), [], list(columns)
     while left and pool:
-        scores = {c: (count_repeats(combined(key, Key.of(table[c]))), len(table[c])) for c in pool}
+        scores = {c: (count_repeats(combined(key, table[c].key)), len(table[c])) for c in pool}
         best = min(pool, key=scores.__getitem__)
         if scores[best][0] == left:
             break
-        left, key = scores[best][0], combined(key, Key.of(table[best]))
+        left, key = scores[best][0], combined(key, table[best].key)
         found.append(best)
         pool.remove(best)
     return found, left
@@ -37,7 +37,7 @@ def repeated_rows(table: Table, parts: Mapping[str, Key], what: str) -> DataErro
     """`parts` make up the key, by role; `what` names in words the parts that have no role."""
     key = combined(*parts.values())
     rows = grouped(key)
-    earlier = rows.first_rows[rows.index]
+    earlier = rows.first_rows[rows.codes]
     row = int((earlier != np.arange(len(table))).argmax())
     first = table.place(int(earlier[row]))
     where = f"line {first.line}" if first.file == table.place(row).file else str(first)
@@ -79,8 +79,8 @@ def _options_that_mend(table: Table, parts: dict[str, Key], spare: list[str]) ->
             likely = squashed(column) in _LIKELY_ROLES[role] and (
                 role not in table.roles or role == "session" or column == "file"
             )
-            if likely and count_repeats(combined(original, Key.of(table[column]))) < repeats:
-                roles[role], parts[role] = column, Key.of(table[column])
+            if likely and count_repeats(combined(original, table[column].key)) < repeats:
+                roles[role], parts[role] = column, table[column].key
                 break
     conditions = [
         c

@@ -49,7 +49,7 @@ def gather(
         phases, left = telling_apart(table, cell, keep)
         if left:
             parts = {**people, "session": order, **slots}
-            parts |= {f" {column}": Key.of(table[column]) for column in phases}
+            parts |= {f" {column}": table[column].key for column in phases}
             raise repeated_rows(table, parts, "the same choice" if slots else "")
     if numbers is None:
         name = table[table.roles["session"]].name
@@ -82,7 +82,7 @@ def _counted(
     rows = grouped(combined(person, showing))
     phases = [column for column in keep if first_varying(table[column].codes, rows) is not None]
     if phases:
-        split = combined(person, *(Key.of(table[column]) for column in phases))
+        split = combined(person, *(table[column].key for column in phases))
         # A column with a value for each choice, or for each trial, does not mark out phases.
         if 2 * len(grouped(combined(split, *slots.values())).first_rows) > len(
             grouped(split).first_rows
@@ -97,19 +97,19 @@ def _trial_order(table: Table, people: Mapping[str, Key], slots: Mapping[str, Ke
     column = table.role("trial")
     if column is None or np.isnan(numbers_of(table, column)).any():
         return None
-    parts = {**people, "trial": Key.of(column)}
+    parts = {**people, "trial": column.key}
     repeats = count_repeats(combined(*parts.values()))
     copies = repeats and count_repeats(combined(*parts.values(), *slots.values()))
     if 0 < repeats == copies < len(table) / 4:
         raise repeated_rows(table, {**parts, **slots}, "the same choice")
-    return None if repeats else Key.of(column)
+    return None if repeats else column.key
 
 
 def _in_phases(
     table: Table, person: Key, phases: Sequence[str], order: Key, numbers: Ints | None
 ) -> Sessions:
     """Sessions whose numbers begin again in each phase, as one sequence for each person."""
-    phase = combined(*(Key.of(table[column]) for column in phases))
+    phase = combined(*(table[column].key for column in phases))
     rows = grouped(combined(person, phase, order))
     who, stage = person.codes[rows.first_rows], phase.codes[rows.first_rows]
     same = (who[1:] == who[:-1]) & (stage[1:] == stage[:-1])
@@ -131,8 +131,8 @@ def _in_phases(
         f"Sessions are counted anew for each value of {names}; each person's were put in the "
         f"order {basis} and numbered through."
     )
-    index = np.argsort(sequence).astype(np.int32).take(rows.index)
-    numbered = steps - steps[starts.first_rows].take(starts.index) + 1
+    index = np.argsort(sequence).astype(np.int32).take(rows.codes)
+    numbered = steps - steps[starts.first_rows].take(starts.codes) + 1
     return Sessions(Grouping(index, rows.first_rows[sequence]), numbered)
 
 
@@ -155,7 +155,7 @@ def _times(table: Table, rows: Grouping) -> tuple[Floats, bool]:
     times = column.spread(values)
     earliest = times[rows.first_rows]
     if len(earliest) < len(times):
-        np.fmin.at(earliest, rows.index, times)
+        np.fmin.at(earliest, rows.codes, times)
     if np.isnan(earliest).any():
         row = int(rows.first_rows[np.isnan(earliest).argmax()])
         raise table.error(f"this session has no time in {column.name}", row, _TIME_HINT)

@@ -11,14 +11,11 @@ _VALUES_LISTED = 8
 
 def summarise(group: Group) -> DataSummary:
     dataset = group.dataset
-    counts, bounds = dataset.choice_counts(), dataset.participant_bounds()
+    counts, sessions = dataset.choice_counts(), dataset.sessions_each()
     has_sessions = dataset.unit != "response"
-    sessions = (
-        np.diff(bounds) if dataset.weight is None else np.add.reduceat(dataset.weight, bounds[:-1])
-    )
     total, responses = int(sessions.sum()), int(counts.sum())
     _, replicates, width = dataset.responses.shape
-    spans = dataset.session[bounds[1:] - 1].astype(np.int64) - dataset.session[bounds[:-1]] + 1
+    spans = dataset.session_spans()
     people = zip(
         dataset.participant_names(),
         sessions.tolist(),
@@ -29,7 +26,7 @@ def summarise(group: Group) -> DataSummary:
     return DataSummary(
         group=group.labels,
         n_participants=len(counts),
-        n_sessions=total if has_sessions else None,
+        n_sessions=dataset.n_sessions,
         n_replicates=replicates if has_sessions else None,
         skipped_sessions=int(spans.sum()) - total if dataset.unit == "session" else None,
         missing=total * replicates * width - responses if has_sessions else None,

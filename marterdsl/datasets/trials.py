@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from marterdsl.arrays import Bools, Ints
 from marterdsl.datasets.choices import Matching, Place, label, match
 from marterdsl.datasets.dataset import MISSING
-from marterdsl.datasets.keys import Key, combined, grouped
+from marterdsl.datasets.keys import combined, grouped
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.values import MISSING_WORDS, Values, narrow
 from marterdsl.diagnostics import DataError
@@ -77,13 +77,13 @@ def _kinds(table: Table, answer_role: str | None) -> tuple[Ints, list[_Kind]]:
     """Each row's kind, and the kinds."""
     naming = _naming_roles(table)
     columns = [table[table.roles[role]] for role in (*naming, answer_role) if role]
-    rows = grouped(combined(*map(Key.of, columns)))
+    rows = grouped(combined(*(column.key for column in columns)))
     cells = [[column.texts[code] for code in column.codes[rows.first_rows]] for column in columns]
     kinds = [
         _Kind(row, _shown(texts[: len(naming)]), texts[-1] if answer_role else "")
         for row, texts in zip(rows.first_rows.tolist(), zip(*cells, strict=True), strict=True)
     ]
-    return rows.index, kinds
+    return rows.codes, kinds
 
 
 def _placed(kind: _Kind, matching: Matching, given: tuple[Choice, ...] | None) -> _Kind:

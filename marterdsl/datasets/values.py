@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from marterdsl.arrays import Bools, Ints
+from marterdsl.datasets.keys import Key
 
 MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", ".", "?", "-", "--")
 _SAMPLING_STEP = 61
@@ -27,6 +28,10 @@ class Values:
 
     def __len__(self) -> int:
         return len(self.levels)
+
+    @property
+    def key(self) -> Key:
+        return Key(self.codes, len(self))
 
     @property
     def is_text(self) -> bool:

@@ -7,10 +7,10 @@ import numpy as np
 
 from marterdsl.arrays import Floats, Ints
 from marterdsl.datasets.dataset import MISSING
+from marterdsl.datasets.keys import Grouping, distinct
 from marterdsl.kernels.objective import NO_PENALTIES, Cells, Objective
 from marterdsl.kernels.walk import FRESH
 from marterdsl.likelihood.binding import Binding
-from marterdsl.likelihood.distinct import Distinct, distinct
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
 
@@ -101,7 +101,7 @@ class Table:
             binding, Rows(outcomes.responses, contexts, np.full(n, FRESH, np.int32))
         )
         self.sequences = self.all.encoding.opened.astype(np.int32)
-        self.cells, examples = Distinct(np.arange(n, dtype=np.int32), np.arange(n))
+        self.cells, examples = Grouping(np.arange(n, dtype=np.int32), np.arange(n))
         if criterion.partitioned:
             first = outcomes.responses[:, 0]
             changed = (outcomes.responses != first[:, None]).any(axis=(1, 2)).view(np.int8)

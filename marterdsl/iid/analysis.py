@@ -67,7 +67,7 @@ def _analyse(permutations: int | None, seed: int, workers: Workers, group: Group
         conclusion, words = verdict.allowing_for(permutations, (conclusion, words))
     return Independence(
         group=group.labels,
-        n_participants=len(dataset.participant_bounds()) - 1,
+        n_participants=dataset.n_participants,
         n_sessions=int(dataset.weights.sum()),
         ordered=ordered,
         response=response,
@@ -143,7 +143,7 @@ def _notes(dataset: Dataset, tests: Sequence[TableTest]) -> Iterator[str]:
         )
     if one_session_each(dataset):
         yield "Most people have one session, so the response test rejects if people merely differ."
-    elif len(dataset.participant_bounds()) > 2:
+    elif dataset.n_participants > 1:
         yield (
             "Tables pool the participants, but p-values come from permuting within each, so "
             "differences between people do not count as dependence."
@@ -157,9 +157,7 @@ def _notes(dataset: Dataset, tests: Sequence[TableTest]) -> Iterator[str]:
 
 
 def _notes_on_series(dataset: Dataset) -> Iterator[str]:
-    bounds = dataset.participant_bounds()
-    sessions = np.diff(bounds)
-    spans = dataset.session[bounds[1:] - 1].astype(np.int64) - dataset.session[bounds[:-1]]
+    sessions, spans = dataset.sessions_each(), dataset.session_spans()
     if len(dataset) < _FEW_SESSIONS:
         yield "With so few sessions, these tests often miss dependence that is there."
     if sessions.min() < 3:
@@ -168,5 +166,5 @@ def _notes_on_series(dataset: Dataset) -> Iterator[str]:
         yield f"The tests on reversals use a person's first {MOST_SESSIONS:,} sessions."
     elif len(dataset) > MOST_SESSIONS:
         yield f"The test of successive sessions uses the first {MOST_SESSIONS:,} sessions."
-    if ((spans >= WIDEST_SPAN) & (spans >= sessions)).any():
+    if ((spans > WIDEST_SPAN) & (spans > sessions)).any():
         yield f"Where session numbers span {WIDEST_SPAN:,} or more, only their order is used."

@@ -21,7 +21,7 @@ def neighbour_test(
     dataset: Dataset, permutations: int | None, seed: Sequence[int], workers: Workers
 ) -> PermutationTest:
     """The statistic is mean reversals between successive sessions, less what random order gives."""
-    sessions = np.diff(dataset.participant_bounds())
+    sessions = dataset.sessions_each()
     rows = np.flatnonzero(np.repeat(sessions >= 3, sessions))[:MOST_SESSIONS]
     if not len(rows):
         return PermutationTest()

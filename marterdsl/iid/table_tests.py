@@ -81,7 +81,7 @@ def _table(dataset: Dataset, replicates: int, *, successive: bool) -> _Table:
 
 def one_session_each(dataset: Dataset) -> bool:
     """Whether most sessions are their person's only one, which leaves little to permute."""
-    sessions = np.add.reduceat(dataset.weights, dataset.participant_bounds()[:-1])
+    sessions = dataset.sessions_each()
     return len(sessions) > 1 and bool(2 * (sessions == 1).sum() > sessions.sum())
 
 

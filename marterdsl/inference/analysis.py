@@ -104,7 +104,7 @@ class Analyst:
             description=remarks.description(model),
             choices=[choice.name for choice in model.choices],
             states=[state.name for state in model.states],
-            n_participants=len(dataset.participant_bounds()) - 1,
+            n_participants=dataset.n_participants,
             n_sessions=sessions,
             n_responses=dataset.n_responses,
             criterion="chi2" if self._method.criterion.pearson else "g",

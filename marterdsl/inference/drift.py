@@ -29,7 +29,7 @@ def applies(binding: Binding) -> bool:
         (process.kind, process.clock, design.unit) == ("mixture", "session", "session")
         and 1 < binding.n_states <= MOST_STATES
         and 1 < len(design) < MOST_SESSIONS
-        and len(design.participant_bounds()) == 2
+        and design.n_participants == 1
     )
 
 

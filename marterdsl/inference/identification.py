@@ -169,7 +169,7 @@ def _sample(part: Part, rng: np.random.Generator) -> Rows:
     by = frozenset(name.lower() for parameter in binding.model.parameters for name in parameter.by)
     kinds = contexts.copies(by)
     quota = 2 * int(np.sum(np.diff(binding.expansion.first_copy) > 0)) + 24
-    if len(kinds.examples) == 1:
+    if len(kinds.first_rows) == 1:
         chosen = rng.integers(len(rows.gaps), size=quota)
     else:
         of_row = kinds.codes[rows.contexts]

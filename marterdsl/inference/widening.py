@@ -46,7 +46,7 @@ class Dependence:
 
     def of_own(self, part: Part, gradients: Floats, covariance: Floats) -> Widening:
         """For one participant's quantities."""
-        if len(self._parts) > 1 or len(part.frame.binding.design.participant_bounds()) == 2:
+        if len(self._parts) > 1 or part.frame.binding.design.n_participants == 1:
             return _within(part, gradients, covariance)
         independent = part.frame.binding.rows.independent
         return plain(len(gradients), "assuming independent sessions" if independent else "")

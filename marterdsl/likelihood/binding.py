@@ -108,7 +108,7 @@ class Binding:
         for position, parameter in enumerate(self.model.parameters):
             columns = frozenset(name.lower() for name in parameter.by)
             if "participant" in columns:
-                examples = self.contexts.copies(columns).examples
+                examples = self.contexts.copies(columns).first_rows
                 codes = self.contexts.columns["participant"].codes
                 owners[first[position] : first[position + 1]] = codes[examples]
         return owners

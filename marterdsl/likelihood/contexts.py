@@ -4,8 +4,8 @@ import numpy as np
 
 from marterdsl.arrays import Floats, Ints
 from marterdsl.datasets.dataset import Column, Dataset
+from marterdsl.datasets.keys import Grouping, Key, distinct
 from marterdsl.diagnostics import DataError
-from marterdsl.likelihood.distinct import Distinct, distinct
 from marterdsl.model.columns import columns_used, covariates_used
 from marterdsl.model.model import Model
 
@@ -20,21 +20,20 @@ class Contexts:
         self.covariates = frozenset(covariates_used(model))
         for name, column in columns.items():
             _verify_values(design, name, column, numeric=name in self.covariates)
-        keys = [(column.codes, len(column.levels)) for column in columns.values()]
+        keys = [column.key for column in columns.values()]
         if intervals is not None:
             lengths, codes = np.unique(intervals, return_inverse=True)
-            keys.append((codes, len(lengths)))
+            keys.append(Key(codes, len(lengths)))
         self.of_row, examples = distinct(len(design), keys)
         self.count = len(examples)
         self.columns = {name: column.take(examples) for name, column in columns.items()}
         self.intervals = None if intervals is None else intervals[examples]
-        self._copies: dict[Columns, Distinct] = {}
+        self._copies: dict[Columns, Grouping] = {}
 
-    def copies(self, names: Columns) -> Distinct:
+    def copies(self, names: Columns) -> Grouping:
         """Number the contexts by their values in these columns."""
         if names not in self._copies:
-            chosen = [column for name, column in self.columns.items() if name in names]
-            keys = [(column.codes, len(column.levels)) for column in chosen]
+            keys = [column.key for name, column in self.columns.items() if name in names]
             self._copies[names] = distinct(self.count, keys)
         return self._copies[names]
 

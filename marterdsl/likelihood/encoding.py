@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from marterdsl.arrays import Floats, Ints
+from marterdsl.datasets.keys import distinct
 from marterdsl.diagnostics import DataError
 from marterdsl.kernels.emission import Emission
 from marterdsl.kernels.forward_backward import Sequences
 from marterdsl.kernels.walk import FRESH
 from marterdsl.likelihood.binding import Binding
-from marterdsl.likelihood.distinct import distinct
 from marterdsl.likelihood.rows import Rows
 
 MOST_CELLS = 400_000_000
@@ -107,7 +107,7 @@ def _symbols(binding: Binding, responses: Ints, versions: Ints) -> tuple[Ints, T
     n_versions, n_events = binding.event_slots.shape[:2]
     cells = responses.reshape(len(responses), -1)
     raw = distinct(len(cells), [(versions, n_versions), *((column, 3) for column in cells.T)])
-    versions, sample = versions[raw.examples], responses[raw.examples]
+    versions, sample = versions[raw.first_rows], responses[raw.first_rows]
     # The order of replicates does not matter, nor, for independent errors, which share a pattern.
     if binding.events.matrix:
         codes = sample @ 3 ** np.arange(sample.shape[2])
@@ -117,8 +117,8 @@ def _symbols(binding: Binding, responses: Ints, versions: Ints) -> tuple[Ints, T
         tallies = (sample == 1).sum(axis=1) * size + (sample == 2).sum(axis=1)
         keys = [(column, size * size) for column in tallies.T]
     merged = distinct(len(sample), [(versions, n_versions), *keys])
-    symbols, events, counts = binding.events.count(sample[merged.examples])
-    events = events + n_events * versions[merged.examples][symbols].astype(np.int64)
+    symbols, events, counts = binding.events.count(sample[merged.first_rows])
+    events = events + n_events * versions[merged.first_rows][symbols].astype(np.int64)
     return merged.codes[raw.codes], (symbols, events, counts)
 
 
@@ -129,13 +129,13 @@ def _pooled(terms: Terms, symbols: Ints, people: Ints, weights: Ints | None) -> 
     pairs = distinct(len(people), [(people, n_people), (symbols, n_symbols)])
     times = np.bincount(pairs.codes, weights).astype(np.int64)
     bounds = np.searchsorted(owners, np.arange(n_symbols + 1))
-    begins, lengths = bounds[symbols[pairs.examples]], np.diff(bounds)[symbols[pairs.examples]]
+    begins, lengths = bounds[symbols[pairs.first_rows]], np.diff(bounds)[symbols[pairs.first_rows]]
     pair = np.arange(len(times)).repeat(lengths)
     term = np.arange(len(pair)) + (begins - np.cumsum(lengths) + lengths)[pair]
-    person, event = people[pairs.examples][pair], events[term]
+    person, event = people[pairs.first_rows][pair], events[term]
     merged = distinct(len(pair), [(person, n_people), (event, int(events.max(initial=0)) + 1)])
     totals = np.bincount(merged.codes, times[pair] * counts[term]).astype(np.int64)
-    return person[merged.examples], event[merged.examples], totals
+    return person[merged.first_rows], event[merged.first_rows], totals
 
 
 def _emission(binding: Binding, terms: Terms, n_symbols: int) -> Emission:

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from marterdsl.arrays import Floats, Ints
+from marterdsl.datasets.keys import Grouping
 from marterdsl.diagnostics import SpecError, did_you_mean
 from marterdsl.kernels.stationary import Chain
 from marterdsl.kernels.tape import Tape
 from marterdsl.likelihood.contexts import Columns, Contexts
-from marterdsl.likelihood.distinct import Distinct
 from marterdsl.model.graph import Graph, Op, Topology
 from marterdsl.model.model import Parameter
 from marterdsl.wording import indexed
@@ -50,7 +50,7 @@ class Expansion:
         self.first_copy = [0]
         """[parameter + 1]: where its copies begin."""
         for parameter in parameters:
-            examples = contexts.copies(_columns(parameter)).examples
+            examples = contexts.copies(_columns(parameter)).first_rows
             levels = contexts.levels(parameter.by, examples) if parameter.by else [()]
             self.copies += [Copy(parameter, level) for level in levels]
             self.first_copy.append(len(self.copies))
@@ -80,14 +80,14 @@ class Expansion:
     def slot(self, node: int, context: int) -> int:
         return int(self._slots_of(node, np.array([context]))[0])
 
-    def versions(self, nodes: ArrayLike) -> tuple[Distinct, Ints]:
+    def versions(self, nodes: ArrayLike) -> tuple[Grouping, Ints]:
         """The versions that a set of nodes comes in, and [version, ...] their slots."""
         versions = self.contexts.copies(self.columns(nodes))
-        return versions, self.slots(nodes, versions.examples)
+        return versions, self.slots(nodes, versions.first_rows)
 
     def copies_of(self, node: int) -> tuple[Columns, Ints, Sequence[int]]:
         """The node's columns, and for each of its copies a context and the slot."""
-        examples = self.contexts.copies(self._columns[node]).examples
+        examples = self.contexts.copies(self._columns[node]).first_rows
         base, stride = self._base[node], self._stride[node]
         return self._columns[node], examples, range(base, base + stride * len(examples), stride)
 
@@ -113,7 +113,7 @@ class Expansion:
                 known.append((self._reserve(position), float(payload)))
             elif op is Op.COVARIATE:
                 self._columns[position] = frozenset([payload.lower()])
-                examples = self.contexts.copies(self._columns[position]).examples
+                examples = self.contexts.copies(self._columns[position]).first_rows
                 known.append((self._reserve(position), self.contexts.numbers(payload, examples)))
             else:
                 if op is Op.STATIONARY:
@@ -126,7 +126,7 @@ class Expansion:
         return self._assemble(shared, varying, values, topology)
 
     def _reserve(self, node: int) -> int:
-        count = len(self.contexts.copies(self._columns[node]).examples)
+        count = len(self.contexts.copies(self._columns[node]).first_rows)
         self._base[node] = self._slots
         self._slots += count * self._stride[node]
         return self._base[node]

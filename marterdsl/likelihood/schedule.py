@@ -58,7 +58,7 @@ def _verify_unit(design: Dataset, process: Process) -> None:
             process.span or design.place(0),
             "use a binary model (wst, mmtp, ...), mixture per trial or mixture per participant",
         )
-    anonymous = len(design.participant_bounds()) == 2
+    anonymous = design.n_participants == 1
     if design.unit == "pattern" and process.clock == "participant" and anonymous:
         raise DataError(
             "these pattern counts do not say whose each session was, as this model needs",

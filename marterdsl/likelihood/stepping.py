@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from marterdsl.arrays import Ints
+from marterdsl.datasets.keys import distinct
 from marterdsl.diagnostics import DataError
 from marterdsl.kernels.exponential import WORK_ROWS
 from marterdsl.kernels.steps import Steps, Timing
-from marterdsl.likelihood.distinct import distinct
 from marterdsl.likelihood.expansion import Expansion
 from marterdsl.model.model import Edge, Process
 

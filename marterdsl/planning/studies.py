@@ -38,7 +38,7 @@ class Study:
     def size(self) -> tuple[int, int, int]:
         """Mean sessions for each participant, participants, and replicates."""
         design = self.simulator.design
-        people = len(design.participant_bounds()) - 1
+        people = design.n_participants
         return round(len(design) / people), people, design.responses.shape[1]
 
     def __call__(self, number: int) -> list[Finding | str]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from marterdsl.arrays import Floats, Ints
 from marterdsl.datasets.dataset import Column, Dataset
+from marterdsl.datasets.keys import distinct
 from marterdsl.diagnostics import SpecError
 from marterdsl.likelihood.binding import Binding
-from marterdsl.likelihood.distinct import distinct
 from marterdsl.model.chain import closed_classes
 from marterdsl.model.model import Model
 from marterdsl.wording import listed
@@ -57,7 +57,7 @@ class Simulator:
     def _binary(self, rng: np.random.Generator) -> np.typing.NDArray[np.int8]:
         from marterdsl.binary.draw import draw_probabilities
 
-        sessions = np.diff(self.design.participant_bounds())
+        sessions = self.design.sessions_each()
         chances = draw_probabilities(self.model, len(sessions), rng)
         people = np.arange(len(sessions)).repeat(sessions)
         responses = np.empty(self.design.responses.shape, np.int8)

@@ -25,7 +25,7 @@ def summarize(
         model=model.name,
         hash=model.hash,
         seed=seed,
-        participants=len(dataset.participant_bounds()) - 1,
+        participants=dataset.n_participants,
         sessions=len(dataset),
         replicates=responses.shape[1],
         choices=names,

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from engine_tools import Plain, messy_data, model_of, simulate
 
+from marterdsl.datasets.keys import distinct
 from marterdsl.decoding.states import smooth
 from marterdsl.fitting.optimum import feasible
 from marterdsl.fitting.predictions import COUNT, EXPECTED, Predictions
 from marterdsl.fitting.starts import Starts
 from marterdsl.likelihood.binding import Binding
-from marterdsl.likelihood.distinct import distinct
 from marterdsl.likelihood.problem import Problem
 
 ROUNDING = 1e-10
