@@ -69,7 +69,7 @@ def _negligible(fit: Fit, long_run: dict[str, float | None]) -> list[str]:
 
 def _estimated(parameter: Parameter, fit: Fit) -> Parameter:
     entry = fit.parameters.get(parameter.name)
-    if entry is None and parameter.lower == parameter.upper:
+    if entry is None and parameter.pinned:
         return parameter
     return replace(parameter, value=entry.estimate if entry else None, level_values=())
 
@@ -90,8 +90,7 @@ def _declared_name(model: Model, position: int) -> str | None:
 
 def _copies(model: Model, process: Process, fit: Fit) -> dict[str, float]:
     roots = [*process.start, *(edge.node for edge in process.edges)]
-    nodes = (model.graph.nodes[position] for position in model.graph.needed_by(roots))
-    used = (model.parameters[n.payload.parameter] for n in nodes if n.op is Op.PARAMETER)
+    used = (model.parameters[position] for position in model.graph.parameters_of(roots))
     prefixes = tuple(f"{parameter.name}[" for parameter in used if parameter.by)
     return {
         name: entry.estimate

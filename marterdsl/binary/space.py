@@ -179,7 +179,7 @@ def _layout(model: Model) -> Layout:
 def _parameter_values(model: Model, purpose: Purpose, layout: Layout) -> dict[int, Affine]:
     known = {}
     for variable, parameter in enumerate(model.parameters, layout.chances):
-        name, pinned = parameter.name, parameter.lower == parameter.upper
+        name, pinned = parameter.name, parameter.pinned
         if parameter.by:
             message = f"a binary model has one set of probabilities, so {name} cannot vary by group"
             raise SpecError(message, parameter.span, f"use --by {parameter.by[0]}")

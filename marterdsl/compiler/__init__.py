@@ -2,7 +2,7 @@
 
 - Loading: `entry` has `loading` read the files, which `spec` merges, with `design`, into a Spec.
 - Building: `assemble` runs `stages` on a `workspace`, for the spec and each of its parents.
-- States: `sets`, `predictions` (theories), `states`, and `removal` by constraints.
+- States: `sets`, `cycles`, `predictions` (theories), `states`, and `removal` by constraints.
 - Expressions: `expressions`, with names from `scope`, `builtins`, `definitions` and `unknowns`.
 - Blocks: `process` (`weights`, `edges`, `rules`), `errors`, and `region` for binary models.
 - Constraints: `demands` become `bounds`; `freedom` counts dimensions; `values` checks values.

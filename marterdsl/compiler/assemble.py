@@ -29,7 +29,7 @@ def build(
 
 def settable(model: Model) -> set[str]:
     """The names that can take a value from a fit. A `by` parameter's copies go by its bare name."""
-    names = {parameter.name for parameter in model.parameters if parameter.lower < parameter.upper}
+    names = {parameter.name for parameter in model.parameters if not parameter.pinned}
     if any(name.startswith("prob[") for name in names):
         # The last state's probability follows from the others, and is taken as a check on them.
         names |= {

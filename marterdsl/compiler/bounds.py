@@ -129,7 +129,7 @@ class _Bounds:
         if form and len(form.coefficients) == 1 and self._form(demand.node):
             (leaf,) = form.coefficients
             p = self._table[self._work.algebra.nodes[leaf].payload.parameter]
-            where = f"is {p.lower:g}" if p.lower == p.upper else f"lies in {p.lower:g}..{p.upper:g}"
+            where = f"is {p.lower:g}" if p.pinned else f"lies in {p.lower:g}..{p.upper:g}"
             return SpecError(
                 f"{demand.text} cannot hold, as {p.name} {where}",
                 demand.span,

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from marterdsl.arrays import Bools, Ints
-from marterdsl.compiler.patterns import ONE, TWO
 from marterdsl.compiler.problems import follow_on, unknown
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.model.graph import Op
+from marterdsl.model.patterns import ONE, TWO, column_of
 from marterdsl.syntax.tree import Tree
 from marterdsl.wording import listed
 
@@ -149,8 +149,3 @@ def _response(work: Workspace, tree: Tree) -> int:
     if len(found := work.sets.patterns(pattern)) != 1:
         raise pattern.error("a response is one pattern", f"write {_FORMS['response']}")
     return int(emission.table[state, column_of(found[0])])
-
-
-def column_of(pattern: str) -> int:
-    """A pattern's place among all patterns in ascending order."""
-    return int(pattern.replace("1", "0").replace("2", "1"), 2)

@@ -40,7 +40,7 @@ def read_edges(work: Workspace, block: Tree) -> list[Edge]:
         kept = np.flatnonzero(states.kept)
         verify_edges(len(kept) * (len(kept) - 1), block)
         cells = (kept[:, None] * n + kept)[kept[:, None] != kept]
-        free = Tree("name", (block.source, block.start, block.end), word="free")
+        free = Tree("name", block.place, word="free")
         links = [_Link(Claim(block, cells), np.full(len(cells), FREE), free, False)]
     else:
         links = _links(work, block)
@@ -166,7 +166,7 @@ def _entry(work: Workspace, entry: Tree) -> list[_Link]:
 
 
 def _is_single(work: Workspace, end: Tree) -> bool:
-    return (end.kind == "number" and "?" not in end.word) or end.word in work.states.named
+    return end.is_one_pattern or end.word in work.states.named
 
 
 def _both_ways(cells: Ints, nodes: Ints, n: int, place: Tree) -> tuple[Ints, Ints]:

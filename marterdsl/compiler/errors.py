@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from marterdsl.arrays import Bools, Ints
-from marterdsl.compiler.builtins import column_of, error_cells
+from marterdsl.compiler.builtins import error_cells
 from marterdsl.compiler.demands import Subject
 from marterdsl.compiler.precedence import Claim, winners
 from marterdsl.compiler.problems import follow_on
@@ -16,6 +16,7 @@ from marterdsl.compiler.workspace import Emission, Workspace
 from marterdsl.diagnostics import Span
 from marterdsl.model import limits
 from marterdsl.model.graph import Op
+from marterdsl.model.patterns import column_of, pattern_at
 from marterdsl.syntax.tokens import quote
 from marterdsl.syntax.tree import Tree
 from marterdsl.wording import listed
@@ -140,7 +141,7 @@ def _rate(work: Workspace, value: Tree, choice: int, covered: Bools, by_preferen
 
 
 def response_name(work: Workspace, state: int, column: int) -> str:
-    pattern = f"{column:0{len(work.choices)}b}".replace("1", "2").replace("0", "1")
+    pattern = pattern_at(column, len(work.choices))
     label = work.states.label(state)
     return f"response[{pattern} when {f'({label})' if ' ' in label else label}]"
 

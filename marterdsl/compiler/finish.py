@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from marterdsl.model.graph import Graph, Node, Op
-from marterdsl.model.model import Edge, ErrorMatrix, IndependentErrors, Model
+from marterdsl.model.model import Edge, IndependentErrors, Model
 
 
 def likelihood_roots(model: Model) -> Iterator[int]:
@@ -13,8 +13,7 @@ def likelihood_roots(model: Model) -> Iterator[int]:
         yield from model.process.start
         yield from {edge.node for edge in model.process.edges}
     if model.errors:
-        rows = model.errors.cells if isinstance(model.errors, ErrorMatrix) else model.errors.rates
-        yield from {node for row in set(rows) for node in row}
+        yield from {node for row in set(model.errors.rows) for node in row}
     if model.region:
         yield from (rule.node for rule in model.region.rules)
 
@@ -48,9 +47,7 @@ def compacted(model: Model) -> Model:
     roots += (model.process.long_run or ()) if model.process else ()
     order = model.graph.needed_by(roots)
     new = {old: at for at, old in enumerate(order)}
-    leaves = (model.graph.nodes[at] for at in order)
-    positions = {node.payload.parameter for node in leaves if node.op is Op.PARAMETER}
-    used = {old: at for at, old in enumerate(sorted(positions))}
+    used = {old: at for at, old in enumerate(sorted(model.graph.parameters_of(order)))}
 
     def moved(node: Node) -> Node:
         payload = (

@@ -29,7 +29,7 @@ def is_identity(work: Workspace, demand: Demand) -> bool:
     algebra = work.algebra
     if not demand.equality or algebra.linear(demand.node):
         return False
-    if any(algebra.nodes[at].op in _KINKS for at in algebra.below([demand.node])):
+    if algebra.uses([demand.node], *_KINKS):
         return False
     op, sides, _ = algebra.nodes[demand.node]
     sides = sides if op is Op.SUBTRACT else (demand.node, algebra.zero)

@@ -26,7 +26,7 @@ def model_hash(model: Model) -> str:
         edges = [(edge.source, edge.target, marks[edge.node]) for edge in process.edges]
         parts += [process.kind, process.clock, [marks[node] for node in process.start], edges]
     if errors := model.errors:
-        rows = errors.cells if isinstance(errors, ErrorMatrix) else errors.rates
+        rows = errors.rows
         row_marks = {row: _digest([marks[node] for node in row]) for row in set(rows)}
         parts += [isinstance(errors, ErrorMatrix), [row_marks[row] for row in rows]]
     if model.region:

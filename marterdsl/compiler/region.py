@@ -9,12 +9,12 @@ import numpy as np
 from marterdsl.compiler.definitions import Definitions
 from marterdsl.compiler.demands import Demand, links, written
 from marterdsl.compiler.expressions import ungrouped
-from marterdsl.compiler.patterns import ONE, to_rows
 from marterdsl.compiler.scope import Scope
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.model import limits
 from marterdsl.model.graph import Op
 from marterdsl.model.model import Rule
+from marterdsl.model.patterns import ONE, to_rows
 from marterdsl.syntax.tree import Tree
 
 _MOST_CHECKED = 200

@@ -10,12 +10,12 @@ import numpy as np
 
 from marterdsl.arrays import Ints
 from marterdsl.compiler.expressions import ungrouped
-from marterdsl.compiler.patterns import ONE, Rows, to_rows
 from marterdsl.compiler.problems import unknown
 from marterdsl.compiler.scope import Scope
 from marterdsl.compiler.weights import FREE
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.model import limits
+from marterdsl.model.patterns import ONE, Rows, to_rows
 from marterdsl.syntax.tree import Tree
 
 _PAIRS_AT_ONCE = 1 << 20
@@ -138,7 +138,7 @@ class PairRule:
         states = self._work.states
         if tree.is_name(*self._variables):
             return states.rows[ends[self._variables[tree.word]]]
-        if tree.kind == "number" and "?" not in tree.word:
+        if tree.is_one_pattern:
             return to_rows([self._work.sets.template(tree)], states.rows.shape[1])
         if tree.word not in states.named:
             raise unknown(

@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from marterdsl.arrays import Bools, Ints
+from marterdsl.compiler.cycles import Cycles
 from marterdsl.compiler.expressions import Expressions
-from marterdsl.compiler.patterns import EITHER, ONE, TWO, Cycles, Rows, stimuli_of, to_keys, to_rows
 from marterdsl.compiler.problems import follow_on, unknown
 from marterdsl.compiler.spec import Spec
 from marterdsl.model import limits
-from marterdsl.model.choice import Choice
+from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.model.model import TheoryMap
+from marterdsl.model.patterns import EITHER, ONE, TWO, Rows, to_keys, to_rows
 from marterdsl.syntax.tree import Tree
 from marterdsl.wording import listed
 
@@ -38,7 +39,7 @@ class Sets:
 
     def patterns(self, tree: Tree) -> list[str]:
         """The set's members, grown a choice at a time, dropping each hopeless beginning."""
-        if tree.kind == "number" and "?" not in tree.word:
+        if tree.is_one_pattern:
             return [self.template(tree)]
         rows: Rows = np.zeros((1, 0), np.uint8)
         for _ in range(self.width):

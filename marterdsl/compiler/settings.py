@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from marterdsl.compiler.demands import Demand
 from marterdsl.compiler.spec import Spec
+from marterdsl.compiler.values import within_range
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.diagnostics import SpecError, UsageError, did_you_mean
 from marterdsl.model.graph import Op
@@ -19,7 +20,6 @@ from marterdsl.wording import listed
 
 FIX = "--fix "
 """What the file name of a pin's span starts with; the pinned name follows."""
-_CLOSE = 1e-9
 
 
 def _number(option: str, name: str, value: float) -> float:
@@ -113,11 +113,7 @@ def _unknown(name: str, known: Collection[str]) -> UsageError:
 
 def _give(work: Workspace, position: int, level: tuple[str, ...] | None, value: float) -> None:
     old = work.unknowns.table[position]
-    if not old.lower - _CLOSE <= value <= old.upper + _CLOSE:
-        raise UsageError(
-            f"{old.name} = {value:g} lies outside its range, {old.lower:g}..{old.upper:g}"
-        )
-    value = min(max(value, old.lower), old.upper)
+    value = within_range(old, level or (), value)
     if level is None:
         work.unknowns.table[position] = replace(old, value=value)
     else:

@@ -133,9 +133,7 @@ def _inherit(
     if process and before and process.marks == before.marks[:1]:
         # Only a clock is given, so the parent's edges or weights stay.
         parts = (*process.parts, *(part for part in before.parts if part.kind != "clock"))
-        blocks["process"] = Tree(
-            "process", (process.source, process.start, process.end), parts, before.marks
-        )
+        blocks["process"] = Tree("process", process.place, parts, before.marks)
     if process and process.marks[0] == "mixture" and "initial" not in own:
         blocks.pop("initial", None)
     return blocks

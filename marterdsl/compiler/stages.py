@@ -136,8 +136,7 @@ def _constraints(work: Workspace, trees: Sequence[Tree]) -> tuple[list[Demand], 
 
 def _is_rule(work: Workspace, demand: Demand) -> bool:
     """A constraint on choice probabilities belongs to the region."""
-    below = work.algebra.below([demand.node]) if work.binary else ()
-    return any(work.algebra.nodes[at].op in (Op.PAIR, Op.CHOICE, Op.IN_HULL) for at in below)
+    return work.binary and work.algebra.uses([demand.node], Op.PAIR, Op.CHOICE, Op.IN_HULL)
 
 
 def _as_rule(work: Workspace, demand: Demand) -> Rule:
@@ -191,26 +190,19 @@ def _draft(
 def _after_pins(work: Workspace, model: Model) -> Model:
     """A parameter pinned at zero may cut a chain in two, which then has no single long run."""
     process: Process | None = model.process
-    if not (process and process.edges and process.long_run) or all(
-        p.lower < p.upper for p in work.unknowns.table
-    ):
+    pins = any(parameter.pinned for parameter in work.unknowns.table)
+    if not (pins and process and process.edges and process.long_run):
         return model
     nodes = list({edge.node for edge in process.edges})
-    dead = {
-        node
-        for node, (_, high) in zip(
-            nodes, intervals(work.algebra, nodes, work.unknowns.table), strict=True
-        )
-        if high == 0
-    }
+    ranges = intervals(work.algebra, nodes, work.unknowns.table)
+    dead = {node for node, (_, high) in zip(nodes, ranges, strict=True) if high == 0}
     classes = classes_of(work, [edge for edge in process.edges if edge.node not in dead])
     if len(classes) == 1:
         return model
     quantities = tuple(quantity for quantity in model.quantities if quantity.kind != "prob")
     model = replace(model, process=replace(process, long_run=None), quantities=quantities)
     roots = [*likelihood_roots(model), *stated_roots(model)]
-    solved = any(work.algebra.nodes[at].op is Op.STATIONARY for at in work.algebra.below(roots))
-    if solved or "initial" not in work.spec.blocks:
+    if work.algebra.uses(roots, Op.STATIONARY) or "initial" not in work.spec.blocks:
         raise not_unique(work, classes, process.span)
     return model
 
@@ -219,7 +211,7 @@ def _dimensions(
     work: Workspace, model: Model, demands: Sequence[Demand], trees: Sequence[Tree], idle: set[int]
 ) -> int:
     table = work.unknowns.table
-    moving = {at for at, parameter in enumerate(table) if parameter.lower < parameter.upper}
+    moving = {at for at, parameter in enumerate(table) if not parameter.pinned}
     if work.binary:
         demands = [*demands, *plain_demands(work, trees)]
     apart = {d: None for d in demands if idle and work.algebra.parameters_below([d.node]) & idle}

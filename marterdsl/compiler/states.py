@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from marterdsl.arrays import Bools, Ints
-from marterdsl.compiler.patterns import to_rows
 from marterdsl.compiler.problems import Problems, follow_on, twice
 from marterdsl.compiler.sets import BUILT_IN, Sets, verify_count
 from marterdsl.compiler.spec import Spec
+from marterdsl.model.patterns import to_rows
 from marterdsl.syntax.tree import Tree
 from marterdsl.wording import listed
 
@@ -44,7 +44,7 @@ class States:
 
     def matching(self, tree: Tree) -> Ints:
         """The states in a set, which may be none."""
-        if tree.kind == "number" and "?" not in tree.word:
+        if tree.is_one_pattern:
             return np.array(self.with_pattern.get(self._sets.template(tree), []), int)
         return np.flatnonzero(self._sets.holds(tree, self.rows, self.named))
 
@@ -55,9 +55,7 @@ class States:
             return found
         if not self.complete:
             raise follow_on()
-        verb = (
-            "is not one of" if tree.kind == "number" and "?" not in tree.word else "holds none of"
-        )
+        verb = "is not one of" if tree.is_one_pattern else "holds none of"
         hint = f"add it to the states block, or use one of {listed(self.names)}"
         raise tree.error(f"{tree.brief} {verb} the model's states", hint)
 
@@ -125,7 +123,7 @@ def _mentioned(spec: Spec, problems: Problems) -> Iterator[Tree]:
 def _everything(spec: Spec) -> Tree:
     """`all`, placed at what brings the choices, in case they are too many."""
     place = spec.blocks.get("design") or spec.statements[0]
-    return Tree("name", (place.source, place.start, place.end), word="all")
+    return Tree("name", place.place, word="all")
 
 
 def is_variable(end: Tree, edge: Tree, named: Collection[str]) -> bool:

@@ -1,6 +1,6 @@
 """A group of demands as a numerical function of their unknowns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -13,6 +13,12 @@ from marterdsl.model.graph import Node, Op
 _STEP = 1e-6
 
 
+def solving_steps(nodes: Iterable[Node]) -> int:
+    """What the stationary distributions among the nodes cost at one point."""
+    chains = (node for node in nodes if node.op is Op.STATIONARY)
+    return sum(20 + len(n.arguments) // 4 + n.payload.n_states**3 // 50_000 for n in chains)
+
+
 class System:
     """Points are arrays [point, unknown]. An indexed copy of a parameter is a separate unknown."""
 
@@ -20,7 +26,7 @@ class System:
         algebra, self._work = work.algebra, work
         self._steps_before = work.problems.steps
         self._roots = [demand.node for demand in demands]
-        below = [algebra.nodes[at] for at in algebra.below(self._roots)]
+        below = algebra.nodes_below(self._roots)
         self._column = {node: at for at, node in enumerate(n for n in below if n.op in LEAVES)}
         self.lower, self.upper, self._given = (
             np.array([self._box(leaf) for leaf in self._column], float).reshape(-1, 3).T
@@ -35,14 +41,10 @@ class System:
         self._implied = [
             at for at, demand in enumerate(demands) if demand.subject and not demand.equality
         ]
-        curved = [algebra.nodes[at] for at in algebra.below(self._roots[at] for at in self.curved)]
+        curved = algebra.nodes_below(self._roots[at] for at in self.curved)
         self._bending = [self._column[node] for node in curved if node.op in LEAVES]
         self._operations = sum(1 + len(node.arguments) for node in curved)
-        self._solves = sum(
-            20 + len(n.arguments) // 4 + n.payload.n_states**3 // 50_000
-            for n in curved
-            if n.op is Op.STATIONARY
-        )
+        self._solves = solving_steps(curved)
         rows, columns = len(demands), len(self._column)
         self._algebra_steps = (
             100 + rows * columns * min(rows, columns) // 5_000 + rows * columns // 200
@@ -61,8 +63,8 @@ class System:
         return self._operations * (1 + points // 1000) + self._solves * points
 
     def _has_levels(self, demand: Demand) -> bool:
-        nodes = (self._work.algebra.nodes[at] for at in self._work.algebra.below([demand.node]))
-        return any(node.op is Op.PARAMETER and node.payload.level is not None for node in nodes)
+        references = self._work.algebra.references_below([demand.node])
+        return any(reference.level is not None for reference in references)
 
     def _box(self, leaf: Node) -> tuple[float, float, float | None]:
         if leaf.op is not Op.PARAMETER:

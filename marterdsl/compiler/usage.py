@@ -34,7 +34,7 @@ def with_parameters(
     derived = [quantity for quantity in model.quantities if quantity.kind == "derived"]
     own = [quantity.node for quantity in derived if spec.derived[quantity.name] in spec.own]
     used = below([*likelihood_roots(model), *own, *(d.node for d in demands if not d.routine)])
-    loose = {at for at in idle if table[at].lower < table[at].upper}
+    loose = {at for at in idle if not table[at].pinned}
     gone = {
         q.name for q in derived if loose - used and not below([q.node]).isdisjoint(loose - used)
     }

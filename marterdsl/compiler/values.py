@@ -8,11 +8,13 @@ import numpy as np
 
 from marterdsl.arrays import Floats
 from marterdsl.compiler.demands import Demand
+from marterdsl.compiler.system import solving_steps
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.diagnostics import UsageError
 from marterdsl.model.evaluate import evaluate
-from marterdsl.model.graph import Node, Op
-from marterdsl.model.matrices import value_of
+from marterdsl.model.graph import Node, Op, Reference
+from marterdsl.model.model import Parameter
+from marterdsl.wording import indexed
 
 _IMPLIED_SLACK = 1e-9
 _WRITTEN_SLACK = 1e-6
@@ -26,28 +28,31 @@ def at_values(
     def leaf(node: Node) -> float | Floats:
         if node.op is not Op.PARAMETER:
             return math.nan
-        if trial and node.payload.parameter == trial[0]:
+        reference: Reference = node.payload
+        if trial and reference.parameter == trial[0]:
             return trial[1]
-        return value_of(work.unknowns.table[node.payload.parameter], node.payload.level)
+        return work.unknowns.table[reference.parameter].value_at(reference.level)
 
-    nodes = [work.algebra.nodes[at] for at in work.algebra.below(roots)]
-    solves = sum(
-        20 + node.payload.n_states**3 // 50_000 for node in nodes if node.op is Op.STATIONARY
-    )
-    work.problems.spend(len(nodes) + solves * (len(trial[1]) if trial else 1) // 4)
+    nodes = work.algebra.nodes_below(roots)
+    work.problems.spend(len(nodes) + solving_steps(nodes) * (len(trial[1]) if trial else 1) // 4)
     return evaluate(work.algebra.view(), roots, leaf, strict=True)
+
+
+def within_range(parameter: Parameter, level: tuple[str, ...], value: float) -> float:
+    """A value that the caller gave, moved onto a bound that only rounding takes it past."""
+    lower, upper = parameter.lower, parameter.upper
+    if not lower - _IMPLIED_SLACK <= value <= upper + _IMPLIED_SLACK:
+        name = indexed(parameter.name, level)
+        raise UsageError(f"{name} = {value:g} lies outside its range, {lower:g}..{upper:g}")
+    return min(max(value, lower), upper)
 
 
 def take_pins(work: Workspace, given: Sequence[str]) -> None:
     for position, old in enumerate(work.unknowns.table):
         for level, value in old.level_values:
-            if not old.lower - _IMPLIED_SLACK <= value <= old.upper + _IMPLIED_SLACK:
-                name = f"{old.name}[{', '.join(level)}]"
-                raise UsageError(
-                    f"{name} = {value:g} lies outside its range, {old.lower:g}..{old.upper:g}"
-                )
-        if old.lower == old.upper:
-            if old.name in given and abs(value_of(old, None) - old.lower) > _WRITTEN_SLACK:
+            within_range(old, level, value)
+        if old.pinned:
+            if old.name in given and abs(old.value_at(None) - old.lower) > _WRITTEN_SLACK:
                 raise UsageError(
                     f"{old.name} is pinned at {old.lower:g}, so it cannot be set to {old.value:g}"
                 )
@@ -57,19 +62,12 @@ def take_pins(work: Workspace, given: Sequence[str]) -> None:
 def fill_values(work: Workspace, equalities: Sequence[Demand]) -> None:
     """An equality with a single parameter that has no value gives it one."""
     algebra, table = work.algebra, work.unknowns.table
-    leaves = {
-        d: [
-            algebra.nodes[at].payload
-            for at in algebra.below([d.node])
-            if algebra.nodes[at].op is Op.PARAMETER
-        ]
-        for d in equalities
-    }
+    leaves = {demand: algebra.references_below([demand.node]) for demand in equalities}
     while leaves:
         before = len(leaves)
         for demand, references in list(leaves.items()):
             work.problems.spend(1 + len(references) // 10)
-            missing = [r for r in references if math.isnan(value_of(table[r.parameter], r.level))]
+            missing = [r for r in references if math.isnan(table[r.parameter].value_at(r.level))]
             if len(missing) == 1 and missing[0].level is None:
                 position = missing[0].parameter
                 table[position] = replace(
@@ -125,15 +123,14 @@ def check_values(work: Workspace, demands: Sequence[Demand], equations: Sequence
             _IMPLIED_SLACK if demand.subject and not demand.equality else _WRITTEN_SLACK
         ):
             continue
-        nodes = (algebra.nodes[at] for at in algebra.below([demand.node]))
-        involved = [table[node.payload.parameter] for node in nodes if node.op is Op.PARAMETER]
+        involved = [table[one.parameter] for one in algebra.references_below([demand.node])]
         values = ", ".join(f"{p.name} = {p.value:g}" for p in involved[:6] if p.value is not None)
         if demand in equations:
             raise UsageError(
                 f"{demand.text} does not agree with {values or 'the model'}",
                 hint="set the parameters that it follows from",
             )
-        if demand.subject and all(p.lower < p.upper for p in involved):
+        if demand.subject and not any(p.pinned for p in involved):
             work.problems.report(
                 demand.broken(float(at_values(work, [demand.subject.node])[0]), values)
             )

@@ -11,7 +11,7 @@ import polars as pl
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.values import naturally_sorted
 from marterdsl.diagnostics import DataError, Span, UsageError, did_you_mean
-from marterdsl.model.choice import Choice
+from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.wording import counted, listed
 
 Place = tuple[int, bool]
@@ -37,11 +37,6 @@ def label(choice: Choice) -> str:
 
 def in_natural_order(names: set[str]) -> list[str]:
     return naturally_sorted(pl.Series(list(names), dtype=pl.String)).to_list()
-
-
-def stimuli_of(choices: Sequence[Choice]) -> list[str]:
-    """In order of first mention."""
-    return list(dict.fromkeys(s for choice in choices for s in (choice.first, choice.second) if s))
 
 
 def match(table: Table, held: Sequence[Choice], wanted: tuple[Choice, ...] | None) -> Matching:

@@ -8,12 +8,12 @@ from math import comb
 import numpy as np
 
 from marterdsl.datasets import limits
-from marterdsl.datasets.choices import in_natural_order, stimuli_of
+from marterdsl.datasets.choices import in_natural_order
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.datasets.keys import Grouping, first_varying
 from marterdsl.datasets.options import EACH
 from marterdsl.diagnostics import DataError, Span, UsageError
-from marterdsl.model.choice import Choice
+from marterdsl.model.choice import Choice, stimuli_of
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 from marterdsl.datasets import doubts
 from marterdsl.datasets import groups as reshape
 from marterdsl.datasets.assemble import Assembled, Needs, assemble, group_bounds
-from marterdsl.datasets.choices import OtherChoices, in_natural_order, label, stimuli_of
+from marterdsl.datasets.choices import OtherChoices, in_natural_order, label
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.datasets.groups import Group
 from marterdsl.datasets.options import DataOptions, DataSource, Source
@@ -21,7 +21,7 @@ from marterdsl.datasets.rows import data_rows, selected_rows
 from marterdsl.datasets.sources import sources_of
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.write import clean_frame, guarded
-from marterdsl.model.choice import Choice
+from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.results.reading import Reading
 from marterdsl.wording import counted, listed
 

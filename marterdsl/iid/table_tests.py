@@ -12,7 +12,8 @@ from scipy.special import chdtrc
 
 from marterdsl.arrays import Ints
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.iid.tables import Fit, pattern_fit, response_fit
+from marterdsl.datasets.tabulate import pattern_codes
+from marterdsl.iid.tables import TableFit, pattern_fit, response_fit
 from marterdsl.parallel import Workers
 from marterdsl.resampling import bootstrap_p
 from marterdsl.results.independence import TableTest
@@ -37,8 +38,8 @@ class _Table:
     """If set, a cell is each of these sessions with the next; if not, a cell is a session."""
     by_pattern: bool = False
 
-    def fit(self, codes: Ints) -> Fit:
-        against: Callable[[Ints, Ints | None, int], Fit] = (
+    def fit(self, codes: Ints) -> TableFit:
+        against: Callable[[Ints, Ints | None, int], TableFit] = (
             pattern_fit if self.by_pattern else response_fit
         )
         if self.earlier is None:
@@ -63,12 +64,8 @@ class _Table:
 
 
 def _table(dataset: Dataset, replicates: int, *, successive: bool) -> _Table:
-    flat = dataset.responses[:, :replicates].reshape(len(dataset), -1)
-    codes, complete = np.zeros(len(dataset), np.int64), np.ones(len(dataset), bool)
-    for digits in flat.T:
-        codes <<= 1
-        codes |= digits == 2
-        complete &= digits != 0
+    responses = dataset.responses[:, :replicates]
+    codes, complete = pattern_codes(responses)
     person = dataset.participant.codes[complete]
     same = person[1:] == person[:-1]
     people = np.concatenate([[0], np.flatnonzero(~same) + 1, [len(person)]])
@@ -76,7 +73,7 @@ def _table(dataset: Dataset, replicates: int, *, successive: bool) -> _Table:
     earlier = (
         np.flatnonzero(same & (np.diff(dataset.session[complete]) == 1)) if successive else None
     )
-    return _Table(codes[complete], weights, people, flat.shape[1], earlier)
+    return _Table(codes[complete].astype(np.int64), weights, people, responses[0].size, earlier)
 
 
 def one_session_each(dataset: Dataset) -> bool:
@@ -129,7 +126,7 @@ def _test(table: _Table, permutations: int | None, seed: list[int], workers: Wor
     return replace(found, p=tally.p, p_method=f"permutation of G, {tally.resamples} resamples")
 
 
-def _why_not_permuted(table: _Table, fit: Fit, permutations: int | None) -> str | None:
+def _why_not_permuted(table: _Table, fit: TableFit, permutations: int | None) -> str | None:
     if fit.observed.max() == 1:
         return "no cell occurs twice"
     if table.earlier is not None and np.diff(table.people).max() < 3:

@@ -16,7 +16,7 @@ _LARGEST_DF = 2**53
 
 
 @dataclass(frozen=True)
-class Fit:
+class TableFit:
     """A table against one kind of independence."""
 
     observed: Floats
@@ -70,7 +70,7 @@ def _tallied(codes: Ints, weights: Floats | Ints | None, bits: int) -> tuple[Int
     return filled, np.bincount(index, weights).astype(np.float64)
 
 
-def response_fit(cells: Ints, weights: Ints | None, bits: int) -> Fit:
+def response_fit(cells: Ints, weights: Ints | None, bits: int) -> TableFit:
     """Every response is independent of every other."""
     filled, observed = _tallied(cells, weights, bits)
     n = observed.sum()
@@ -78,10 +78,10 @@ def response_fit(cells: Ints, weights: Ints | None, bits: int) -> Fit:
     twos = observed @ digits
     shares = np.stack([n - twos, twos]) / n
     log_expected = np.log(n) + np.log(shares[digits, np.arange(bits)]).sum(axis=1)
-    return Fit(observed, log_expected, [margin[margin > 0] for margin in shares.T])
+    return TableFit(observed, log_expected, [margin[margin > 0] for margin in shares.T])
 
 
-def pattern_fit(cells: Ints, weights: Ints | None, bits: int) -> Fit:
+def pattern_fit(cells: Ints, weights: Ints | None, bits: int) -> TableFit:
     """The column pattern is independent of the row pattern."""
     filled, observed = _tallied(cells, weights, bits)
     n, width = observed.sum(), bits // 2
@@ -90,4 +90,4 @@ def pattern_fit(cells: Ints, weights: Ints | None, bits: int) -> Fit:
         patterns, counts = _tallied(side, observed, width)
         margins.append(counts / n)
         log_expected += np.log(margins[-1])[np.searchsorted(patterns, side)]
-    return Fit(observed, log_expected, margins)
+    return TableFit(observed, log_expected, margins)

@@ -166,7 +166,7 @@ def _sample(part: Part, rng: np.random.Generator) -> Rows:
     """Short stretches of the design, enough of them in every circumstance that has parameters."""
     binding = part.frame.binding
     rows, contexts = binding.rows, binding.contexts
-    by = frozenset(name.lower() for parameter in binding.model.parameters for name in parameter.by)
+    by = frozenset(name for parameter in binding.model.parameters for name in parameter.columns)
     kinds = contexts.copies(by)
     quota = 2 * int(np.sum(np.diff(binding.expansion.first_copy) > 0)) + 24
     if len(kinds.first_rows) == 1:

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from marterdsl.arrays import Floats
-from marterdsl.datasets.tabulate import MOST_CHOICES, crosstab, pattern_names
+from marterdsl.datasets.tabulate import MOST_CHOICES, crosstab
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.fitting.predictions import BETWEEN, COUNT, EXPECTED, OBSERVED, WITHIN
 from marterdsl.model.matrices import error_matrix, transition_matrix
+from marterdsl.model.patterns import pattern_names
 from marterdsl.results.fit import Estimate, FittedTable, Matrices, Matrix
 
 

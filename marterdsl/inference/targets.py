@@ -68,9 +68,7 @@ def _finite(number: float | None) -> float | None:
 def targets_of(binding: Binding, theta: Floats, unused: Bools) -> dict[str, Target]:
     """Those that speak only of an unused state are not estimable."""
     model, values = binding.model, binding.values(theta)
-    unknowns = {
-        at for at, parameter in enumerate(model.parameters) if parameter.lower < parameter.upper
-    }
+    unknowns = {at for at, parameter in enumerate(model.parameters) if not parameter.pinned}
     varies = model.graph.depending_on(unknowns)
     of_states = model.graph.depending_on(model.graph.parameters_of(binding.process.start))
     slots, ranges, in_use = slots_of(binding), _ranges(binding), set()

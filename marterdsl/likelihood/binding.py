@@ -106,9 +106,8 @@ class Binding:
         owners = np.full(self.coordinates.count, -1)
         first = self.expansion.first_copy
         for position, parameter in enumerate(self.model.parameters):
-            columns = frozenset(name.lower() for name in parameter.by)
-            if "participant" in columns:
-                examples = self.contexts.copies(columns).first_rows
+            if "participant" in parameter.columns:
+                examples = self.contexts.copies(parameter.columns).first_rows
                 codes = self.contexts.columns["participant"].codes
                 owners[first[position] : first[position + 1]] = codes[examples]
         return owners

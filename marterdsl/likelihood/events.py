@@ -6,6 +6,7 @@ from marterdsl.arrays import Ints
 from marterdsl.datasets.dataset import MISSING, Dataset
 from marterdsl.model.graph import GraphBuilder, Op
 from marterdsl.model.model import ErrorMatrix, IndependentErrors, Model
+from marterdsl.model.patterns import ONE, to_rows
 
 
 class Events:
@@ -80,8 +81,7 @@ def _responses(model: Model, errors: IndependentErrors, builder: GraphBuilder) -
     right = np.array([builder.rest(rate) for rate in rates.tolist()])[
         positions.reshape(wrong.shape)
     ]
-    digits = np.frombuffer("".join(state.pattern for state in model.states).encode(), np.uint8)
-    first = digits.reshape(wrong.shape) == ord("1")
+    first = to_rows([state.pattern for state in model.states], len(model.choices)) == ONE
     both = np.stack([np.where(first, right, wrong), np.where(first, wrong, right)], axis=-1)
     return both.reshape(len(wrong), -1).T
 

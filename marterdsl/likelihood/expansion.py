@@ -31,8 +31,8 @@ class Copy:
         return indexed(self.parameter.name, self.level)
 
     @property
-    def value(self) -> float | None:
-        return dict(self.parameter.level_values).get(self.level, self.parameter.value)
+    def value(self) -> float:
+        return self.parameter.value_at(self.level)
 
 
 class Expansion:
@@ -50,7 +50,7 @@ class Expansion:
         self.first_copy = [0]
         """[parameter + 1]: where its copies begin."""
         for parameter in parameters:
-            examples = contexts.copies(_columns(parameter)).first_rows
+            examples = contexts.copies(parameter.columns).first_rows
             levels = contexts.levels(parameter.by, examples) if parameter.by else [()]
             self.copies += [Copy(parameter, level) for level in levels]
             self.first_copy.append(len(self.copies))
@@ -135,7 +135,7 @@ class Expansion:
         position, level = self.graph.nodes[node].payload
         parameter, first = self._parameters[position], self.first_copy[position]
         if level is None:
-            self._base[node], self._columns[node] = first, _columns(parameter)
+            self._base[node], self._columns[node] = first, parameter.columns
             return
         levels = [copy.level for copy in self.copies[first : self.first_copy[position + 1]]]
         if level not in levels:
@@ -174,10 +174,6 @@ class Expansion:
         return Tape(
             _join(ops), _join(outputs), first, flat, values, np.ones(len(flat)), *work, chain
         )
-
-
-def _columns(parameter: Parameter) -> Columns:
-    return frozenset(name.lower() for name in parameter.by) if parameter.by else NONE
 
 
 def _join(parts: Sequence[ArrayLike]) -> Ints:

@@ -12,6 +12,7 @@ from marterdsl.likelihood.expansion import Expansion
 from marterdsl.model.graph import GraphBuilder, Op, Reference
 from marterdsl.model.linear import LinearForms
 from marterdsl.model.model import Constraint, ErrorMatrix, Model
+from marterdsl.model.patterns import column_of
 
 SLACK = 1e-12
 
@@ -75,7 +76,7 @@ def _in_parameters(
         if op is not Op.PARAMETER or reference.level is not None:
             return None
         parameter = model.parameters[reference.parameter]
-        if parameter.lower == parameter.upper:
+        if parameter.pinned:
             offset += float(coefficient) * parameter.lower
         else:
             coefficients[reference.parameter] = float(coefficient)
@@ -128,7 +129,7 @@ def _matrix_rows(model: Model, builder: GraphBuilder) -> list[Simplex]:
         return []
     rows = []
     for state, cells in zip(model.states, model.errors.cells, strict=True):
-        own = int(state.pattern.replace("1", "0").replace("2", "1"), 2)
+        own = column_of(state.pattern)
         others = [builder.nodes[cell] for column, cell in enumerate(cells) if column != own]
         members = [node.payload.parameter for node in others if node.op is Op.PARAMETER]
         ranges = [model.parameters[member] for member in members]

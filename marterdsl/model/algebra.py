@@ -11,7 +11,7 @@ import numpy as np
 from marterdsl.diagnostics import Span
 from marterdsl.model import limits
 from marterdsl.model.evaluate import operate
-from marterdsl.model.graph import Graph, GraphBuilder, Node, Op
+from marterdsl.model.graph import Graph, GraphBuilder, Node, Op, Reference
 from marterdsl.model.linear import Linear, LinearForms, Number
 
 ROUNDING = 1e-14
@@ -73,9 +73,17 @@ class Algebra(GraphBuilder):
         self._spend(sum(1 + len(self.nodes[at].arguments) for at in found) // 10)
         return found
 
+    def nodes_below(self, roots: Iterable[int]) -> list[Node]:
+        return [self.nodes[at] for at in self.below(roots)]
+
+    def uses(self, roots: Iterable[int], *ops: Op) -> bool:
+        return any(node.op in ops for node in self.nodes_below(roots))
+
+    def references_below(self, roots: Iterable[int]) -> list[Reference]:
+        return [node.payload for node in self.nodes_below(roots) if node.op is Op.PARAMETER]
+
     def parameters_below(self, roots: Iterable[int]) -> set[int]:
-        nodes = (self.nodes[at] for at in self.below(roots))
-        return {node.payload.parameter for node in nodes if node.op is Op.PARAMETER}
+        return {reference.parameter for reference in self.references_below(roots)}
 
     def view(self) -> Graph:
         """The graph so far, with no copy made."""

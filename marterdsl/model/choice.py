@@ -1,5 +1,6 @@
 """A choice problem, as specs and data both know it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -16,3 +17,9 @@ class Choice:
         """`A vs B` is called AB; longer names join as Civic_X."""
         joint = "" if len(first) == len(second) == 1 else "_"
         return cls(f"{first}{joint}{second}", first, second)
+
+
+def stimuli_of(choices: Iterable[Choice]) -> list[str]:
+    """In order of first mention."""
+    names = (name for choice in choices for name in (choice.first, choice.second))
+    return [name for name in dict.fromkeys(names) if name is not None]

@@ -7,17 +7,12 @@ import numpy as np
 
 from marterdsl.arrays import Floats
 from marterdsl.model.evaluate import evaluate
-from marterdsl.model.graph import Node, Op
-from marterdsl.model.model import ErrorMatrix, Model, Parameter, Process
+from marterdsl.model.graph import Node, Op, Reference
+from marterdsl.model.model import ErrorMatrix, Model, Process
+from marterdsl.model.patterns import ONE, to_rows
 
 MOST_CELLS = 65_536
 """A larger matrix is of no use to a reader."""
-
-
-def value_of(parameter: Parameter, level: tuple[str, ...] | None) -> float:
-    """That of one copy, or else the parameter's own; NaN if it has none."""
-    value = dict(parameter.level_values).get(level or (), parameter.value)
-    return math.nan if value is None else value
 
 
 def values_of(model: Model, nodes: Sequence[int]) -> Floats:
@@ -26,7 +21,8 @@ def values_of(model: Model, nodes: Sequence[int]) -> Floats:
     def leaf(node: Node) -> float:
         if node.op is not Op.PARAMETER:
             return math.nan
-        return value_of(model.parameters[node.payload.parameter], node.payload.level)
+        reference: Reference = node.payload
+        return model.parameters[reference.parameter].value_at(reference.level)
 
     distinct = list(set(nodes))
     found = dict(
@@ -77,10 +73,10 @@ def error_matrix(model: Model) -> Floats | None:
     n, width = len(model.states), len(model.choices)
     if model.errors is None or n << width > MOST_CELLS:
         return None
+    rates = values_of(model, [node for row in model.errors.rows for node in row]).reshape(n, -1)
     if isinstance(model.errors, ErrorMatrix):
-        return values_of(model, [node for row in model.errors.cells for node in row]).reshape(n, -1)
-    rates = values_of(model, [node for row in model.errors.rates for node in row]).reshape(n, -1)
-    prefers_first = np.array([list(state.pattern) for state in model.states]) == "1"
+        return rates
+    prefers_first = to_rows([state.pattern for state in model.states], width) == ONE
     ones, twos = np.where(prefers_first, [1 - rates, rates], [rates, 1 - rates])
     matrix = np.ones((n, 1))
     for responses in np.stack([ones, twos], axis=-1).swapaxes(0, 1):

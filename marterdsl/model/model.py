@@ -1,5 +1,6 @@
 """A compiled spec. Immutable and picklable; every field named `node` points into its graph."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -21,7 +22,7 @@ class State:
 
 @dataclass(frozen=True, slots=True)
 class Parameter:
-    """An unknown. One that the user pinned has equal bounds."""
+    """An unknown."""
 
     name: str
     value: float | None
@@ -35,6 +36,20 @@ class Parameter:
     declared: bool = True
     """False for a parameter that `free` made."""
     span: Span | None = None
+
+    @property
+    def columns(self) -> frozenset[str]:
+        """`by`, as a data set names its columns."""
+        return frozenset(name.lower() for name in self.by)
+
+    @property
+    def pinned(self) -> bool:
+        return self.lower == self.upper
+
+    def value_at(self, level: tuple[str, ...] | None) -> float:
+        """That of one copy, or else the parameter's own; NaN if it has none."""
+        value = dict(self.level_values).get(level or (), self.value)
+        return math.nan if value is None else value
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +106,10 @@ class IndependentErrors:
     """[state][choice]: the node of the chance that the response contradicts the state."""
     span: Span | None = None
 
+    @property
+    def rows(self) -> tuple[tuple[int, ...], ...]:
+        return self.rates
+
 
 @dataclass(frozen=True, slots=True)
 class ErrorMatrix:
@@ -101,6 +120,10 @@ class ErrorMatrix:
     """
     free: bool
     span: Span | None = None
+
+    @property
+    def rows(self) -> tuple[tuple[int, ...], ...]:
+        return self.cells
 
 
 @dataclass(frozen=True, slots=True)

@@ -62,7 +62,7 @@ def _alike(model: Model, rows: int) -> dict[str, Column]:
     leaves = [node.payload for node in model.graph.nodes if node.op is Op.PARAMETER]
     for position, parameter in enumerate(model.parameters):
         if parameter.level_values or any(r.level and r.parameter == position for r in leaves):
-            told_apart |= {name.lower() for name in parameter.by}
+            told_apart |= parameter.columns
     columns = {}
     for name, span in columns_used(model).items():
         if name in ("participant", "session", "time"):

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from marterdsl.datasets.tabulate import MOST_CHOICES, crosstab, pattern_names
+from marterdsl.datasets.tabulate import MOST_CHOICES, crosstab
+from marterdsl.model.patterns import pattern_names
 from marterdsl.results.run import RunResult
 from marterdsl.simulate.simulator import Simulation, Simulator
 

@@ -71,6 +71,15 @@ class Tree:
         text = self.text
         return text if len(text) <= 80 else text[:77] + "..."
 
+    @property
+    def place(self) -> tuple[Source, int, int]:
+        return self.source, self.start, self.end
+
+    @property
+    def is_one_pattern(self) -> bool:
+        """Where a set is due: whether it is written as digits, with no ? among them."""
+        return self.kind == "number" and "?" not in self.word
+
     def is_name(self, *words: str) -> bool:
         return self.kind == "name" and self.word in words
 

@@ -4,10 +4,10 @@ import math
 from itertools import pairwise, product
 
 import numpy as np
-from numpy.typing import NDArray
 
 from marterdsl.arrays import Bools, Floats
 from marterdsl.model.model import Stretch
+from marterdsl.model.patterns import to_keys
 from marterdsl.theories.landscape import TIE, Landscape
 
 TOLERANCE = 1e-9
@@ -136,7 +136,7 @@ def _lattice(landscape: Landscape, rng: np.random.Generator) -> Floats:
 
 def _segments(landscape: Landscape, pool: Floats, rng: np.random.Generator) -> Floats:
     """[end, segment, range]: random pairs of points, rare patterns as often as common ones."""
-    keys = _keys(landscape.patterns(pool))
+    keys = to_keys(landscape.patterns(pool))
     _, kind, counts = np.unique(keys, return_inverse=True, return_counts=True)
     return pool[rng.choice(len(pool), (2, _SEGMENTS), p=1 / counts[kind] / len(counts))]
 
@@ -161,9 +161,5 @@ def _firm(landscape: Landscape, points: Floats, nudges: Floats) -> dict[str, Flo
 
 
 def _witnesses(landscape: Landscape, points: Floats) -> dict[str, Floats]:
-    keys, first = np.unique(_keys(landscape.patterns(points)), return_index=True)
+    keys, first = np.unique(to_keys(landscape.patterns(points)), return_index=True)
     return {key.decode(): points[at] for key, at in zip(keys, first, strict=True) if TIE not in key}
-
-
-def _keys(patterns: NDArray[np.uint8]) -> NDArray[np.bytes_]:
-    return np.ascontiguousarray(patterns).view(f"S{patterns.shape[1]}").ravel()

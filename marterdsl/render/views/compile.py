@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from marterdsl.datasets.tabulate import pattern_names
+from marterdsl.model.patterns import pattern_names
 from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text
 from marterdsl.results.compile import CompiledParameter, CompileResult, Matrix, TheoryPatterns
 from marterdsl.wording import counted

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from marterdsl.datasets.tabulate import pattern_names
+from marterdsl.model.patterns import pattern_names
 from marterdsl.render.blocks import Block, Cell, Table
 from marterdsl.results.fit import Estimate, Fit, Matrix
 

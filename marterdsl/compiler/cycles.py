@@ -1,29 +1,12 @@
-"""Patterns as rows of the characters 1 and 2, and the cycles that they hold."""
+"""The cycles of preference that patterns hold."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from marterdsl.arrays import Bools
-from marterdsl.model.choice import Choice
-
-Rows = NDArray[np.uint8]
-"""[pattern, choice]. With fewer columns than choices, the beginnings of patterns."""
-ONE, TWO, EITHER = b"12?"
-
-
-def to_rows(patterns: Sequence[str], width: int) -> Rows:
-    return np.frombuffer("".join(patterns).encode(), np.uint8).reshape(len(patterns), width)
-
-
-def to_keys(rows: Rows) -> NDArray[np.bytes_]:
-    return np.ascontiguousarray(rows).view(f"S{rows.shape[1]}").ravel()
-
-
-def stimuli_of(choices: Sequence[Choice]) -> list[str]:
-    names = (name for choice in choices for name in (choice.first, choice.second))
-    return [name for name in dict.fromkeys(names) if name is not None]
+from marterdsl.model.choice import Choice, stimuli_of
+from marterdsl.model.patterns import ONE, Rows
 
 
 class Cycles:
