@@ -28,6 +28,7 @@ from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import Model
 from marterdsl.parallel import HERE
+from marterdsl.resampling import Resampling
 
 PAPER_DRAWS = 100_000
 ORDERS = ("wst", "mst", "sst")
@@ -157,7 +158,7 @@ def error_rates(
         test = likelihood_ratio_tests(fitted, data, maximize(fitted, counts), 39, study, HERE)[0]
         rejected.append(test.p is not None and test.p <= 0.05)
         if study % 8 == 0:
-            found = fit_binary(fitted, data, {}, bootstrap=0).parameters.values()
+            found = fit_binary(fitted, data, {}, Resampling(0)).parameters.values()
             covered += [
                 (e.lower or 0) <= p <= (e.upper or 0) for e, p in zip(found, chances, strict=True)
             ]

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 import marterdsl
 from benchmarks.harness import Comparison, timed
+from marterdsl.distributions import ALPHA
 from marterdsl.iid.reversals import Series, reversal_tests
-from marterdsl.iid.verdict import ALPHA
 from marterdsl.results.independence import Independence
 
 PERMUTATIONS = 9_999

@@ -11,6 +11,7 @@ import numpy as np
 
 from marterdsl.arrays import Floats, Ints
 from marterdsl.datasets.dataset import Dataset
+from marterdsl.distributions import NORMAL, student
 
 MOST_BLOCKS = 400
 """Neighbouring sessions or participants are merged down to this many blocks."""
@@ -74,16 +75,18 @@ class Widening:
 
     def critical(self) -> Floats:
         """What takes the place of 1.96 squared in a 95% interval. It is never less."""
-        from scipy.special import ndtri, stdtrit
-
-        robust = self.factor * stdtrit(self.df, 0.975) ** 2 if np.isfinite(self.df) else 0.0
-        return np.asarray(np.maximum(robust, np.full(len(self.factor), ndtri(0.975) ** 2)))
+        robust = self.factor * student(self.df) ** 2 if np.isfinite(self.df) else 0.0
+        return np.asarray(np.maximum(robust, np.full(len(self.factor), NORMAL**2)))
 
 
-def unwidened(quantities: int, dataset: Dataset) -> Widening:
-    unordered = dataset.unit != "session"
-    method = "assuming independence, as counts have no order" if unordered else ""
+def unwidened(quantities: int, method: str = "") -> Widening:
     return Widening(np.ones(quantities), np.inf, method)
+
+
+def without_blocks(quantities: int, dataset: Dataset) -> Widening:
+    """For data that `blocks_of` finds nothing in."""
+    unordered = dataset.unit != "session"
+    return unwidened(quantities, "assuming independence, as counts have no order" * unordered)
 
 
 def widen(blocks: Blocks, sums: Floats, plain_variance: Floats) -> Widening:

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from marterdsl.diagnostics import MarterError, UsageError
-from marterdsl.parallel import Workers
+from marterdsl.parallel import HERE, Workers
 
 Statistics = Callable[[np.random.Generator], Sequence[float] | None]
 """Draws one resample and returns its statistics, or None if its fit failed. Must be picklable."""
@@ -30,10 +30,20 @@ def verify_seed(seed: int) -> int:
     return seed
 
 
-def verify_resamples(requested: int | None) -> int | None:
-    if requested is not None and not 0 <= requested <= MOST_REQUESTED:
-        raise UsageError(f"--bootstrap must be from 0 to {MOST_REQUESTED:,}, not {requested}")
-    return requested
+@dataclass(frozen=True)
+class Resampling:
+    """What the user asked of every test that resamples."""
+
+    requested: int | None = None
+    """Resamples to draw in full. None draws only as many as the verdicts need."""
+    seed: int = 1
+    workers: Workers = HERE
+
+    def __post_init__(self) -> None:
+        verify_seed(self.seed)
+        if self.requested is not None and not 0 <= self.requested <= MOST_REQUESTED:
+            message = f"--bootstrap must be from 0 to {MOST_REQUESTED:,}, not {self.requested}"
+            raise UsageError(message)
 
 
 @dataclass

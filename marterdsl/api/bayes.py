@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Unpack
 
-from marterdsl.api.inputs import Inputs, SpecSources, load
+from marterdsl.api.inputs import Inputs, load, load_specs
 from marterdsl.api.settings import Assignments, Settings
+from marterdsl.api.sources import SpecSources
 from marterdsl.binary.agreement import MOST_LEVELS, agreements
 from marterdsl.binary.classify import in_doubt, tally
 from marterdsl.binary.study import analyse
@@ -12,7 +13,7 @@ from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
 from marterdsl.diagnostics import SpecError
 from marterdsl.model.model import Model
 from marterdsl.parallel import Workers
-from marterdsl.resampling import verify_seed
+from marterdsl.resampling import Resampling
 from marterdsl.results.bayes import (
     INCONCLUSIVE,
     UNCONSTRAINED,
@@ -38,14 +39,18 @@ def bayes(
     Priors are uniform on each region. With `by`, the result also says whether participants keep
     their best model from one group to another.
     """
-    verify_seed(seed)
-    workers, chosen = Workers(jobs, scheduler), DataOptions.of(**options)
-    inputs = load(specs, data, Settings.of(fix=fix), chosen)
+    resampling = Resampling(seed=seed, workers=Workers(jobs, scheduler))
+    chosen = DataOptions.of(**options)
+    return bayes_of(load(load_specs(specs), data, Settings.of(fix=fix), chosen), chosen, resampling)
+
+
+def bayes_of(inputs: Inputs, options: DataOptions, resampling: Resampling) -> BayesResult:
+    seed, workers = resampling.seed, resampling.workers
     groups = [(case.labels, _by_name(case.models), case.dataset) for case in inputs.groups]
     names = list(groups[0][1])
     results = analyse(groups, seed, workers)
     everyone = [person for group in results for person in group.participants]
-    columns = [name for name in chosen.by if name.lower() != "participant"]
+    columns = [name for name in options.by if not inputs.reading.is_participant(name)]
     return BayesResult(
         data=inputs.reading,
         seed=seed,

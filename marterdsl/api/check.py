@@ -1,19 +1,17 @@
 """`check`: every mistake in some specs."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
+from marterdsl.api.sources import SpecSource, SpecSources, each_spec
 from marterdsl.compiler import build, load_spec
 from marterdsl.compiler.standin import stand_in_choices
 from marterdsl.diagnostics import SpecError
 from marterdsl.results.check import CheckedSpec, CheckResult, Finding
 
 
-def check(specs: str | Path | Sequence[str | Path], *more: str | Path) -> CheckResult:
+def check(specs: SpecSources, *more: SpecSource) -> CheckResult:
     """Find the mistakes in each spec. A wrong spec raises nothing: see `ok` and `diagnostics`."""
     findings: dict[Finding, None] = {}
     checked = []
-    for source in [*([specs] if isinstance(specs, str | Path) else specs), *more]:
+    for source in each_spec(specs, *more):
         stand_in = None
         try:
             spec = load_spec(source)

@@ -33,10 +33,15 @@ def compile(
     `choices`, such as "A vs B, B vs C", serves a spec that would take its choices from the data.
     """
     loaded, settings = load_spec(spec), Settings.of(set, fix, from_)
-    wanted = choices_for(loaded, choices)
-    model, absorbed = compile_spec(
-        loaded, wanted, settings.values_for(loaded, wanted), settings.fixed
-    )
+    assumed = loaded.choices is None and choices is None
+    return compile_loaded(loaded, choices_for(loaded, choices), settings, assumed=assumed)
+
+
+def compile_loaded(
+    spec: Spec, choices: Sequence[Choice] | None, settings: Settings, *, assumed: bool = False
+) -> results.CompileResult:
+    given = settings.values_for(spec, choices)
+    model, absorbed = compile_spec(spec, choices, given, settings.fixed)
     derived = [quantity for quantity in model.quantities if quantity.kind == "derived"]
     values = matrices.values_of(model, [quantity.node for quantity in derived]).tolist()
     return results.CompileResult(
@@ -49,7 +54,7 @@ def compile(
         parent=model.parent.name if model.parent else None,
         choices=[choice.name for choice in model.choices],
         stimuli=[[c.first, c.second] if c.first and c.second else None for c in model.choices],
-        assumed_choices=loaded.choices is None and choices is None,
+        assumed_choices=assumed,
         states=[
             results.CompiledState(name=s.name, pattern=s.pattern, intransitive=s.intransitive)
             for s in model.states
@@ -63,7 +68,7 @@ def compile(
         rules=[rule.text for rule in model.region.rules] if model.region else [],
         theories=list(map(_theory, model.theories)),
         matrices=_matrices(model),
-        warnings=[Finding.of(warning, str(spec)) for warning in model.warnings],
+        warnings=[Finding.of(warning, spec.name) for warning in model.warnings],
     )
 
 

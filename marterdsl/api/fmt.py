@@ -1,8 +1,8 @@
 """`fmt`: specs in the standard style."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
+from marterdsl.api.sources import SpecSource, SpecSources, each_spec
 from marterdsl.compiler.sources import locate, read_source
 from marterdsl.diagnostics import Diagnostic, SpecError, UsageError
 from marterdsl.files import write_whole
@@ -11,8 +11,8 @@ from marterdsl.syntax.format import format_source
 
 
 def fmt(
-    specs: str | Path | Sequence[str | Path],
-    *more: str | Path,
+    specs: SpecSources,
+    *more: SpecSource,
     check: bool = False,
     flatten: bool = False,
 ) -> FormatResult:
@@ -21,9 +21,7 @@ def fmt(
     `check` only tells which would change. `flatten` gives the text of one spec with all that it
     extends and uses, and leaves its file alone.
     """
-    paths = [
-        locate(name) for name in [*([specs] if isinstance(specs, str | Path) else specs), *more]
-    ]
+    paths = [locate(name) for name in each_spec(specs, *more)]
     if flatten:
         if check or len(paths) != 1:
             raise UsageError("--flatten takes one spec, and does not go with --check")

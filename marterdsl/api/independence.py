@@ -1,14 +1,18 @@
 """`independence`: whether responses are independent and identically distributed."""
 
+from collections.abc import Sequence
 from typing import Unpack
 
+from marterdsl.datasets.groups import Group
 from marterdsl.datasets.load import load_data
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
-from marterdsl.diagnostics import DataError, Span, UsageError
+from marterdsl.diagnostics import DataError, Span
+from marterdsl.distributions import ALPHA
 from marterdsl.iid.analysis import analyse
-from marterdsl.iid.verdict import ALPHA
 from marterdsl.parallel import Workers
+from marterdsl.resampling import Resampling
 from marterdsl.results.independence import IndependenceResult
+from marterdsl.results.reading import Reading
 
 
 def independence(
@@ -24,14 +28,17 @@ def independence(
 
     `bootstrap` is the number of permutations behind each p-value that needs them; 0 draws none.
     """
-    for name, value in (("bootstrap", bootstrap), ("seed", seed)):
-        if value is not None and value < 0:
-            raise UsageError(f"--{name} must be at least 0, not {value}")
-    workers = Workers(jobs, scheduler)
+    resampling = Resampling(bootstrap, seed, Workers(jobs, scheduler))
     loaded = load_data(data, DataOptions.of(**options), None)
-    if loaded.groups[0].dataset.unit == "response":
+    return independence_of(loaded.reading, loaded.groups, resampling)
+
+
+def independence_of(
+    reading: Reading, groups: Sequence[Group], resampling: Resampling
+) -> IndependenceResult:
+    if groups[0].dataset.unit == "response":
         message = "choice counts do not show which responses came together or in what order"
-        place = Span(loaded.reading.files[0]) if loaded.reading.files else None
+        place = Span(reading.files[0]) if reading.files else None
         raise DataError(message, place, "independence needs trials, sessions or pattern counts")
-    results = analyse(loaded.groups, bootstrap, seed, workers)
-    return IndependenceResult(data=loaded.reading, seed=seed, alpha=ALPHA, results=results)
+    results = analyse(groups, resampling.requested, resampling.seed, resampling.workers)
+    return IndependenceResult(data=reading, seed=resampling.seed, alpha=ALPHA, results=results)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from marterdsl.api.settings import Settings
+from marterdsl.api.sources import SpecSources, each_spec
 from marterdsl.compiler import Spec, load_spec
 from marterdsl.compiler.standin import stand_in_choices
-from marterdsl.datasets.dataset import Dataset
+from marterdsl.datasets.groups import Group
 from marterdsl.datasets.load import load_data, load_design
 from marterdsl.datasets.options import DataOptions, DataSource
 from marterdsl.diagnostics import UsageError
@@ -16,45 +17,39 @@ from marterdsl.model.columns import columns_used
 from marterdsl.model.model import Model
 from marterdsl.results.reading import Reading
 
-SpecSource = str | Path
-SpecSources = SpecSource | Sequence[SpecSource]
-
 
 @dataclass(frozen=True)
-class Case:
-    labels: dict[str, str]
+class Case(Group):
     models: list[Model]
-    dataset: Dataset
 
 
 @dataclass(frozen=True)
 class Inputs:
+    specs: Sequence[Spec]
     reading: Reading
     groups: list[Case]
     paths: tuple[Path, ...]
 
     @property
     def pooled(self) -> bool:
-        return not any(name.lower() == "participant" for name in self.groups[0].labels)
+        return not any(map(self.reading.is_participant, self.groups[0].labels))
 
 
 def load_specs(sources: SpecSources) -> list[Spec]:
-    listed = [sources] if isinstance(sources, str | Path) else list(sources)
-    if not listed:
+    if not (named := each_spec(sources)):
         raise UsageError("give at least one spec")
-    return [load_spec(source) for source in listed]
+    return [load_spec(source) for source in named]
 
 
 def load(
-    sources: SpecSources,
+    specs: Sequence[Spec],
     data: DataSource,
     settings: Settings,
     options: DataOptions,
     *,
     design_only: bool = False,
 ) -> Inputs:
-    specs = load_specs(sources)
-    wanted = shared_choices(specs)
+    wanted = _shared_choices(specs)
     built = {wanted: build_all(specs, settings, wanted)} if wanted else {}
     # The columns that a model reads do not depend on its choices, so any will do to find them.
     samples = built.get(wanted or ()) or [
@@ -69,12 +64,12 @@ def load(
         choices = group.dataset.choices
         if choices not in built:
             built[choices] = build_all(specs, settings, choices)
-        cases.append(Case(group.labels, built[choices], group.dataset))
+        cases.append(Case(group.labels, group.dataset, built[choices]))
     paths = (*loaded.paths, *(Path(path) for spec in specs for path in spec.paths))
-    return Inputs(loaded.reading, cases, paths)
+    return Inputs(specs, loaded.reading, cases, paths)
 
 
-def shared_choices(specs: Sequence[Spec]) -> tuple[Choice, ...] | None:
+def _shared_choices(specs: Sequence[Spec]) -> tuple[Choice, ...] | None:
     named = [spec for spec in specs if spec.choices]
     for spec in named[1:]:
         if spec.choices != named[0].choices:
@@ -98,14 +93,14 @@ def build_all(
     for spec, model in zip(specs, plain, strict=True):
         own = replace(
             settings,
-            values={n: v for n, v in settings.values.items() if meant_for(model, plain, n)},
-            fixed={n: v for n, v in settings.fixed.items() if meant_for(model, plain, n)},
+            values={n: v for n, v in settings.values.items() if _meant_for(model, plain, n)},
+            fixed={n: v for n, v in settings.fixed.items() if _meant_for(model, plain, n)},
         )
         models.append(model if own == Settings.of() else own.build(spec, choices))
     return _named_apart(models)
 
 
-def meant_for(model: Model, models: Sequence[Model], name: str) -> bool:
+def _meant_for(model: Model, models: Sequence[Model], name: str) -> bool:
     def has(one: Model) -> bool:
         known = [p.name for p in one.parameters] + [q.name for q in one.quantities]
         return any(name.partition("[")[0] == other.partition("[")[0] for other in known)

@@ -22,7 +22,7 @@ def command_line(command: str, operands: Iterable[object], keywords: Mapping[str
 
 
 def _path(value: object, otherwise: str) -> str:
-    return str(value) if isinstance(value, str | os.PathLike) else otherwise
+    return str(os.fspath(value)) if isinstance(value, str | os.PathLike) else otherwise
 
 
 def _spellings(keyword: str, value: Any) -> Iterator[str]:

@@ -6,16 +6,17 @@ from itertools import product
 from pathlib import Path
 from typing import Unpack
 
-from marterdsl.api.inputs import SpecSources, build_all, load_specs
+from marterdsl.api.inputs import build_all, load_specs
 from marterdsl.api.settings import Assignments, SavedFit, Settings
 from marterdsl.api.simulations import prepare
+from marterdsl.api.sources import SpecSources
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
 from marterdsl.diagnostics import MarterError, UsageError
 from marterdsl.model.model import Model
 from marterdsl.parallel import Workers
 from marterdsl.planning.rates import summarize
 from marterdsl.planning.studies import Plan, Study
-from marterdsl.resampling import verify_resamples, verify_seed
+from marterdsl.resampling import Resampling
 from marterdsl.results.power import PowerResult, SizePower
 from marterdsl.simulate.simulator import Simulator
 
@@ -48,13 +49,16 @@ def power(
     """
     if not 1 <= studies <= MOST_STUDIES:
         raise UsageError(f"--studies must be from 1 to {MOST_STUDIES:,}, not {studies}")
-    resamples, workers = _resamples(verify_resamples(bootstrap), alpha), Workers(jobs, scheduler)
+    resampling = Resampling(bootstrap, seed, Workers(jobs, scheduler))
+    resamples = _resamples(resampling.requested, alpha)
     source = prepare(spec, Settings.of(set, fix, from_), like, DataOptions.of(**options))
     models = _fitted_models(fit or spec, source.model)
     sizes = product(*(_listed(given) for given in (participants, sessions, replicates)))
     simulators = [Simulator(source.model, source.design(s, p, r)) for p, s, r in sizes]
-    plan = Plan([Study(one, models, resamples, verify_seed(seed)) for one in simulators])
-    found = list(workers.map(plan, range(studies * len(simulators)), "Simulating studies"))
+    plan = Plan([Study(one, models, resamples, seed) for one in simulators])
+    found = list(
+        resampling.workers.map(plan, range(studies * len(simulators)), "Simulating studies")
+    )
     results = []
     for at, study in enumerate(plan.studies):
         summaries = summarize(models, found[at :: len(simulators)], study.simulator.truths(), alpha)

@@ -33,16 +33,16 @@ class Source:
 def prepare(
     source: str | Path, settings: Settings, like: DataSource | None, options: DataOptions
 ) -> Source:
+    spec = load_spec(source)
     saved = (Path(settings.saved),) if isinstance(settings.saved, str | Path) else ()
     if like is not None:
         from marterdsl.api.inputs import load
 
         if options.by or options.each:
             raise UsageError("a simulation copies one design", hint="choose rows with --where")
-        inputs = load(source, like, settings, options, design_only=True)
+        inputs = load([spec], like, settings, options, design_only=True)
         (case,) = inputs.groups
         return Source(case.models[0], case.dataset, inputs.paths + saved)
-    spec = load_spec(source)
     if replace(options, choices=None) != DataOptions() or (options.choices and spec.choices):
         raise UsageError("the options for reading data apply only to a file given with --like")
     choices = spec.choices or options.choices

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from marterdsl.arrays import Floats, Ints
+from marterdsl.distributions import chi_square_p
 from marterdsl.results.bayes import Agreement, GroupEvidence
 
 NO_MODEL = "no model"
@@ -66,8 +67,6 @@ def chi_square(tables: Ints) -> Floats:
 def _agreement(
     labels: tuple[str, str, str], names: list[str], blocks: list[Ints], seed: int
 ) -> Agreement:
-    from scipy.special import chdtrc
-
     size, rng = len(names), np.random.default_rng([seed, 0])
     # Participants are shuffled whole: their cases are not independent of each other.
     tables = np.zeros((PERMUTATIONS + 1, size * size), np.int64)
@@ -91,5 +90,5 @@ def _agreement(
         cramers_v=math.sqrt(chi2 / n / min(rows, columns)) if df else None,
         p=float((statistics >= chi2 - 1e-9).mean()) if df else None,
         p_method=f"permutation of participants, {PERMUTATIONS} resamples" if df else "none",
-        p_asymptotic=float(chdtrc(df, chi2)) if df else None,
+        p_asymptotic=chi_square_p(chi2, df) if df else None,
     )

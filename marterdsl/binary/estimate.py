@@ -15,34 +15,27 @@ from marterdsl.binary.space import choice_labels, space_of
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.model.graph import GraphBuilder, Op, Reference
 from marterdsl.model.model import Model, Parameter, Quantity, Rule
-from marterdsl.parallel import HERE, Workers
-from marterdsl.results.fit import Estimate, Fit, FittedTable
+from marterdsl.resampling import Resampling
+from marterdsl.results.fit import Estimate, Fit, FittedTable, criteria
 
 
 def fit_binary(
     model: Model,
     dataset: Dataset,
     group: dict[str, str],
-    *,
-    bootstrap: int | None = None,
-    seed: int = 1,
-    workers: Workers = HERE,
+    resampling: Resampling = Resampling(),  # noqa: B008 (it is frozen)
 ) -> Fit:
     """One set of probabilities for all of the dataset's participants together."""
     counts = dataset.choice_counts().sum(axis=0)
     optimum = maximize(model, counts)
     estimates, method = _estimates(model, dataset, counts, optimum)
-    gof, versus_parent, notes = likelihood_ratio_tests(
-        model, dataset, optimum, bootstrap, seed, workers
-    )
+    gof, versus_parent, notes = likelihood_ratio_tests(model, dataset, optimum, resampling)
     unidentified = [name for name, found in estimates.items() if found.estimate is None]
     if unidentified:
         notes.append(
             f"The responses do not settle {', '.join(unidentified)}: "
             "many values fit equally well, so none is shown."
         )
-    sessions = None if dataset.unit == "response" else int(dataset.weights.sum())
-    size = sessions or int(counts.sum())
     return Fit(
         model=model.name,
         hash=model.hash,
@@ -51,13 +44,9 @@ def fit_binary(
         choices=[choice.name for choice in model.choices],
         states=[],
         n_participants=dataset.n_participants,
-        n_sessions=sessions,
-        n_responses=int(counts.sum()),
-        loglik=optimum.loglik,
-        n_free=optimum.n_free,
-        aic=2 * optimum.n_free - 2 * optimum.loglik,
-        bic=math.log(size) * optimum.n_free - 2 * optimum.loglik,
-        bic_n=size,
+        n_sessions=dataset.n_sessions,
+        n_responses=dataset.n_responses,
+        **criteria(optimum.loglik, optimum.n_free, dataset.sample_size),
         converged=optimum.converged,
         unidentified=unidentified,
         parameters=estimates,

@@ -13,7 +13,7 @@ from marterdsl.binary.slack import slopes, sorted_atoms
 from marterdsl.binary.solver import Solution, Solver
 from marterdsl.binary.space import Layout
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.dependence import Widening, blocks_of, unwidened, widen
+from marterdsl.dependence import Widening, blocks_of, widen, without_blocks
 
 RANK_TOLERANCE = 1e-6
 ENDLESS = 1e4
@@ -69,7 +69,7 @@ def widening(layout: Layout, dataset: Dataset, influence: Floats) -> tuple[Widen
     proportions = counts[..., 0].sum(axis=0) / trials
     plain = influence**2 @ (proportions * (1 - proportions) / trials)
     if blocks is None:
-        return unwidened(len(influence), dataset), plain
+        return without_blocks(len(influence), dataset), plain
     residuals = (counts[..., 0] - counts.sum(axis=2) * proportions) / trials
     return widen(blocks, residuals @ influence.T, plain), plain
 

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtrc
 
 from marterdsl.arrays import Bools, Floats, Ints
 from marterdsl.binary.binomial import expected_counts
@@ -14,9 +13,9 @@ from marterdsl.binary.maximum import BinaryOptimum, maximize
 from marterdsl.binary.slack import MARGIN, excess, slopes
 from marterdsl.binary.solver import solver_of
 from marterdsl.datasets.dataset import Dataset
+from marterdsl.distributions import chi_square_p
 from marterdsl.model.model import Model
-from marterdsl.parallel import Workers
-from marterdsl.resampling import Tally, bootstrap_p
+from marterdsl.resampling import Resampling, Tally, bootstrap_p
 from marterdsl.results.fit import Test
 
 UNCONSTRAINED = "unconstrained choice probabilities"
@@ -53,9 +52,7 @@ def likelihood_ratio_tests(
     model: Model,
     dataset: Dataset,
     optimum: BinaryOptimum,
-    bootstrap: int | None,
-    seed: int,
-    workers: Workers,
+    resampling: Resampling,
 ) -> tuple[Test, Test | None, list[str]]:
     """The test of fit, the test against a binary parent, and what a reader must know of them."""
     counts, trials = optimum.counts, optimum.counts.sum(axis=1)
@@ -63,11 +60,15 @@ def likelihood_ratio_tests(
     optima = [optimum, *(maximize(parent, counts) for parent in models[1:])]
     observed, effect = _statistics(optima), _design_effect(optimum, dataset)
     tallies: list[Tally | None] = [None] * len(observed)
-    if bootstrap != 0 and any(observed):
+    if resampling.requested != 0 and any(observed):
         near = tuple(found.solution.point for found in optima)
         resampler = _Resampler(models, near, trials, null_probabilities(optimum))
         scaled = [value / effect for value in observed]
-        tallies = list(bootstrap_p(resampler, scaled, bootstrap, seed, workers))
+        tallies = list(
+            bootstrap_p(
+                resampler, scaled, resampling.requested, resampling.seed, resampling.workers
+            )
+        )
     smooth = [equations_of(solver_of(found.space))[1] for found in optima]
     larger = [int((trials > 0).sum()), *(found.n_free for found in optima[1:])]
     names = [UNCONSTRAINED, *(parent.name for parent in models[1:])]
@@ -140,7 +141,7 @@ def _test(
     value: float, effect: float, tally: Tally | None, df: int | None, most_df: int, against: str
 ) -> Test:
     """Inequalities give G no fixed degrees of freedom, but never more than there are choices."""
-    asymptotic = float(chdtrc(df, value / effect)) if df else None
+    asymptotic = chi_square_p(value / effect, df) if df else None
     p: float | None
     if df == 0:
         p, method = None, "none: the model restricts nothing more"
@@ -151,7 +152,7 @@ def _test(
     elif df:
         p, method = asymptotic, "chi-square"
     else:
-        p, method = float(chdtrc(most_df, value / effect)), f"chi-square bound, {most_df} df"
+        p, method = chi_square_p(value / effect, most_df), f"chi-square bound, {most_df} df"
     return Test(
         G=value,
         df=df,
@@ -179,4 +180,4 @@ def _design_effect(optimum: BinaryOptimum, dataset: Dataset) -> float:
     if not len(factors) or not math.isfinite(widened.df):
         return 1.0
     mean, df = float(factors.mean()), widened.df * len(factors)
-    return mean if chdtrc(df, mean * df) < 0.01 else 1.0
+    return mean if chi_square_p(mean * df, df) < 0.01 else 1.0

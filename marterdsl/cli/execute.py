@@ -16,8 +16,6 @@ from marterdsl.render import export, terminal
 from marterdsl.render.blocks import Block, Code
 from marterdsl.results.document import Document
 
-NOT_CONVERGED = 3
-
 
 @dataclass(frozen=True)
 class Delivery:
@@ -96,18 +94,7 @@ def _run(name: str, given: dict[str, Any]) -> int:
         raise
     except OSError as error:
         raise MarterError(f"cannot write to standard output: {error.strerror}") from None
-    return result.exit_status or (0 if _converged(result) else NOT_CONVERGED)
-
-
-def _converged(result: Any) -> bool:
-    match result.format:
-        case "marter-fit/1":
-            return all(fit.converged for fit in result.fits)
-        case "marter-decode/1":
-            return all(decoding.fit.converged for decoding in result.results)
-        case "marter-report/1":
-            return _converged(result.fit)
-    return True
+    return result.exit_status
 
 
 def _show(blocks: Sequence[Block], stream: TextIO) -> None:

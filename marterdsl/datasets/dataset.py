@@ -89,6 +89,11 @@ class Dataset:
             return int(np.count_nonzero(self.responses))
         return int(np.count_nonzero(self.responses, axis=(1, 2)) @ self.weight)
 
+    @property
+    def sample_size(self) -> int:
+        """BIC's N."""
+        return self.n_sessions or self.n_responses
+
     def place(self, row: int) -> Span | None:
         if self.origin is None:
             return None

@@ -5,10 +5,11 @@ from itertools import pairwise
 import numpy as np
 
 from marterdsl.arrays import Floats, Ints
-from marterdsl.diagnostics import SpecError, UsageError
-from marterdsl.fitting.estimation import Estimation
+from marterdsl.datasets.dataset import Dataset
+from marterdsl.diagnostics import DataError, SpecError, UsageError
 from marterdsl.kernels.viterbi import likeliest_path
 from marterdsl.kernels.walk import FRESH
+from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.model.model import Model
 from marterdsl.results.decode import Decoding, Path
@@ -17,13 +18,16 @@ from marterdsl.results.fit import Fit
 MOST_PROBABILITIES = 30_000_000
 
 
-def verify_decodable(model: Model, rows: int) -> None:
+def verify_decodable(model: Model, dataset: Dataset) -> None:
     if model.process is None or model.process.clock == "trial":
         reason = "has no states" if model.process is None else "draws a state for every response"
         hint = "decode needs a mixture per session or participant, or a chain"
         raise SpecError(f"{model.name} {reason}, so a session has no one state", model.span, hint)
-    if rows * len(model.states) > MOST_PROBABILITIES:
-        message = f"{rows:,} sessions of {len(model.states):,} states are too many to list"
+    if dataset.unit != "session":
+        hint = "give a sessions or trials file"
+        raise DataError("counts have no sessions to decode", dataset.place(0), hint)
+    if len(dataset) * len(model.states) > MOST_PROBABILITIES:
+        message = f"{len(dataset):,} sessions of {len(model.states):,} states are too many to list"
         raise UsageError(message, hint="decode part of the data with --where")
 
 
@@ -40,16 +44,12 @@ def smooth(likelihood: Problem, theta: Floats) -> tuple[Floats, Ints]:
         joint = starts[sequences.starts] * relative[sequences.symbols, :n]
         joint = joint[encoding.opened[np.cumsum(rows.gaps == FRESH) - 1]]
         return joint / joint.sum(axis=1, keepdims=True), joint.argmax(axis=1)
-    posterior, path = (
-        np.zeros((len(sequences.symbols), n)),
-        np.zeros(len(sequences.symbols), np.int32),
-    )
+    posterior = np.zeros((len(sequences.symbols), n))
+    path = np.zeros(len(sequences.symbols), np.int32)
     starts = np.pad(starts, [(0, 0), (0, binding.width - n)])
     for number, (begin, end) in enumerate(pairwise(sequences.first.tolist())):
         likelihood.score(None, np.array([number]), np.ones(1))
-        posterior[begin:end] = sequences.weights[: (end - begin) * binding.width].reshape(
-            end - begin, -1
-        )[:, :n]
+        posterior[begin:end] = sequences.weights.reshape(-1, binding.width)[: end - begin, :n]
         start, span = starts[sequences.starts[number]], slice(begin, end)
         likeliest_path(
             start,
@@ -66,10 +66,10 @@ def smooth(likelihood: Problem, theta: Floats) -> tuple[Floats, Ints]:
     return posterior[epochs].clip(0, 1), path[epochs]
 
 
-def decoding_of(estimation: Estimation, fit: Fit) -> Decoding:
-    binding = estimation.binding
-    design, states = binding.design, binding.model.states
-    probabilities, path = smooth(estimation.likelihood, estimation.theta)
+def decoding_of(model: Model, design: Dataset, theta: Floats, fit: Fit) -> Decoding:
+    """`theta` holds the parameter values of this fit."""
+    binding, states = Binding(model, design), model.states
+    probabilities, path = smooth(Problem.of(binding), theta)
     each = design.responses.shape[1] if binding.within else 1
     names = np.array([state.name for state in states], object)
     sessions, bounds = design.session.repeat(each), (each * design.participant_bounds()).tolist()
@@ -92,22 +92,19 @@ def decoding_of(estimation: Estimation, fit: Fit) -> Decoding:
         states=fit.states,
         intransitive=[state.intransitive for state in states],
         share=probabilities.mean(axis=0).tolist(),
-        expected_stay=_stays(estimation, fit),
+        expected_stay=_stays(binding, fit),
         intransitive_share=cyclic.estimate if cyclic else None,
         fit=fit,
         participants=paths,
     )
 
 
-def _stays(estimation: Estimation, fit: Fit) -> dict[str, float | None]:
+def _stays(binding: Binding, fit: Fit) -> dict[str, float | None]:
     """By state, or by `state[level]` where parameters differ by level."""
-    process, stays = estimation.binding.process, {}
-    for entry in estimation.binding.reported:
-        kind, states, value = (
-            entry.quantity.kind,
-            entry.quantity.states,
-            fit.parameters[entry.name].estimate,
-        )
+    process, stays = binding.process, {}
+    for entry in binding.reported:
+        kind, states = entry.quantity.kind, entry.quantity.states
+        value = fit.parameters[entry.name].estimate
         drawn_afresh = process.kind == "mixture" and process.clock != "participant"
         if len(states) != 1 or kind != ("prob" if drawn_afresh else "stay"):
             continue

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marterdsl.arrays import Floats
+from marterdsl.distributions import LEAST_P
 from marterdsl.results.independence import Alternations
-
-_SMALLEST_P = 1e-300
 
 
 def alternations(choice: str, responses: NDArray[np.int8]) -> Alternations:
@@ -31,7 +30,7 @@ def _two_sided(rarer: int, commoner: int, observed: int) -> float:
     """Twice the smaller tail."""
     chances = distribution(rarer, commoner)
     tail = min(chances[: observed + 1].sum(), chances[observed:].sum())
-    return float(np.clip(2 * tail, _SMALLEST_P, 1.0))
+    return float(np.clip(2 * tail, LEAST_P, 1.0))
 
 
 def distribution(rarer: int, commoner: int) -> Floats:

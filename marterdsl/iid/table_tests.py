@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtrc
 
 from marterdsl.arrays import Ints
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.datasets.tabulate import pattern_codes
+from marterdsl.distributions import chi_square_p
 from marterdsl.iid.tables import TableFit, pattern_fit, response_fit
 from marterdsl.parallel import Workers
 from marterdsl.resampling import bootstrap_p
@@ -21,7 +21,6 @@ from marterdsl.results.independence import TableTest
 MOST_CHOICES = 31
 """Two patterns must fit in 63 bits; tables are empty but for ones long before that."""
 _MOST_EXPANDED = 2_000_000
-_SMALLEST_P = 1e-300
 
 
 @dataclass(frozen=True)
@@ -115,7 +114,7 @@ def _test(table: _Table, permutations: int | None, seed: list[int], workers: Wor
         return replace(found, p_method="none: too few responses vary", sparse=False)
     if not found.sparse:
         assert found.df and found.chi2 is not None
-        found = replace(found, p_asymptotic=max(float(chdtrc(found.df, found.chi2)), _SMALLEST_P))
+        found = replace(found, p_asymptotic=chi_square_p(found.chi2, found.df))
         if len(table.people) == 2:
             return replace(found, p=found.p_asymptotic, p_method="chi-square")
     if reason := _why_not_permuted(table, fit, permutations):

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from math import log
 
-from scipy.special import chdtrc
-
+from marterdsl.distributions import ALPHA, chi_square_p
 from marterdsl.results.independence import (
     Conclusion,
     ParticipantTests,
@@ -12,8 +11,6 @@ from marterdsl.results.independence import (
     TableTest,
     Tally,
 )
-
-ALPHA = 0.05
 
 _WORDS: dict[Conclusion, str] = {
     "iid": (
@@ -66,12 +63,12 @@ def allowing_for(permutations: int | None, found: tuple[Conclusion, str]) -> tup
 def tally(participants: Sequence[ParticipantTests]) -> Tally:
     variances = [p for one in participants if (p := one.variance.p) is not None]
     correlations = [one.correlation for one in participants if one.correlation.p is not None]
-    signs = [(test.statistic or 0) > 0 for test in correlations if (test.p or 1) < ALPHA]
+    signs = [(test.statistic or 0) > 0 for test in correlations if (test.p or 1) <= ALPHA]
     runs = [test for one in participants for test in one.alternations if test.p is not None]
-    fewer = [test.observed < (test.expected or 0) for test in runs if (test.p or 1) < ALPHA]
+    fewer = [test.observed < (test.expected or 0) for test in runs if (test.p or 1) <= ALPHA]
     return Tally(
         variance_tested=len(variances),
-        variance=sum(p < ALPHA for p in variances),
+        variance=sum(p <= ALPHA for p in variances),
         correlation_tested=len(correlations),
         positive=signs.count(True),
         negative=signs.count(False),
@@ -104,7 +101,7 @@ def conclude(
     passed_over = {"iid": within + between, "untested": within, "fresh state": between}.get(
         conclusion, []
     )
-    if (least := min(passed_over, default=1.0)) < ALPHA:
+    if (least := min(passed_over, default=1.0)) <= ALPHA:
         words += f" Among {tests} tests, a p of {least:.3f} is only weak evidence to the contrary."
     return conclusion, words
 
@@ -114,11 +111,11 @@ def conclude_unordered(response: TableTest, halves: TableTest) -> tuple[Conclusi
     known = _known(response.p, halves.p)
     if not known:
         return "untested", _WORDS["untested"]
-    if min(known) * len(known) >= ALPHA:
+    if min(known) * len(known) > ALPHA:
         return "iid", "The table is consistent with iid: its responses are independent."
     if halves.p is None:
         return "dependent", "The responses are not iid: those within a pattern go together."
-    if halves.p * len(known) < ALPHA:
+    if halves.p * len(known) <= ALPHA:
         return "dependent", (
             "The responses are not iid: the column pattern depends on the row pattern. If these "
             "are two replicates, the true state differs between sessions or people, and the table "
@@ -139,4 +136,4 @@ def _known(*p_values: float | None) -> list[float]:
 def _overall(p_values: Sequence[float | None]) -> float | None:
     """Fisher's combination over participants."""
     known = _known(*p_values)
-    return float(chdtrc(2 * len(known), -2 * sum(map(log, known)))) if known else None
+    return chi_square_p(-2 * sum(map(log, known)), 2 * len(known)) if known else None

@@ -1,6 +1,5 @@
 """Fitting several models to one data set, with all that is reported of each."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
@@ -15,10 +14,11 @@ from marterdsl.inference import remarks
 from marterdsl.inference.identification import Identification
 from marterdsl.inference.intervals import intervals_of
 from marterdsl.inference.nesting import is_special_case
-from marterdsl.inference.significance import Ranked, Resampling, nested_test, tests_of
+from marterdsl.inference.significance import Ranked, nested_test, tests_of
 from marterdsl.inference.tables import fitted_matrices, fitted_tables
 from marterdsl.model.model import Model
-from marterdsl.results.fit import Fit, NestedTest
+from marterdsl.resampling import Resampling
+from marterdsl.results.fit import Fit, NestedTest, Test, criteria
 
 UNUSED = 0.5
 """A state that is expected to have been visited less often than this is unused."""
@@ -28,6 +28,8 @@ UNUSED = 0.5
 class Analysis:
     fits: list[Fit]
     nested: list[NestedTest]
+    thetas: dict[str, Floats]
+    """By name, the parameter values of each model with states: all that decoding needs."""
 
 
 class Analyst:
@@ -36,37 +38,36 @@ class Analyst:
     def __init__(
         self, dataset: Dataset, group: dict[str, str], method: Method, resampling: Resampling
     ) -> None:
-        self._dataset, self._group, self._method, self._resampling = (
-            dataset,
-            group,
-            method,
-            resampling,
-        )
+        self._dataset, self._group = dataset, group
+        self._method, self._resampling = method, resampling
         self._estimations: dict[str, Estimation] = {}
         self._identifications: dict[str, Identification] = {}
 
     def compare(self, models: Sequence[Model]) -> Analysis:
-        pairs = [pair for pair in permutations(models, 2) if is_special_case(*pair)]
-        self.estimate_all(models)
-        fits = dict(zip((model.name for model in models), map(self.fit, models), strict=True))
-        nested = []
-        for model, larger in pairs:
-            test = fits[model.name].versus_parent
-            if not (model.parent and model.parent.hash == larger.hash):
-                test = (
-                    None
-                    if model.region
-                    else nested_test(self._ranked(model), self._ranked(larger), self._resampling)
-                )
-            if test is not None:
-                nested.append(
-                    NestedTest(
-                        group=self._group, model=model.name, test=replace(test, against=larger.name)
-                    )
-                )
-        return Analysis(_weighted(list(fits.values())), nested)
+        self._estimate_all(models)
+        fits = {model.name: self.fit(model) for model in models}
+        nested = [
+            NestedTest(group=self._group, model=model.name, test=replace(test, against=larger.name))
+            for model, larger in permutations(models, 2)
+            if is_special_case(model, larger)
+            and (test := self._nested_test(model, larger, fits[model.name]))
+        ]
+        return Analysis(_weighted(list(fits.values())), nested, self._thetas(models))
 
-    def estimate_all(self, models: Sequence[Model]) -> None:
+    def alone(self, model: Model) -> Analysis:
+        return Analysis([self.fit(model)], [], self._thetas([model]))
+
+    def _thetas(self, models: Sequence[Model]) -> dict[str, Floats]:
+        return {m.name: self._estimations[m.hash].theta for m in models if m.process}
+
+    def _nested_test(self, model: Model, larger: Model, fit: Fit) -> Test | None:
+        if model.parent and model.parent.hash == larger.hash:
+            return fit.versus_parent
+        if model.region:
+            return None
+        return nested_test(self._ranked(model), self._ranked(larger), self._resampling)
+
+    def _estimate_all(self, models: Sequence[Model]) -> None:
         """Special cases go first, so that each can lend its optimum to the larger models."""
         wanted = {m.hash: m for model in models for m in (model.parent, model) if m and m.process}
         cases = {
@@ -81,7 +82,7 @@ class Analyst:
                 self._estimations[key] = estimate(wanted[key], self._dataset, self._method, lent)
 
     def estimation(self, model: Model) -> Estimation:
-        self.estimate_all([model])
+        self._estimate_all([model])
         return self._estimations[model.hash]
 
     def fit(self, model: Model) -> Fit:
@@ -95,8 +96,6 @@ class Analyst:
         intervals = intervals_of(estimation, identification, unused)
         gof, versus_parent = tests_of(fitted, parent, self._resampling)
         converged = all(one.estimation.found.best.converged for one in (fitted, parent) if one)
-        sessions = None if dataset.unit == "response" else int(dataset.weights.sum())
-        size, loglik = sessions or dataset.n_responses, estimation.loglik
         return Fit(
             model=model.name,
             hash=model.hash,
@@ -105,14 +104,10 @@ class Analyst:
             choices=[choice.name for choice in model.choices],
             states=[state.name for state in model.states],
             n_participants=dataset.n_participants,
-            n_sessions=sessions,
+            n_sessions=dataset.n_sessions,
             n_responses=dataset.n_responses,
             criterion="chi2" if self._method.criterion.pearson else "g",
-            loglik=loglik,
-            n_free=fitted.rank,
-            aic=2 * fitted.rank - 2 * loglik,
-            bic=math.log(size) * fitted.rank - 2 * loglik,
-            bic_n=size,
+            **criteria(estimation.loglik, fitted.rank, dataset.sample_size),
             converged=converged,
             starts=estimation.found.starts,
             starts_agreeing=estimation.found.agreeing,
@@ -147,10 +142,7 @@ class Analyst:
                 f"--criterion and --partition are for patterns, and {model.name} is a binary model"
             )
             raise UsageError(message)
-        r = self._resampling
-        return fit_binary(
-            model, self._dataset, self._group, bootstrap=r.requested, seed=r.seed, workers=r.workers
-        )
+        return fit_binary(model, self._dataset, self._group, self._resampling)
 
 
 def _visits(estimation: Estimation) -> Floats:

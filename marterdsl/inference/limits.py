@@ -5,7 +5,8 @@ from enum import Enum
 import numpy as np
 
 from marterdsl.arrays import Bools, Floats
-from marterdsl.dependence import Widening
+from marterdsl.dependence import Widening, unwidened
+from marterdsl.distributions import NORMAL
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.fitting.optimum import ascend
 from marterdsl.inference import drift
@@ -14,11 +15,10 @@ from marterdsl.inference.parts import Part
 from marterdsl.inference.profile import Profile
 from marterdsl.inference.quadratic import quadratic_steps
 from marterdsl.inference.targets import Target, slots_of
-from marterdsl.inference.widening import Dependence, plain
+from marterdsl.inference.widening import Dependence
 from marterdsl.likelihood.problem import Problem
 from marterdsl.results.fit import Estimate
 
-NORMAL = 1.959963984540054
 TRIFLING, AFFORDABLE = 0.05, 4.0
 """Nominal seconds. Profiles are always taken up to the first cost, and never past the second."""
 LARGE_SAMPLE = 1000
@@ -87,7 +87,7 @@ class Limits:
 
     def _widening(self, targets: list[Target], gradients: Floats) -> Widening:
         if drift.applies(self._binding) and any(map(self._drifts, targets)):
-            return plain(len(targets))
+            return unwidened(len(targets))
         find = self._dependence.of_own if targets[0].own else self._dependence.of_shared
         return find(self._part, gradients, self._curvature.covariance)
 

@@ -14,21 +14,28 @@ from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
 
 
+def share_resamples(fitted: Estimation, larger: Estimation) -> bool:
+    """Whether resamples that the larger model can be fitted to also check the smaller one's fit.
+
+    They do not if the larger tells more kinds of session apart, or has no table at all.
+    """
+    if fitted.table is None:
+        return True
+    outcomes = Outcomes.of([fitted.binding, larger.binding])
+    return outcomes is not None and len(outcomes.counts) == len(fitted.table.sequences)
+
+
 class Resampler:
     """Gives the goodness-of-fit statistic, if asked, then any larger model's gain."""
 
     def __init__(self, fitted: Estimation, larger: Estimation | None, *, check_fit: bool) -> None:
-        self._theta = fitted.theta
+        self.name, self.pearson = fitted.binding.model.name, fitted.method.criterion.pearson
+        self._theta, self._check_fit = fitted.theta, check_fit
         both = [fitted] if larger is None else [fitted, larger]
         self._refitters = [_Refitter.of(one) for one in both]
         self._transfer = None if larger is None else Transfer(fitted.binding, larger.binding)
         self._tables: list[Table] = []
         outcomes = None if fitted.table is None else Outcomes.of([one.binding for one in both])
-        # A larger model may tell more kinds of session apart, or none at all.
-        self.checks_fit = check_fit and (
-            fitted.table is None
-            or (outcomes is not None and len(outcomes.counts) == len(fitted.table.sequences))
-        )
         if outcomes:
             self._tables = [Table(one.binding, outcomes, fitted.method.criterion) for one in both]
             self._chances = self._tables[0].chances(self._theta).clip(0)
@@ -59,10 +66,9 @@ class Resampler:
         if best is None:
             return None
         statistics = []
-        if self.checks_fit and self._tables:
-            table = self._tables[0]
-            statistics.append(table.statistics(counts, best.theta)[table.criterion.pearson])
-        elif self.checks_fit:
+        if self._check_fit and self._tables:
+            statistics.append(self._tables[0].statistics(counts, best.theta)[self.pearson])
+        elif self._check_fit:
             statistics.append(Predictions.of(bindings[0], rows[0], best.theta).statistics()[0])
         if self._transfer is not None:
             lent = self._transfer(best.theta, margin=1e-3)

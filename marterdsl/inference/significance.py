@@ -2,23 +2,16 @@
 
 from dataclasses import dataclass, replace
 
+from marterdsl.distributions import chi_square_p
 from marterdsl.fitting.estimation import Estimation
-from marterdsl.inference.resamples import Resampler
-from marterdsl.parallel import Workers
-from marterdsl.resampling import Tally, bootstrap_p
+from marterdsl.inference.resamples import Resampler, share_resamples
+from marterdsl.resampling import Resampling, Tally, bootstrap_p
 from marterdsl.results.fit import Test
 
 AFFORDABLE = 0.025
 """Nominal seconds for one resample, up to which the bootstrap is the default."""
 OVERWHELMING = 1e-50
 TOO_COSTLY = "chi-square, as resampling this model is slow; ask for it with --bootstrap 199"
-
-
-@dataclass(frozen=True)
-class Resampling:
-    requested: int | None
-    seed: int
-    workers: Workers
 
 
 @dataclass(frozen=True)
@@ -32,17 +25,27 @@ class Ranked:
 def tests_of(
     fitted: Ranked, larger: Ranked | None, resampling: Resampling
 ) -> tuple[Test, Test | None]:
-    """Goodness of fit, and the test against the larger model, from the same resamples."""
+    """Goodness of fit, and the test against the larger model, from shared resamples if possible."""
     gof = _goodness(fitted)
+    check_fit = gof.p is not None and resampling.requested != 0
     if larger is None:
-        return _calibrated(fitted, None, gof, None, resampling)[0] or gof, None
-    checked, nested = _calibrated(fitted, larger, gof, _difference(fitted, larger), resampling)
-    return checked or tests_of(fitted, None, resampling)[0], nested
+        if check_fit:
+            resampler = Resampler(fitted.estimation, None, check_fit=True)
+            (gof,) = _calibrated([gof], resampler, resampling)
+        return gof, None
+    if check_fit and share_resamples(fitted.estimation, larger.estimation):
+        resampler = Resampler(fitted.estimation, larger.estimation, check_fit=True)
+        gof, nested = _calibrated([gof, _difference(fitted, larger)], resampler, resampling)
+        return gof, nested
+    return tests_of(fitted, None, resampling)[0], nested_test(fitted, larger, resampling)
 
 
 def nested_test(fitted: Ranked, larger: Ranked, resampling: Resampling) -> Test:
     test = _difference(fitted, larger)
-    return _calibrated(fitted, larger, None, test, resampling)[1] or test
+    if resampling.requested != 0:
+        resampler = Resampler(fitted.estimation, larger.estimation, check_fit=False)
+        (test,) = _calibrated([test], resampler, resampling)
+    return test
 
 
 def _goodness(fitted: Ranked) -> Test:
@@ -102,41 +105,22 @@ def _difference(fitted: Ranked, larger: Ranked) -> Test:
 
 
 def _asymptotic(test: Test, statistic: float) -> Test:
-    from scipy.special import chdtrc
-
-    p = max(float(chdtrc(test.df or 0, statistic)), 1e-300)
+    p = chi_square_p(statistic, test.df or 0)
     return replace(test, p=p, p_asymptotic=p, p_method="chi-square")
 
 
-def _calibrated(
-    fitted: Ranked,
-    larger: Ranked | None,
-    gof: Test | None,
-    nested: Test | None,
-    resampling: Resampling,
-) -> tuple[Test | None, Test | None]:
-    """The tests with bootstrap p-values. The first is None if these resamples cannot serve it."""
-    estimation = fitted.estimation
-    testable = gof is not None and gof.p is not None
-    if resampling.requested == 0 or not (testable or nested):
-        return gof, nested
-    resampler = Resampler(estimation, larger.estimation if larger else None, check_fit=testable)
-    if testable and not resampler.checks_fit:
-        gof = None
-    tests = [test for test in (gof if resampler.checks_fit else None, nested) if test]
+def _calibrated(tests: list[Test], resampler: Resampler, resampling: Resampling) -> list[Test]:
+    """With bootstrap p-values. The tests come in the order of the resampler's statistics."""
     if resampling.requested is None and resampler.cost > AFFORDABLE:
-        tests = [test if test.p is None else replace(test, p_method=TOO_COSTLY) for test in tests]
-    else:
-        pearson = estimation.method.criterion.pearson
-        observed = [(test.chi2 if pearson else test.G) or 0.0 for test in tests]
-        if all((test.p_asymptotic or 1.0) < OVERWHELMING for test in tests):
-            resampler.spare_extra_starts()
-        label = f"Resampling {estimation.binding.model.name}"
-        tallies = bootstrap_p(
-            resampler, observed, resampling.requested, resampling.seed, resampling.workers, label
-        )
-        tests = [_with_tally(test, tally) for test, tally in zip(tests, tallies, strict=True)]
-    return tests[0] if resampler.checks_fit else gof, tests[-1] if nested else None
+        return [test if test.p is None else replace(test, p_method=TOO_COSTLY) for test in tests]
+    observed = [(test.chi2 if resampler.pearson else test.G) or 0.0 for test in tests]
+    if all((test.p_asymptotic or 1.0) < OVERWHELMING for test in tests):
+        resampler.spare_extra_starts()
+    label = f"Resampling {resampler.name}"
+    tallies = bootstrap_p(
+        resampler, observed, resampling.requested, resampling.seed, resampling.workers, label
+    )
+    return [_with_tally(test, tally) for test, tally in zip(tests, tallies, strict=True)]
 
 
 def _with_tally(test: Test, tally: Tally) -> Test:

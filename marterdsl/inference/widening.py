@@ -7,16 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from marterdsl.arrays import Floats
-from marterdsl.dependence import Blocks, Widening, blocks_of, unwidened, widen
+from marterdsl.dependence import Blocks, Widening, blocks_of, unwidened, widen, without_blocks
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.inference.curvature import curvatures, variances
 from marterdsl.inference.parts import Part
 from marterdsl.kernels.walk import FRESH
 from marterdsl.likelihood.problem import Problem
-
-
-def plain(quantities: int, method: str = "") -> Widening:
-    return Widening(np.ones(quantities), np.inf, method)
 
 
 class Dependence:
@@ -37,7 +33,7 @@ class Dependence:
         design = likelihood.binding.design
         blocks = blocks_of(design)
         if blocks is None:
-            return unwidened(len(gradients), design)
+            return without_blocks(len(gradients), design)
         # At the optimum a person's own scores are zero, so only the shared ones count.
         firsts = np.searchsorted(design.participant_bounds(), blocks.bounds[:-1])
         influence = (gradients @ covariance)[:, : part.n_shared]
@@ -49,7 +45,7 @@ class Dependence:
         if len(self._parts) > 1 or part.frame.binding.design.n_participants == 1:
             return _within(part, gradients, covariance)
         independent = part.frame.binding.rows.independent
-        return plain(len(gradients), "assuming independent sessions" if independent else "")
+        return unwidened(len(gradients), "assuming independent sessions" if independent else "")
 
     @cached_property
     def _shared_scores(self) -> Floats:
@@ -64,9 +60,9 @@ def _within(part: Part, gradients: Floats, covariance: Floats) -> Widening:
     binding = part.frame.binding
     blocks = blocks_of(binding.design)
     if blocks is None:
-        return unwidened(len(gradients), binding.design)
+        return without_blocks(len(gradients), binding.design)
     if blocks.kind == "sessions" and not binding.rows.independent:
-        return plain(len(gradients))  # The model itself says how sessions depend.
+        return unwidened(len(gradients))  # The model itself says how sessions depend.
     scores = part.lift(part.frame.project(_scores(part.problem, part.frame.theta, blocks)))
     return widen(blocks, scores @ (gradients @ covariance).T, variances(gradients, covariance))
 

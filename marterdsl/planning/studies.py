@@ -9,9 +9,9 @@ import numpy as np
 from marterdsl.diagnostics import MarterError
 from marterdsl.fitting.estimation import Method
 from marterdsl.inference.analysis import Analyst
-from marterdsl.inference.significance import Resampling
 from marterdsl.model.model import Model
 from marterdsl.parallel import HERE
+from marterdsl.resampling import Resampling
 from marterdsl.results.fit import Estimate
 from marterdsl.simulate.simulator import Simulator
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from marterdsl.results.document import Document
-from marterdsl.results.fit import Fit
+from marterdsl.results.fit import Fit, status_of
 from marterdsl.results.reading import Reading
 
 
@@ -43,6 +43,10 @@ class DecodeResult(Document):
     data: Reading
     pooled: bool
     results: list[Decoding]
+
+    @property
+    def exit_status(self) -> int:
+        return status_of(decoding.fit for decoding in self.results)
 
     def csv(self) -> str:
         """A row for each session."""

@@ -1,10 +1,16 @@
 """The results of `fit` and `compare`."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypedDict
 
+from marterdsl.distributions import ALPHA
 from marterdsl.results.document import Document
 from marterdsl.results.reading import Reading
+
+NOT_CONVERGED = 3
+"""The exit status."""
 
 Matrix = list[list[float | None]]
 
@@ -39,6 +45,10 @@ class Test:
     failed_resamples: int = 0
     against: str = ""
     """The larger model's name, or a description of the table that checks the fit."""
+
+    @property
+    def rejects(self) -> bool:
+        return self.p is not None and self.p <= ALPHA
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +111,25 @@ class Fit:
     """Sentences that a reader must see: what is unidentified and what would mend it, and so on."""
 
 
+class Criteria(TypedDict):
+    """The fields of a `Fit` by which models of every kind are compared."""
+
+    loglik: float
+    n_free: int
+    aic: float
+    bic: float
+    bic_n: int
+
+
+def criteria(loglik: float, n_free: int, size: int) -> Criteria:
+    aic, bic = (weight * n_free - 2 * loglik for weight in (2, math.log(size)))
+    return Criteria(loglik=loglik, n_free=n_free, aic=aic, bic=bic, bic_n=size)
+
+
+def status_of(fits: Iterable[Fit]) -> int:
+    return 0 if all(fit.converged for fit in fits) else NOT_CONVERGED
+
+
 @dataclass(frozen=True, kw_only=True)
 class NestedTest:
     group: dict[str, str]
@@ -118,3 +147,7 @@ class FitResult(Document):
     seed: int
     fits: list[Fit]
     nested: list[NestedTest] = field(default_factory=list)
+
+    @property
+    def exit_status(self) -> int:
+        return status_of(self.fits)

@@ -13,3 +13,7 @@ class Reading:
     """Of the responses as understood, so it does not depend on how the file was saved."""
     notes: list[str] = field(default_factory=list)
     """What was left out or assumed, in sentences with counts."""
+
+    def is_participant(self, column: str) -> bool:
+        """Whether a name given to --by stands for the participant."""
+        return column.lower() in ("participant", self.roles.get("participant", "").lower())

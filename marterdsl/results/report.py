@@ -40,3 +40,7 @@ class ReportResult(Document):
     left_out: dict[str, str]
     """Each analysis that these data do not allow, with the reason."""
     output: str | None = None
+
+    @property
+    def exit_status(self) -> int:
+        return self.fit.exit_status

@@ -14,6 +14,7 @@ from marterdsl.binary.maximum import maximize
 from marterdsl.binary.significance import null_probabilities
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.diagnostics import DataError
+from marterdsl.resampling import Resampling
 
 LUCE = """parameters { u = 0 in -inf..inf, v = 0 in -inf..inf }
 derived { gap = u - v }
@@ -114,7 +115,7 @@ def test_parameters_against_logistic_regression():
     plain = optimize.minimize(
         lambda w: -loglik(counts, special.expit(design @ w)), [0, 0], tol=1e-9
     )
-    fit = fit_binary(model(LUCE), tallies(model(LUCE), counts), {}, bootstrap=0)
+    fit = fit_binary(model(LUCE), tallies(model(LUCE), counts), {}, Resampling(0))
     found = fit.parameters
     assert [found["u"].estimate, found["v"].estimate] == pytest.approx(plain.x, abs=1e-5)
     assert found["gap"].estimate == pytest.approx(plain.x[0] - plain.x[1], abs=1e-5)
@@ -165,7 +166,7 @@ def test_the_bootstrap_finds_the_known_mixture_of_chi_squares():
     """On a flat face, G is 0 half of the time and otherwise chi-square with 1 df."""
     mmtp = model("mmtp")
     fit = fit_binary(
-        mmtp, tallies(mmtp, np.array([[275, 125], [125, 275], [275, 125]])), {}, bootstrap=1500
+        mmtp, tallies(mmtp, np.array([[275, 125], [125, 275], [275, 125]])), {}, Resampling(1500)
     )
     assert fit.gof.p == pytest.approx(special.chdtrc(1, fit.gof.G) / 2, abs=0.02)
     assert fit.gof.resamples == 1500
@@ -186,7 +187,7 @@ def test_resampling_closes_near_ties_but_keeps_the_strengths():
 def test_a_special_case_is_tested_against_its_parent():
     child = model('extends "wst.marter"\nbinary { P(A, B) >= 0.8 }')
     counts = np.array([[10, 10], [15, 5], [15, 5]])
-    test = fit_binary(child, tallies(child, counts), {}, bootstrap=199).versus_parent
+    test = fit_binary(child, tallies(child, counts), {}, Resampling(199)).versus_parent
     assert (
         pytest.approx(2 * (loglik(counts[:1], 0.5) - loglik(counts[:1], 0.8)), abs=1e-5) == test.G
     )

@@ -12,9 +12,9 @@ from marterdsl.fitting.estimation import Method
 from marterdsl.fitting.optimum import ascend
 from marterdsl.fitting.starts import Starts
 from marterdsl.inference.analysis import Analyst
-from marterdsl.inference.significance import Resampling
 from marterdsl.likelihood.binding import Binding
 from marterdsl.parallel import HERE
+from marterdsl.resampling import Resampling
 
 STATES = ["111, 221, 222", "transitive", "112, 221", "221", "all", "111, 112, tired = 112"]
 PROCESSES = [
@@ -80,7 +80,7 @@ def verify_sound(model, dataset):
         if found.kind in ("prob", "error", "response", "start"):
             assert all(0 <= x <= (0.5 if found.kind == "error" else 1) for x in numbers), name
     if model.process.clock != "trial":
-        for path in decoding_of(estimation, fit).participants:
+        for path in decoding_of(model, dataset, estimation.theta, fit).participants:
             assert np.sum(path.probabilities, axis=1) == pytest.approx(1, abs=1e-6)
     starts, rng = Starts(estimation.binding), np.random.default_rng(0)
     others = [ascend(estimation.problem, starts.random(rng), 1e-6) for _ in range(5)]

@@ -13,7 +13,7 @@ SOURCE = Path(marterdsl.__file__).parent
 
 # A part may import itself and the parts in earlier rows.
 LAYERS = [
-    {"arrays", "diagnostics", "progress", "wording", "grammar", "library"},
+    {"arrays", "diagnostics", "distributions", "progress", "wording", "grammar", "library"},
     {"files", "executors"},
     {"parallel"},
     {"model"},

@@ -1,5 +1,6 @@
 """The report, and the figures in it."""
 
+import io
 import json
 import shlex
 import shutil
@@ -100,6 +101,30 @@ def test_what_the_data_do_not_allow_is_named(paper_tables):
     result = marterdsl.report("te", table, bootstrap=0)
     assert result.decode is None
     assert "No decoded states: counts have no sessions" in result.to_html()
+
+
+@pytest.mark.parametrize("by", [None, "participant"])
+def test_data_from_a_pipe_serve_every_analysis(by, study, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(study.read_bytes())))
+    piped, named = (
+        marterdsl.report(["intrans2", "wst"], data, by=by, bootstrap=0) for data in ("-", study)
+    )
+    assert piped.left_out == {}
+    assert piped.independence.results == named.independence.results
+    assert piped.bayes.results == named.bayes.results
+
+
+def test_states_are_decoded_under_the_very_fit_that_is_reported(report):
+    (decoding,) = report.decode.results
+    assert decoding.fit in report.fit.fits
+
+
+def test_the_participant_column_may_go_by_its_own_name(study, tmp_path):
+    renamed = tmp_path / "renamed.csv"
+    renamed.write_bytes(study.read_bytes().replace(b"participant", b"Subject", 1))
+    result = marterdsl.report("intrans2", renamed, by="Subject", bootstrap=0)
+    assert not result.fit.pooled
+    assert [one.n_participants for one in result.independence.results] == [5]
 
 
 def test_the_methods_claim_resampling_only_where_it_was_done(report, study):

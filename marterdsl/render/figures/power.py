@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from marterdsl.distributions import NORMAL
 from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
 from marterdsl.results.power import PowerResult, Rate, SizePower
@@ -16,7 +17,6 @@ _MEASURES = {
     "versus_parent_rejects": "Test against parent rejects",
     "best_bic": "Best by BIC",
 }
-_Z_95 = 1.96
 
 
 @style.styled
@@ -71,7 +71,7 @@ def _curves(axes: Axes, sizes: Sequence[SizePower], along: str, measure: str) ->
 
 def _wilson(rate: Rate) -> tuple[float, float]:
     """Unlike two standard errors, this has a width at a rate of 0 or 1."""
-    weight = _Z_95**2 / rate.studies
+    weight = NORMAL**2 / rate.studies
     half = (weight * rate.rate * (1 - rate.rate) + weight**2 / 4) ** 0.5
     centre = rate.rate + weight / 2
     return (centre - half) / (1 + weight), (centre + half) / (1 + weight)

@@ -1,9 +1,8 @@
 """A fit's conclusion, in a sentence."""
 
+from marterdsl.distributions import ALPHA
 from marterdsl.render.cells import format_p
 from marterdsl.results.fit import Fit, Test
-
-ALPHA = 0.05
 
 
 def fit_verdict(fit: Fit) -> str:

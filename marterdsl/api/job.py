@@ -1,0 +1,113 @@
+"""What the commands that fit have in common: their options, and fitting every group of the data."""
+
+import re
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Literal, cast
+
+from marterdsl.api.inputs import Case, load, load_specs
+from marterdsl.api.settings import Assignments, SavedFit, Settings
+from marterdsl.api.sources import SpecSources
+from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
+from marterdsl.decoding.states import decoding_of, verify_decodable
+from marterdsl.diagnostics import MarterError, UsageError
+from marterdsl.fitting.estimation import Method
+from marterdsl.fitting.table import Criterion
+from marterdsl.inference.analysis import Analysis, Analyst
+from marterdsl.parallel import HERE, Workers
+from marterdsl.resampling import Resampling
+from marterdsl.results.decode import DecodeResult
+from marterdsl.results.fit import FitResult
+from marterdsl.wording import group_label
+
+Command = Literal["fit", "compare"]
+
+
+class FitKeywords(DataKeywords, total=False):
+    set: Assignments
+    fix: Assignments
+    from_: SavedFit
+    criterion: str
+    """"g" (maximum likelihood, the default) or "chi2"."""
+    partition: str | None
+    """"8x2": fit the small-sample table of repeated and unrepeated patterns."""
+    bootstrap: int | None
+    """Resamples for p-values. By default as many as the verdicts need; 0 for none."""
+    seed: int
+    jobs: int | None
+    scheduler: str | None
+    max_iterations: int | None
+
+
+class Job:
+    """Making one reads and checks the inputs. Each model is then fitted once to each group."""
+
+    def __init__(
+        self, command: Command, specs: SpecSources, data: DataSource, options: FitKeywords
+    ) -> None:
+        own = FitKeywords.__optional_keys__ - DataKeywords.__optional_keys__
+        for_data = cast(DataKeywords, {k: v for k, v in options.items() if k not in own})
+        workers = Workers(options.get("jobs"), options.get("scheduler"))
+        self.command = command
+        self.resampling = Resampling(options.get("bootstrap"), options.get("seed", 1), workers)
+        self.settings = Settings.of(options.get("set"), options.get("fix"), options.get("from_"))
+        self.data_options = DataOptions.of(**for_data)
+        self.inputs = load(load_specs(specs), data, self.settings, self.data_options)
+        self.method = _method(options, len(self.inputs.groups[0].dataset.choices))
+
+    def fitted(self) -> FitResult:
+        return FitResult(
+            command=self.command,
+            data=self.inputs.reading,
+            pooled=self.inputs.pooled,
+            seed=self.resampling.seed,
+            fits=[fit for analysis in self._analyses for fit in analysis.fits],
+            nested=[test for analysis in self._analyses for test in analysis.nested],
+        )
+
+    def decoded(self, position: int) -> DecodeResult:
+        """Under the fit of the model at this position among the specs."""
+        for case in self.inputs.groups:
+            verify_decodable(case.models[position], case.dataset)
+        results = []
+        for case, analysis in zip(self.inputs.groups, self._analyses, strict=True):
+            model, fit = case.models[position], analysis.fits[position]
+            results.append(decoding_of(model, case.dataset, analysis.thetas[model.name], fit))
+        return DecodeResult(data=self.inputs.reading, pooled=self.inputs.pooled, results=results)
+
+    @cached_property
+    def _analyses(self) -> list[Analysis]:
+        """Several groups share out the cores; with one, its starts and resamples."""
+        cases, workers = self.inputs.groups, self.resampling.workers
+        if len(cases) == 1:
+            method = replace(self.method, workers=workers)
+            return [_analyse(self.command, method, self.resampling, cases[0])]
+        task = partial(_analyse, self.command, self.method, replace(self.resampling, workers=HERE))
+        return list(workers.map(task, cases, "Fitting each group"))
+
+
+def _analyse(command: Command, method: Method, resampling: Resampling, case: Case) -> Analysis:
+    analyst = Analyst(case.dataset, case.labels, method, resampling)
+    try:
+        return analyst.alone(*case.models) if command == "fit" else analyst.compare(case.models)
+    except MarterError as error:
+        if not case.labels:
+            raise
+        group = group_label(case.labels)
+        placed = [replace(d, message=f"for {group}: {d.message}") for d in error.diagnostics]
+        raise type(error)(placed) from None
+
+
+def _method(options: FitKeywords, choices: int) -> Method:
+    criterion, partition = options.get("criterion", "g").lower(), options.get("partition")
+    if criterion not in ("g", "chi2"):
+        raise UsageError(f"--criterion is g or chi2, not {criterion}")
+    # 8x2 is the partition's usual name, so it serves for any number of choices.
+    if partition is not None and not re.fullmatch(
+        f"(8|{2**choices}) ?[x\u00d7] ?2", partition.lower()
+    ):
+        raise UsageError(f"--partition is {2**choices}x2 for these choices, not {partition}")
+    most = options.get("max_iterations")
+    if most is not None and not 1 <= most < 2**31:
+        raise UsageError(f"--max-iterations must be at least 1, not {most}")
+    return Method(Criterion(criterion == "chi2", partition is not None), most)
