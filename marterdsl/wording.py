@@ -19,10 +19,12 @@ def shown(text: str) -> str:
     return f'"{shortened(text)}"' if text else "an empty cell"
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
+def listed(names: Iterable[str], most: int = 12, *, whole: bool = False) -> str:
+    """The first few names, a very long one shortened unless they are wanted `whole`."""
     every = list(names)
     more = f" and {len(every) - most:,} more" if len(every) > most else ""
-    return ", ".join(shortened(name) or "(empty)" for name in every[:most]) + more
+    first = every[:most] if whole else map(shortened, every[:most])
+    return ", ".join(name or "(empty)" for name in first) + more
 
 
 def argument(text: str) -> str:

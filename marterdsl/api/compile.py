@@ -128,17 +128,17 @@ def _matrices(model: Model) -> results.ModelMatrices:
     if process is None:
         return results.ModelMatrices()
     return results.ModelMatrices(
-        start=_listed(matrices.values_of(model, process.start)),
-        transition=_listed(matrices.transition_matrix(model, process)),
-        stationary=_listed(
+        start=_known(matrices.values_of(model, process.start)),
+        transition=_known(matrices.transition_matrix(model, process)),
+        stationary=_known(
             matrices.values_of(model, process.long_run) if process.long_run else None
         ),
-        error=_listed(matrices.error_matrix(model)),
-        rates=_listed(matrices.rate_matrix(model, process) if process.kind == "rates" else None),
+        error=_known(matrices.error_matrix(model)),
+        rates=_known(matrices.rate_matrix(model, process) if process.kind == "rates" else None),
     )
 
 
-def _listed(array: Floats | None) -> Any:
+def _known(array: Floats | None) -> Any:
     """None if any value is missing. What is zero but for rounding becomes zero."""
     if array is None or not np.isfinite(array).all():
         return None

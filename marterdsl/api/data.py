@@ -31,6 +31,6 @@ def data(
         return result
     clean = write_clean(loaded.groups, str(output))
     if output == "-":
-        return result.holding(clean)
+        return result.attach(clean=clean)
     write_whole(output, clean, loaded.paths)
     return result

@@ -44,7 +44,7 @@ def run(
         simulation = simulator.draw(np.random.default_rng(seed))
         result = summarize(simulator, simulation, seed, None if output is None else str(output))
     encode = partial(_encode, simulation, source.model)
-    result.attach(simulation.dataset, encode)
+    result.attach(dataset=simulation.dataset, encode=encode)
     if output not in (None, "-"):
         with progress.task("Writing"):
             write_whole(str(output), encode(str(output)), source.paths)

@@ -13,9 +13,10 @@ from marterdsl.fitting.estimation import Estimation, Method, estimate
 from marterdsl.inference import remarks
 from marterdsl.inference.identification import Identification
 from marterdsl.inference.intervals import intervals_of
+from marterdsl.inference.matrices import fitted_matrices
 from marterdsl.inference.nesting import is_special_case
 from marterdsl.inference.significance import Ranked, nested_test, tests_of
-from marterdsl.inference.tables import fitted_matrices, fitted_tables
+from marterdsl.inference.tables import fitted_tables
 from marterdsl.model.model import Model
 from marterdsl.resampling import Resampling
 from marterdsl.results.fit import Fit, NestedTest, Test, criteria
@@ -119,7 +120,7 @@ class Analyst:
             interval_method=intervals.method,
             gof=gof,
             versus_parent=versus_parent,
-            matrices=fitted_matrices(estimation, intervals.estimates),
+            matrices=fitted_matrices(estimation.binding, estimation.theta, intervals.estimates),
             tables=fitted_tables(estimation),
             notes=[
                 *remarks.on_method(estimation, converged),

@@ -1,7 +1,7 @@
 """The few things that a result is made of when shown. All text in them is plain, never markup."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Cell = str | int | float | None
@@ -34,6 +34,35 @@ class Table:
     formats: Sequence[str] | str = ".3f"
     """The format of floats, for all columns or for each; "p" formats a p-value."""
     note: str | None = None
+
+    @property
+    def column_formats(self) -> Sequence[str]:
+        return [self.formats] * len(self.header) if isinstance(self.formats, str) else self.formats
+
+    def shortened(self, most: int, option: str) -> "Table":
+        """With only its first rows, and a note of the option that gives the rest."""
+        if len(self.rows) <= most:
+            return self
+        note = f"The first {most} of {len(self.rows):,}; {option} gives them all."
+        return replace(self, rows=self.rows[:most], note=note)
+
+    def without_blank_columns(self) -> "Table":
+        kept = [
+            at
+            for at in range(len(self.header))
+            if any(row[at] not in (None, "") for row in self.rows)
+        ]
+        return replace(
+            self,
+            header=[self.header[at] for at in kept],
+            rows=[[row[at] for at in kept] for row in self.rows],
+            formats=[self.column_formats[at] for at in kept],
+        )
+
+
+def labelled(names: Iterable[str], rows: Iterable[Sequence[Cell]]) -> list[list[Cell]]:
+    """A matrix's rows, each led by its name."""
+    return [[name, *row] for name, row in zip(names, rows, strict=True)]
 
 
 Block = Heading | Text | Code | Table

@@ -35,8 +35,7 @@ def format_cell(cell: Cell, style: str = ".3f") -> str:
 
 
 def formatted_rows(table: Table) -> list[list[str]]:
-    styles = table.formats
-    each = [styles] * len(table.header) if isinstance(styles, str) else styles
+    each = table.column_formats
     return [
         [format_cell(cell, style) for cell, style in zip(row, each, strict=True)]
         for row in table.rows

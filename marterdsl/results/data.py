@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from marterdsl.diagnostics import UsageError
 from marterdsl.results.document import Document
 from marterdsl.results.reading import Reading
 
@@ -61,14 +60,6 @@ class DataResult(Document):
     results: list[DataSummary]
     output: str | None = None
 
-    def holding(self, clean: bytes) -> "DataResult":
-        """Keep the clean form for `csv`. It is no part of the JSON document."""
-        object.__setattr__(self, "_clean", clean)
-        return self
-
     def csv(self) -> bytes:
         """The clean form that `output="-"` asked for."""
-        clean: bytes | None = getattr(self, "_clean", None)
-        if clean is None:
-            raise UsageError("this result does not hold the data", hint='call data with output="-"')
-        return clean
+        return bytes(self._attached("clean", 'call data with output="-"'))

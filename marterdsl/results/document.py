@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
+
+from marterdsl.diagnostics import UsageError
 
 if TYPE_CHECKING:
     import pandas
@@ -18,6 +20,16 @@ class Document:
     def exit_status(self) -> int:
         """What the command line ends with, having shown this result."""
         return 0
+
+    def attach(self, **extras: object) -> Self:
+        """Keep things beside the result that are no part of its JSON."""
+        vars(self).update({f"_{name}": value for name, value in extras.items()})
+        return self
+
+    def _attached(self, name: str, hint: str) -> Any:
+        if f"_{name}" not in vars(self):
+            raise UsageError("this result does not hold the data", hint=hint)
+        return vars(self)[f"_{name}"]
 
     def to_json(self) -> str:
         """The document that `--json` prints and `marterdsl.load` reads."""

@@ -1,10 +1,8 @@
 """The result of `run`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from marterdsl.diagnostics import UsageError
 from marterdsl.results.document import Document
 
 
@@ -29,22 +27,11 @@ class RunResult(Document):
     output: str | None = None
     notes: list[str] = field(default_factory=list)
 
-    def attach(self, dataset: object, encode: Callable[[str], bytes]) -> None:
-        """Keep the simulated data beside the summary. They are no part of its JSON."""
-        vars(self)["_simulated"] = dataset, encode
-
     @property
     def dataset(self) -> Any:
         """The simulated data, in the form that every function takes as data."""
-        return self._attached()[0]
+        return self._attached("dataset", f"run it again with seed {self.seed}")
 
     def csv(self) -> bytes:
         """The simulated data as a CSV file in the sessions layout."""
-        return self._attached()[1](".csv")
-
-    def _attached(self) -> tuple[Any, Callable[[str], bytes]]:
-        if "_simulated" not in vars(self):
-            message = "a saved summary of a run does not hold its data"
-            raise UsageError(message, hint=f"run it again with seed {self.seed}")
-        dataset, encode = vars(self)["_simulated"]
-        return dataset, encode
+        return bytes(self._attached("encode", f"run it again with seed {self.seed}")(".csv"))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from marterdsl.render.blocks import Block, Code, Heading, Table, Text
+from marterdsl.render.views.fit.phrases import criterion_of
 from marterdsl.results.report import ReportResult
 
 _REFERENCES = {
@@ -40,10 +41,7 @@ def _sentences(result: ReportResult) -> Iterator[str]:
         *["models of binary choice probabilities (Cavagnaro & Davis-Stober, 2014)"]
         * any(not fit.states for fit in fits),
     ]
-    criteria = _each(
-        "minimum Pearson chi-square" if fit.criterion == "chi2" else "maximum likelihood"
-        for fit in fits
-    )
+    criteria = _each(map(criterion_of, fits))
     yield f"We used marterdsl {result.version} to fit {' and '.join(kinds)} by {criteria}."
     if columns := list(fits[0].group):
         yield f"Each {' and '.join(columns)} was analysed separately."

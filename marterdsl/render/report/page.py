@@ -12,6 +12,8 @@ from marterdsl.render.figures import independence as independence_figures
 from marterdsl.render.figures.style import encode
 from marterdsl.render.report import methods
 from marterdsl.render.report.residuals import residual_tables
+from marterdsl.render.views.decode import SESSIONS_TITLE
+from marterdsl.render.views.fit.groups import TESTS_TITLE
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.render.views.report import omissions
 from marterdsl.results.document import Document
@@ -125,7 +127,7 @@ def _estimates(model: ReportedModel, result: ReportResult) -> Iterator[str]:
     fits = [fit for fit in result.fit.fits if fit.model == model.name]
     alone = replace(result.fit, command="fit", fits=fits, nested=[])
     yield html.render([Heading(model.name)])
-    compared = {"Fit"} if len(result.models) > 1 else set()  # The comparison has that table.
+    compared = {TESTS_TITLE} if len(result.models) > 1 else set()  # The comparison has that table.
     yield html.render(_without(compared, _untitled(_findings(alone, result))), "h4")
     yield _figure(fit_figures.estimates(fits), f"What was estimated of {model.name}.")
     if model.fitted_graph and model.fitted_graph.kind != "mixture":
@@ -141,7 +143,7 @@ def _decoded(result: ReportResult) -> Iterator[str]:
         yield _figure(result.decode.plot(), caption)
         if len(result.decode.results) <= MOST_DECODED_GROUPS:
             # The figure takes the place of the strip chart and of the list of sessions.
-            blocks = _without({"Sessions"}, _untitled(_findings(result.decode, result)))
+            blocks = _without({SESSIONS_TITLE}, _untitled(_findings(result.decode, result)))
             yield html.render(block for block in blocks if not isinstance(block, Code))
 
 

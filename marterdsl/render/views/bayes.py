@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 
-from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
+from marterdsl.render.blocks import Block, Cell, Heading, Table, Text, labelled
 from marterdsl.render.cells import format_p
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.bayes import (
@@ -115,9 +115,7 @@ def _agreement(found: Agreement) -> Table:
             f"chi-square({found.df}, N = {found.n}) = {found.chi2:.2f}, "
             f"Cramer's V = {found.cramers_v:.3f}, p = {format_p(found.p)} ({found.p_method})."
         )
-    rows: list[list[Cell]] = [
-        [n, *row] for n, row in zip(found.categories, found.table, strict=True)
-    ]
+    rows = labelled(found.categories, found.table)
     title = f"Best model by {found.column}: {found.row_level} (rows) and {found.column_level}"
     return Table(title, [found.row_level, *found.categories], rows, note=note)
 

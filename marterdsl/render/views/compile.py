@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from marterdsl.model.patterns import pattern_names
-from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text
+from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text, labelled
 from marterdsl.results.compile import CompiledParameter, CompileResult, Matrix, TheoryPatterns
 from marterdsl.wording import counted
 
@@ -19,20 +19,17 @@ _KINDS = {
 
 
 def blocks(result: CompileResult) -> list[Block]:
-    found: list[Block] = [*_summary(result), *map(_theory, result.theories)]
-    if result.states:
-        found.append(_shortened(_states(result)))
-    if result.parameters:
-        found.append(_shortened(_parameters(result.parameters)))
+    tables = [*map(_theory, result.theories), _states(result), _parameters(result.parameters)]
+    found: list[Block] = [*_summary(result)]
+    found += [table.shortened(_MOST_ROWS, "--json") for table in tables if table.rows]
     if result.derived:
         found.append(Table("Derived", ["name", "value"], list(result.derived.items()), ".4g"))
     if result.rules:
         found += [Text("Rules:"), Code("\n".join(f"  {rule}" for rule in result.rules), "marter")]
     if result.constraints:
         rows = [[constraint.text, constraint.origin] for constraint in result.constraints]
-        found.append(
-            _shortened(Table("Constraints", ["constraint", "origin"], rows), _MOST_CONSTRAINTS)
-        )
+        table = Table("Constraints", ["constraint", "origin"], rows)
+        found.append(table.shortened(_MOST_CONSTRAINTS, "--json"))
     return [*found, *_matrices(result), *(Code(str(warning)) for warning in result.warnings)]
 
 
@@ -62,13 +59,6 @@ def _summary(result: CompileResult) -> Iterator[Block]:
     )
 
 
-def _shortened(table: Table, most: int = _MOST_ROWS) -> Table:
-    if len(table.rows) <= most:
-        return table
-    note = f"The first {most // 2} of {len(table.rows):,}; --json has them all."
-    return Table(table.title, table.header, table.rows[: most // 2], table.formats, note)
-
-
 def _theory(theory: TheoryPatterns) -> Table:
     if len(theory.ranging) == 1:
         header = ["pattern", f"{theory.ranging[0]} from", "to"]
@@ -76,10 +66,10 @@ def _theory(theory: TheoryPatterns) -> Table:
             0 < (p.upper or 0) - (p.lower or 0) < 1e-3 * abs(p.upper or 0) for p in theory.patterns
         )
         rows: list[list[Cell]] = [[p.pattern, p.lower, p.upper] for p in theory.patterns]
-        return _shortened(Table(theory.theory, header, rows, ".10g" if narrow else ".4g"))
+        return Table(theory.theory, header, rows, ".10g" if narrow else ".4g")
     rows = [[p.pattern, *p.witness.values()] for p in theory.patterns]
     note = "Each row is one point that gives the pattern." if theory.ranging else None
-    return _shortened(Table(theory.theory, ["pattern", *theory.ranging], rows, ".8g", note))
+    return Table(theory.theory, ["pattern", *theory.ranging], rows, ".8g", note)
 
 
 def _states(result: CompileResult, *, whole: bool = False) -> Table:
@@ -113,7 +103,7 @@ def _parameters(parameters: Sequence[CompiledParameter]) -> Table:
     return Table("Parameters", ["name", "value", "range"], rows, ".6g", note if missing else None)
 
 
-def _labelled(result: CompileResult) -> Iterator[tuple[str, str, list[str], Matrix]]:
+def _each_matrix(result: CompileResult) -> Iterator[tuple[str, str, list[str], Matrix]]:
     """Each matrix that exists, with its name, title and the labels of its columns."""
     names, matrices = [state.name for state in result.states], result.matrices
     if matrices.rates:
@@ -127,15 +117,13 @@ def _labelled(result: CompileResult) -> Iterator[tuple[str, str, list[str], Matr
 
 
 def _matrices(result: CompileResult) -> Iterator[Block]:
-    for name, title, labels, matrix in _labelled(result):
+    for name, title, labels, matrix in _each_matrix(result):
         if name == "transition" and result.kind == "mixture":
             continue
         if len(labels) > _MOST_COLUMNS:
             yield Text(f"The {name} matrix is too wide to print; --json has it.", "note")
         else:
-            rows: list[list[Cell]] = [
-                [state.name, *row] for state, row in zip(result.states, matrix, strict=True)
-            ]
+            rows = labelled((state.name for state in result.states), matrix)
             yield Table(title, ["state", *labels], rows, ".4f")
 
 
@@ -147,7 +135,7 @@ def tidy(result: CompileResult) -> dict[str, Table]:
         "parameters": Table("Parameters", ["name", "value", "lower", "upper", "by"], rows),
         "states": _states(result, whole=True),
     }
-    for name, title, labels, matrix in _labelled(result):
+    for name, title, labels, matrix in _each_matrix(result):
         cells: list[list[Cell]] = [
             [state.name, label, value]
             for state, row in zip(result.states, matrix, strict=True)

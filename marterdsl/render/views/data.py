@@ -14,7 +14,7 @@ def blocks(result: DataResult) -> list[Block]:
     unit = "cell" if result.data.layout == "crosstab" else "row"
     found.append(Text(f"{counted(result.rows, unit)} read, {result.dropped_rows:,} left out."))
     if len(result.results) > _GROUPS_IN_FULL:
-        found.append(_shortened(_groups(result), "groups"))
+        found.append(_groups(result).shortened(_ROWS_SHOWN, "--csv --table groups"))
     else:
         for summary in result.results:
             found += _summary(summary)
@@ -35,7 +35,7 @@ def _summary(summary: DataSummary) -> list[Block]:
         for c in summary.choices
     ]
     table = Table("Choices", [*header, "chose first", "chose second", "proportion first"], rows)
-    return [*found, _shortened(table, "choices")]
+    return [*found, table.shortened(_ROWS_SHOWN, "--csv --table choices")]
 
 
 def _sizes(summary: DataSummary) -> str:
@@ -61,13 +61,6 @@ def _column(column: OtherColumn) -> str:
     if column.n_values > len(column.values):
         return f"{column.name} ({column.n_values:,} values)"
     return f"{column.name} ({', '.join(value or 'empty' for value in column.values)})"
-
-
-def _shortened(table: Table, name: str) -> Table:
-    if len(table.rows) <= _ROWS_SHOWN:
-        return table
-    note = f"The first {_ROWS_SHOWN} of {len(table.rows):,}; --csv --table {name} gives them all."
-    return Table(table.title, table.header, table.rows[:_ROWS_SHOWN], table.formats, note)
 
 
 def _groups(result: DataResult) -> Table:

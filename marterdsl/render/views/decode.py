@@ -9,6 +9,7 @@ from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.decode import DecodeResult, Decoding, Path
 from marterdsl.wording import group_label
 
+SESSIONS_TITLE = "Sessions"
 STRIP = 60
 MOST_STRIPS = 30
 MOST_ROWS = 20
@@ -109,7 +110,7 @@ def _first_sessions(decoding: Decoding, states: list[int]) -> Table:
         else None
     )
     header = [*_key_names(decoding), "state", *(f"P({decoding.states[s]})" for s in states)]
-    return Table("Sessions", header, rows, note=note)
+    return Table(SESSIONS_TITLE, header, rows, note=note)
 
 
 def _key_names(decoding: Decoding) -> list[str]:

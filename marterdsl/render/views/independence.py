@@ -1,7 +1,6 @@
 """How the result of `independence` reads."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
 from marterdsl.render.cells import format_p
@@ -74,8 +73,9 @@ def _small_samples(one: Independence, alpha: float) -> list[Block]:
     if rows:
         formats = ["", "", ".3f", "p", ".3f", "p"]
         title = "Reversals between sessions: their variance, and their correlation with the gap"
-        note = _cut(rows, "participants") or "p-values are from permuting each column of responses."
-        found.append(Table(title, _PARTICIPANT_HEADER, rows[:_ROWS_SHOWN], formats, note))
+        note = "p-values are from permuting each column of responses."
+        table = Table(title, _PARTICIPANT_HEADER, rows, formats, note)
+        found.append(table.shortened(_ROWS_SHOWN, "--csv --table participants"))
     if gaps := one.reversals.gap[:_GAPS_SHOWN]:
         means: list[Cell] = ["mean", *one.reversals.mean[:_GAPS_SHOWN], one.reversals.overall]
         found.append(
@@ -126,12 +126,6 @@ def _neighbours(one: Independence) -> str | None:
     )
 
 
-def _cut(rows: Sequence[object], table: str) -> str | None:
-    if len(rows) <= _ROWS_SHOWN:
-        return None
-    return f"The first {_ROWS_SHOWN} of {len(rows):,}; --csv --table {table} gives them all."
-
-
 def _overview(result: IndependenceResult) -> list[Block]:
     labels = list(result.results[0].group)
     rows: list[list[Cell]] = [
@@ -142,10 +136,9 @@ def _overview(result: IndependenceResult) -> list[Block]:
     notes = dict.fromkeys(note for one in result.results for note in one.notes)
     conclusions = Counter(one.conclusion for one in result.results).most_common()
     words = ", ".join(f"{name} in {number:,}" for name, number in conclusions)
+    table = Table("p-values of the tests on tables", header, rows, "p")
     return [
-        Table(
-            "p-values of the tests on tables", header, rows[:_ROWS_SHOWN], "p", _cut(rows, "tests")
-        ),
+        table.shortened(_ROWS_SHOWN, "--csv --table tests"),
         *(Text(note, "note") for note in notes),
         Text(f"Of the {len(rows):,} groups, the conclusion is {words}.", "verdict"),
     ]
@@ -156,20 +149,8 @@ def tidy(result: IndependenceResult) -> dict[str, Table]:
     for one in result.results:
         group = list(one.group.values())
         for name, t in _tests(one):
-            rows["tests"].append(
-                [
-                    *group,
-                    name,
-                    t.n,
-                    t.chi2,
-                    t.G,
-                    t.df,
-                    t.p,
-                    t.p_method,
-                    t.p_asymptotic,
-                    one.conclusion,
-                ]
-            )
+            numbers: list[Cell] = [t.n, t.chi2, t.G, t.df, t.p, t.p_method, t.p_asymptotic]
+            rows["tests"].append([*group, name, *numbers, one.conclusion])
         for person in one.participants:
             who, curve = [*group, person.participant], person.reversals
             rows["participants"].append([*group, *_participant_row(person)])

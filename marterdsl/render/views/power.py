@@ -5,6 +5,8 @@ from marterdsl.results.power import ModelPower, PowerResult, Rate, SizePower
 
 MOST_QUANTITIES = 12
 _SIZE = ["participants", "sessions", "replicates"]
+_RATES = ["gof_rejects", "versus_parent_rejects", "best_aic", "best_bic"]
+_RECOVERY = ["truth", "mean", "bias", "bias_se", "rmse"]
 
 
 def blocks(result: PowerResult) -> list[Block]:
@@ -13,48 +15,15 @@ def blocks(result: PowerResult) -> list[Block]:
     constant = ", ".join(
         f"{name} {getattr(result.results[0], name):,}" for name in _SIZE if name not in varied
     )
-    cases = [(size, model) for size in result.results for model in size.models]
-    rates = [
-        [*_size(size, varied), model.model, *map(_spelt, _rates(model))] for size, model in cases
-    ]
-    header = [*varied, "model", "fit rejected", "rejected v. parent", "best by AIC", "best by BIC"]
-    kept = [at for at in range(len(header)) if any(row[at] for row in rates)]
-    note = f"Tests at {result.alpha:g}. Monte Carlo standard errors are in brackets."
+    each = f"each size ({constant})" if constant else "each size"
     shown: list[Block] = [
         Heading(f"Power, with {result.model} as the truth"),
-        Text(
-            f"{result.studies:,} simulated studies of each size"
-            + (f" ({constant})" if constant else "")
-            + f". Seed {result.seed}."
-        ),
-        Table(
-            "Share of studies",
-            [header[at] for at in kept],
-            [[row[at] for at in kept] for row in rates],
-            note=note,
-        ),
+        Text(f"{result.studies:,} simulated studies of {each}. Seed {result.seed}."),
+        _shares(result, varied),
     ]
-    recovery = [
-        [
-            *_size(size, varied),
-            model.model,
-            name,
-            r.truth,
-            r.bias,
-            r.bias_se,
-            r.rmse,
-            _spelt(r.coverage),
-        ]
-        for size, model in cases
-        for name, r in [
-            (n, r) for n, r in model.recovery.items() if not n.startswith(("move[", "stay["))
-        ][:MOST_QUANTITIES]
-    ]
-    if recovery:
-        header = [*varied, "model", "quantity", "truth", "bias", "its se", "RMSE", "coverage"]
-        note = "Coverage is that of the 95% intervals. --csv --table recovery has every quantity."
-        shown.append(Table("Recovery", header, recovery, note=note))
-    for size, model in cases:
+    if (recovery := _recovery(result, varied)).rows:
+        shown.append(recovery)
+    for size, model in _cases(result):
         if model.failed:
             at = f"{size.participants} x {size.sessions} sessions"
             text = f"{model.model} at {at}: {model.failed} failed fits are left out."
@@ -62,48 +31,49 @@ def blocks(result: PowerResult) -> list[Block]:
     return shown
 
 
+def _shares(result: PowerResult, varied: list[str]) -> Table:
+    rows = [
+        [*_size(size, varied), model.model, *map(_spelt, _rates(model))]
+        for size, model in _cases(result)
+    ]
+    header = [*varied, "model", "fit rejected", "rejected v. parent", "best by AIC", "best by BIC"]
+    note = f"Tests at {result.alpha:g}. Monte Carlo standard errors are in brackets."
+    return Table("Share of studies", header, rows, note=note).without_blank_columns()
+
+
+def _recovery(result: PowerResult, varied: list[str]) -> Table:
+    rows: list[list[Cell]] = []
+    for size, model in _cases(result):
+        names = [name for name in model.recovery if not name.startswith(("move[", "stay["))]
+        for name in names[:MOST_QUANTITIES]:
+            r = model.recovery[name]
+            numbers: list[Cell] = [r.truth, r.bias, r.bias_se, r.rmse, _spelt(r.coverage)]
+            rows.append([*_size(size, varied), model.model, name, *numbers])
+    header = [*varied, "model", "quantity", "truth", "bias", "its se", "RMSE", "coverage"]
+    note = "Coverage is that of the 95% intervals. --csv --table recovery has every quantity."
+    return Table("Recovery", header, rows, note=note)
+
+
 def tidy(result: PowerResult) -> dict[str, Table]:
-    cases = [(size, model) for size in result.results for model in size.models]
-    names = ["gof_rejects", "versus_parent_rejects", "best_aic", "best_bic"]
-    rates = [
-        [
-            *_size(size, _SIZE),
-            model.model,
-            *(x for rate in _rates(model) for x in _numbers(rate)),
-            model.failed,
+    rates: list[list[Cell]] = []
+    recovery: list[list[Cell]] = []
+    for size, model in _cases(result):
+        lead = [*_size(size, _SIZE), model.model]
+        rates.append([*lead, *(x for rate in _rates(model) for x in _numbers(rate)), model.failed])
+        recovery += [
+            [*lead, name, *(getattr(found, key) for key in _RECOVERY), *_numbers(found.coverage)]
+            for name, found in model.recovery.items()
         ]
-        for size, model in cases
-    ]
-    recovery = [
-        [
-            *_size(size, _SIZE),
-            model.model,
-            name,
-            r.truth,
-            r.mean,
-            r.bias,
-            r.bias_se,
-            r.rmse,
-            *_numbers(r.coverage),
-        ]
-        for size, model in cases
-        for name, r in model.recovery.items()
-    ]
-    of_rates = [*(f"{name}{suffix}" for name in names for suffix in ("", "_se")), "failed"]
-    of_recovery = [
-        "quantity",
-        "truth",
-        "mean",
-        "bias",
-        "bias_se",
-        "rmse",
-        "coverage",
-        "coverage_se",
-    ]
+    of_rates = [*(f"{name}{suffix}" for name in _RATES for suffix in ("", "_se")), "failed"]
+    of_recovery = ["quantity", *_RECOVERY, "coverage", "coverage_se"]
     return {
         "rates": Table("Rates", [*_SIZE, "model", *of_rates], rates),
         "recovery": Table("Recovery", [*_SIZE, "model", *of_recovery], recovery),
     }
+
+
+def _cases(result: PowerResult) -> list[tuple[SizePower, ModelPower]]:
+    return [(size, model) for size in result.results for model in size.models]
 
 
 def _size(size: SizePower, names: list[str]) -> list[Cell]:
@@ -111,7 +81,7 @@ def _size(size: SizePower, names: list[str]) -> list[Cell]:
 
 
 def _rates(model: ModelPower) -> list[Rate | None]:
-    return [model.gof_rejects, model.versus_parent_rejects, model.best_aic, model.best_bic]
+    return [getattr(model, name) for name in _RATES]
 
 
 def _spelt(rate: Rate | None) -> str | None:

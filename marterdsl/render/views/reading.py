@@ -2,14 +2,13 @@
 
 from marterdsl.render.blocks import Block, Text
 from marterdsl.results.reading import Reading
+from marterdsl.wording import listed
 
 _FILES_NAMED = 3
 
 
 def reading_blocks(reading: Reading) -> list[Block]:
-    files = ", ".join(reading.files[:_FILES_NAMED]) or "a data set"
-    if len(reading.files) > _FILES_NAMED:
-        files += f" and {len(reading.files) - _FILES_NAMED} more"
+    files = listed(reading.files, _FILES_NAMED, whole=True) or "a data set"
     roles = ", ".join(
         role if name == role else f"{role} = {name}" for role, name in reading.roles.items()
     )

@@ -1,6 +1,6 @@
 """What `run` shows."""
 
-from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
+from marterdsl.render.blocks import Block, Heading, Table, Text, labelled
 from marterdsl.results.run import RunResult
 from marterdsl.wording import counted
 
@@ -35,8 +35,7 @@ def tidy(result: RunResult) -> dict[str, Table]:
     if result.patterns and result.crosstab:
         paired = result.replicates > 1
         title = "Replicate 1 (rows) by replicate 2 (columns)" if paired else "Response patterns"
-        rows = zip(result.patterns, result.crosstab, strict=True)
-        cells: list[list[Cell]] = [[pattern, *counts] for pattern, counts in rows]
+        cells = labelled(result.patterns, result.crosstab)
         tables["crosstab"] = Table(
             title, ["pattern", *(result.patterns if paired else ["count"])], cells
         )

@@ -11,14 +11,13 @@ def fit_verdict(fit: Fit) -> str:
     gof, versus = fit.gof, fit.versus_parent
     if gof.p is None:
         sentence = f"These data cannot test the fit of {fit.model}"
-    elif gof.p <= ALPHA:
+    elif gof.rejects:
         sentence = f"{fit.model} does not fit these data ({_p(gof)})"
     else:
         sentence = f"{fit.model} fits these data ({_p(gof)})"
     if versus is not None and versus.p is not None:
-        rejected, misfit = versus.p <= ALPHA, gof.p is not None and gof.p <= ALPHA
-        joint = ";" if gof.p is None else ", and" if rejected == misfit else ", but"
-        outcome = "is rejected in favour of" if rejected else "is no worse than"
+        joint = ";" if gof.p is None else ", and" if versus.rejects == gof.rejects else ", but"
+        outcome = "is rejected in favour of" if versus.rejects else "is no worse than"
         sentence += f"{joint} it {outcome} {versus.against} ({_p(versus)})"
     return sentence + "."
 
@@ -31,18 +30,15 @@ def comparison_verdict(fits: list[Fit]) -> str:
         sentence = f"AIC and BIC prefer {by_aic.model}"
     else:
         sentence = f"AIC prefers {by_aic.model}, and BIC {by_bic.model}"
-    misfits = [fit.model for fit in fits if fit.gof.p is not None and fit.gof.p <= ALPHA]
-    return sentence + (
-        f". At the 5% level the data reject {', '.join(misfits)}." if misfits else "."
-    )
+    misfits = [fit.model for fit in fits if fit.gof.rejects]
+    if misfits:
+        sentence += f". At the {ALPHA:.0%} level the data reject {', '.join(misfits)}"
+    return sentence + "."
 
 
 def _p(test: Test) -> str:
     text = format_p(test.p or 0.0)
     # With no resample as extreme as the data, the bootstrap gives only a bound.
     bounded = test.resamples and (test.p or 0.0) * (test.resamples + 1) < 1.5
-    return (
-        f"p {text[0]} {text[1:]}"
-        if text.startswith("<")
-        else f"p {'<=' if bounded else '='} {text}"
-    )
+    relation = "<" if text.startswith("<") else "<=" if bounded else "="
+    return f"p {relation} {text.removeprefix('<')}"

@@ -1,10 +1,10 @@
 """A fit's estimates, as tables short enough to read."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 from marterdsl.model.patterns import pattern_names
-from marterdsl.render.blocks import Block, Cell, Table
-from marterdsl.results.fit import Estimate, Fit, Matrix
+from marterdsl.render.blocks import Block, Cell, Table, labelled
+from marterdsl.results.fit import Estimate, Fit
 
 MOST_OF_A_KIND = 16
 MOST_DECLARED = 48
@@ -33,10 +33,9 @@ def estimate_blocks(fit: Fit) -> list[Block]:
     if smallest < 2e-5:  # Rates and slopes can be in any units.
         style = ".4g"
     header = ["quantity", "estimate", "se", "lower", "upper", ""]
-    columns = len(header) if any(row[-1] for row in rows) else -1
-    table = Table(
-        "Estimates", header[:columns], [row[:columns] for row in rows], style, note.strip() or None
-    )
+    table = Table("Estimates", header, rows, style, note.strip() or None)
+    if not any(row[-1] for row in rows):
+        table = replace(table, header=header[:-1], rows=[row[:-1] for row in rows])
     return [table, *matrices] if rows else matrices
 
 
@@ -57,39 +56,20 @@ def _chosen(kind: str, estimates: dict[str, Estimate], fit: Fit) -> dict[str, Es
         return estimates
     if kind != "prob" or all(e.fixed for e in estimates.values()):
         return {}
-    largest = sorted(estimates, key=lambda name: -(estimates[name].estimate or 0.0))[
-        :MOST_OF_A_KIND
-    ]
-    return {n: e for n, e in estimates.items() if n in largest or n == "prob[intransitive]"}
+    ranked = sorted(estimates, key=lambda name: -(estimates[name].estimate or 0.0))
+    kept = {*ranked[:MOST_OF_A_KIND], "prob[intransitive]"}
+    return {name: estimate for name, estimate in estimates.items() if name in kept}
 
 
 def _matrices(fit: Fit, by_kind: dict[str, dict[str, Estimate]]) -> list[Block]:
     shown: list[Block] = []
     if len(fit.states) > MOST_MATRIX_STATES:
         return shown
-    if fit.matrices.transition and "move" in by_kind:
+    if (moves := fit.matrices.transition) and "move" in by_kind:
         unit = " in one unit of time" if "continuous" in fit.description else ""
-        shown.append(
-            _matrix(
-                f"Transitions{unit}, from row to column",
-                fit.states,
-                fit.states,
-                fit.matrices.transition,
-            )
-        )
-    if fit.matrices.error and "response" in by_kind and len(fit.choices) <= 4:
-        shown.append(
-            _matrix(
-                "Responses in each state",
-                fit.states,
-                pattern_names(len(fit.choices)),
-                fit.matrices.error,
-            )
-        )
+        title = f"Transitions{unit}, from row to column"
+        shown.append(Table(title, ["state", *fit.states], labelled(fit.states, moves)))
+    if (errors := fit.matrices.error) and "response" in by_kind and len(fit.choices) <= 4:
+        header = ["state", *pattern_names(len(fit.choices))]
+        shown.append(Table("Responses in each state", header, labelled(fit.states, errors)))
     return shown
-
-
-def _matrix(title: str, rows: Sequence[str], columns: Sequence[str], matrix: Matrix) -> Table:
-    return Table(
-        title, ["state", *columns], [[name, *row] for name, row in zip(rows, matrix, strict=True)]
-    )

@@ -1,0 +1,79 @@
+"""Fits to many groups, with a row for each."""
+
+from collections.abc import Iterator
+
+from marterdsl.distributions import ALPHA
+from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
+from marterdsl.render.views.fit import phrases
+from marterdsl.results.fit import Fit, FitResult
+from marterdsl.wording import counted, group_label
+
+TESTS_TITLE = "Fit"
+MOST_QUANTITIES = 12
+MOST_NOTES = 4
+
+
+def group_blocks(result: FitResult, groups: list[list[Fit]]) -> list[Block]:
+    fits = result.fits
+    shown: list[Block] = [Heading(f"Separate fits to {counted(len(groups), 'group')}")]
+    if result.command == "fit":
+        shown.append(_estimates(fits))
+    shown.append(_tests(fits))
+    if any(fit.n_participants > 1 for fit in fits):
+        shown.append(Text("Within each group, participants are pooled."))
+    if failed := [phrases.titled(fit.model, fit) for fit in fits if not fit.converged]:
+        shown.append(Text(f"These fits did not converge: {'; '.join(failed)}.", "warning"))
+    shown += _notes(fits)
+    return shown + [Text(_tally(position, groups), "verdict") for position in range(len(groups[0]))]
+
+
+def _estimates(fits: list[Fit]) -> Table:
+    main = ("declared", "derived", "prob", "error", "choice")
+    names = [n for n, e in fits[0].parameters.items() if e.kind in main and not e.fixed]
+    del names[MOST_QUANTITIES:]
+
+    def row(fit: Fit) -> list[Cell]:
+        found = map(fit.parameters.get, names)
+        return [*fit.group.values(), *(entry.estimate if entry else None for entry in found)]
+
+    note = "A dash cannot be estimated. --csv and --json have every quantity, with its interval."
+    return Table("Estimates", [*fits[0].group, *names], list(map(row, fits)), note=note)
+
+
+def _tests(fits: list[Fit]) -> Table:
+    def row(fit: Fit) -> list[Cell]:
+        gof, versus = fit.gof, fit.versus_parent
+        tests = [gof.G, gof.df, gof.p, *((versus.G, versus.p) if versus else (None, None))]
+        return [*fit.group.values(), fit.model, *tests, fit.aic, fit.bic]
+
+    header = [*fits[0].group, "model", "G", "df", "p", "G v. parent", "p v. parent", "AIC", "BIC"]
+    formats = [""] * len(fits[0].group) + ["", ".2f", "", "p", ".2f", "p", ".1f", ".1f"]
+    note = f"p by {phrases.methods_of([fit.gof for fit in fits])}. BIC has each group's own N."
+    return Table(TESTS_TITLE, header, list(map(row, fits)), formats, note).without_blank_columns()
+
+
+def _notes(fits: list[Fit]) -> Iterator[Text]:
+    """The commonest, which are those about the design or the spec."""
+    notes: dict[tuple[str, str], list[Fit]] = {}
+    for fit in fits:
+        for note in fit.notes:
+            notes.setdefault((fit.model, note), []).append(fit)
+    commonest = sorted(notes.items(), key=lambda item: -len(item[1]))[:MOST_NOTES]
+    for (model, note), noted in commonest:
+        where = group_label(noted[0].group) if len(noted) == 1 else f"{len(noted):,} groups"
+        yield Text(f"{model}, {where}: {note}", "warning")
+    if len(notes) > MOST_NOTES:
+        yield Text(f"--json has {counted(len(notes) - MOST_NOTES, 'more note')}.", "note")
+
+
+def _tally(position: int, groups: list[list[Fit]]) -> str:
+    fits = [fits[position] for fits in groups]
+    misfits = f"misfits in {sum(fit.gof.rejects for fit in fits)} of {len(fits)} groups"
+    sentence = f"At the {ALPHA:.0%} level, {fits[0].model} {misfits}"
+    if tests := [fit.versus_parent for fit in fits if fit.versus_parent]:
+        count = sum(test.rejects for test in tests)
+        sentence += f" and is rejected against {tests[0].against} in {count}"
+    if len(groups[0]) > 1:
+        best = sum(min(group, key=lambda fit: fit.bic) is group[position] for group in groups)
+        sentence += f"; BIC prefers it in {best}"
+    return sentence + "."
