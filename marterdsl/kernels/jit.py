@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -11,6 +12,7 @@ import numpy as np
 from numba.core import event
 
 from marterdsl import progress
+from marterdsl.model import graph
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -53,23 +55,22 @@ def integers(*values: int) -> list[int]:
 
 
 def _cached(function: Function, options: dict[str, Any]) -> Function:
-    # Numba checks only the kernel's own file for changes, so its name carries its callees' too.
-    sources = b"".join(Path(file).read_bytes() for file in sorted(_files_used(function, set())))
-    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
+    function.__qualname__ += f"_{_checksum():08x}"
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
     except RuntimeError:  # Neither the package nor the user's cache folder can be written.
         return cast(Function, numba.njit(nogil=True, **options)(function))
 
 
-def _files_used(function: Callable[..., Any], files: set[str]) -> set[str]:
-    """The function's file, and those of the compiled functions that it can reach."""
-    if function.__code__.co_filename not in files:
-        files.add(function.__code__.co_filename)
-        for value in function.__globals__.values():
-            if numba.extending.is_jitted(value):
-                _files_used(value.py_func, files)
-    return files
+@cache
+def _checksum() -> int:
+    """Of all that machine code is made from, for the names of its files.
+
+    Numba renews a cached kernel only when its own file changes, and not for a function, a constant
+    or a tuple's layout that it takes from another.
+    """
+    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(graph.__file__)]
+    return zlib.crc32(b"".join(file.read_bytes() for file in files))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
