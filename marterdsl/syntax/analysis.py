@@ -1,10 +1,13 @@
 """Getting the Lark parser for the grammar.
 
 Analysing the grammar takes longer than all the rest of `check`, so Lark's analysis is shipped.
-`python -m marterdsl.syntax.analysis` writes it anew.
+`python -m marterdsl.syntax.analysis` writes it anew. It is what `Lark.save` gives, but as JSON,
+which can be compared. Under another release of Lark, the grammar is analysed each time.
 """
 
+import io
 import json
+import pickle
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -43,8 +46,8 @@ def parser() -> lark.Lark:
     table = shipped["data"]["parser"]["parser"]
     table["tokens"] = _numbered(table["tokens"])
     table["states"] = {n: _numbered(actions) for n, actions in _numbered(table["states"]).items()}
-    loaded: lark.Lark = lark.Lark._load_from_dict(shipped["data"], _numbered(shipped["memo"]))  # type: ignore[no-untyped-call]
-    return loaded
+    saved = {"data": shipped["data"], "memo": _numbered(shipped["memo"])}
+    return lark.Lark.load(io.BytesIO(pickle.dumps(saved)))
 
 
 def _numbered(table: dict[str, Any]) -> dict[int, Any]:
@@ -52,6 +55,7 @@ def _numbered(table: dict[str, Any]) -> dict[int, Any]:
 
 
 if __name__ == "__main__":
-    data, memo = analyse().memo_serialize([lark.lexer.TerminalDef, lark.grammar.Rule])
-    text = json.dumps({"stamp": stamp(), "data": data, "memo": memo}, separators=(",", ":"))
+    buffer = io.BytesIO()
+    analyse().save(buffer)
+    text = json.dumps({"stamp": stamp(), **pickle.loads(buffer.getvalue())}, separators=(",", ":"))
     SHIPPED.write_text(text + "\n", "utf-8")
