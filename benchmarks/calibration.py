@@ -21,8 +21,8 @@ CASES = [
 ]
 SESSIONS = [20, 50, 200, 2000]
 PARTICIPANTS = [1, 30]
-MOST_CHAIN_SESSIONS = 2000
-"""In all. A chain's resamples cost more with every session."""
+SEED = 2
+"""Not the seed of the studies on which the methods' constants were chosen."""
 REJECTS, COVERS, COVERS_FROM = (0.03, 0.07), (0.92, 0.98), 50
 
 
@@ -73,9 +73,7 @@ def main() -> None:
     print("| --- " * 9 + "|")
     for case, participants, sessions in product(arguments.only, PARTICIPANTS, SESSIONS):
         simulated, fitted = CASES[case]
-        if simulated == fitted and participants * sessions > MOST_CHAIN_SESSIONS:
-            continue
-        size = {"sessions": sessions, "participants": participants}
+        size = {"sessions": sessions, "participants": participants, "seed": SEED}
         result = marterdsl.power(
             simulated, fit=fitted, studies=arguments.studies, jobs=arguments.jobs, **size
         )

@@ -17,7 +17,7 @@ from marterdsl.model.model import Edge, Model, Parameter
 MOST_SESSIONS = 1000
 """From here on the cosine-series variance is as accurate, and far cheaper."""
 MOST_STATES = 16
-SLOWEST = 0.03
+SLOWEST = 0.015
 """The floor of a rare state's mixing numbers, as a share of the common states' mean."""
 FEWEST_VISITS, LEAST_SHARE = 2.5, 0.01
 """Errors alone give an absent state about this many sessions."""
