@@ -1,5 +1,6 @@
 """One command, from its arguments to its exit status."""
 
+import errno
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -59,14 +60,21 @@ def execute(arguments: Sequence[str]) -> int:
     try:
         return _run(*parse(arguments))
     except MarterError as error:
-        _show([Code(str(error))], sys.stderr)
-        return error.exit_status
+        return _fail(error)
     except MemoryError:
-        message = MarterError("there is not enough memory", hint="try a smaller model or study")
-        _show([Code(str(message))], sys.stderr)
-        return message.exit_status
+        return _fail(MarterError("there is not enough memory", hint="try a smaller model or study"))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        hint = "free some, or set NUMBA_CACHE_DIR to a folder with room for the compiled kernels"
+        return _fail(MarterError("there is no disk space left", hint=hint))
     except SystemExit as done:  # argparse has shown the help or the version.
         return int(done.code or 0)
+
+
+def _fail(error: MarterError) -> int:
+    _show([Code(str(error))], sys.stderr)
+    return error.exit_status
 
 
 def _run(name: str, given: dict[str, Any]) -> int:

@@ -99,11 +99,11 @@ MAX_ITERATIONS = option("--max-iterations", "N", "the optimiser's limit", type=_
 BOOTSTRAP = option(
     "--bootstrap",
     "N",
-    "resamples behind p-values and intervals (0: asymptotic only)",
+    "resamples behind p-values (0: asymptotic only; default: until the verdict is clear)",
     type=_whole(0),
 )
 SEED = option("--seed", "N", "the seed of the random numbers", type=_whole(0))
-JOBS = option("--jobs", "N", "worker processes (default: every core)", type=_whole(1))
+JOBS = option("--jobs", "N", "cores to use (default: all)", type=_whole(1))
 SCHEDULER = option("--scheduler", "ADDRESS", "do the work on this Dask cluster")
 WORK = (SEED, JOBS, SCHEDULER)
 

@@ -5,6 +5,7 @@ to rest is a point of the profile, and the spring's tension is the profile's slo
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Profile:
             return bound
         # Distances from the estimate: `inner` is known to be in the interval, `outer` not.
         inner, outer, aim = 0.0, np.inf, min(abs(first_step), room)
-        last, force = replace(self.peak, x=self._loosened(self.peak.theta)), critical / aim
+        last, force = replace(self.peak, x=self._loosened), critical / aim
         for _ in range(MOST_STEPS):
             stiffness = STIFFNESS * critical / aim**2
             target = aim + force / stiffness
@@ -79,7 +80,9 @@ class Profile:
             chart=self.chart,
         )
 
-    def _loosened(self, theta: Floats) -> Floats:
-        """Just inside the bounds, where a coordinate can feel the spring."""
+    @cached_property
+    def _loosened(self) -> Floats:
+        """The peak, just inside the bounds, where a coordinate can feel the spring."""
         coordinates = self.problem.binding.coordinates
-        return coordinates.locate(coordinates.shares(theta), 0.1 / (self.problem.size + 100))
+        margin = 0.1 / (self.problem.size + 100)
+        return coordinates.locate(coordinates.shares(self.peak.theta), margin)

@@ -1,6 +1,7 @@
 """Where results and errors go, and the exit status."""
 
 import csv
+import errno
 import json
 from pathlib import Path
 
@@ -79,3 +80,12 @@ def test_check_ends_with_1_for_a_wrong_spec(call):
     Path("bad.marter").write_text("states {")
     status, out, _ = call("check te bad.marter --json")
     assert (status, json.loads(out)["diagnostics"][0]["line"]) == (1, 1)
+
+
+def test_a_full_disk_is_named(call, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("marterdsl.api.fit.Job", fail)
+    status, _, err = call("fit intrans2 data.csv")
+    assert (status, err.splitlines()[0]) == (1, "error: there is no disk space left")

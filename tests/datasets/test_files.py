@@ -211,3 +211,15 @@ def test_a_missing_file_or_a_folder(read):
 def test_limits(read, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 1)
     assert "limit" in read.refusal(CLEAN, by="participant")
+
+
+def test_a_sheet_that_is_only_a_chart_is_passed_over_in_silence(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet, chart = book.add_worksheet("Data"), book.add_chart({"type": "line"})
+        for row, cells in enumerate(CELLS):
+            sheet.write_row(row, 0, cells)
+        chart.add_series({"values": "=Data!$B$2:$B$3"})
+        book.add_chartsheet().set_chart(chart)
+    line = [sys.executable, "-m", "marterdsl", "data", tmp_path / "a.xlsx"]
+    done = subprocess.run(line, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
