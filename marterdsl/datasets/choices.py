@@ -1,7 +1,6 @@
 """Matching the choices that the data hold with those that the spec or the user asked for."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import permutations
@@ -9,7 +8,7 @@ from itertools import permutations
 import polars as pl
 
 from marterdsl.datasets.table import Table
-from marterdsl.datasets.values import naturally_sorted
+from marterdsl.datasets.values import naturally_sorted, plainly_spelt
 from marterdsl.diagnostics import DataError, Span, UsageError, did_you_mean
 from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.wording import counted, listed
@@ -142,15 +141,16 @@ def _spelt_pairs(names: Sequence[str]) -> dict[str, tuple[str, str]]:
 def _verify_spelling(table: Table, held: Sequence[Choice], wanted: Sequence[Choice] | None) -> None:
     """a and A may be two stimuli, or one typed carelessly. A choice between them settles it."""
 
-    def plain(name: str) -> str:
-        return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-
     asked = {*stimuli_of(wanted or ()), *(choice.name for choice in wanted or ())}
-    opposed = {plain(c.first) for c in held if c.first and plain(c.first) == plain(str(c.second))}
-    at_stake = set(map(plain, asked))
+    opposed = {
+        plainly_spelt(c.first)
+        for c in held
+        if c.first and plainly_spelt(c.first) == plainly_spelt(str(c.second))
+    }
+    at_stake = set(map(plainly_spelt, asked))
     seen: dict[str, str] = {}
     for name in stimuli_of(held) or [choice.name for choice in held]:
-        twin = seen.setdefault(key := plain(name), name)
+        twin = seen.setdefault(key := plainly_spelt(name), name)
         settled = key in opposed or {twin, name} <= asked or (asked and key not in at_stake)
         if twin != name and not settled:
             hint = "spell them alike if they are the same; if not, name the choices with --choices"

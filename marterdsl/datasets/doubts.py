@@ -1,6 +1,7 @@
 """Readings that follow the rules but may not be what the user meant: refused, or said aloud."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,8 +9,9 @@ from marterdsl.datasets.assemble import Assembled, Needs
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.datasets.keys import Key, combined, count_repeats, first_varying, grouped
 from marterdsl.datasets.repeats import assignment, is_wordy
-from marterdsl.datasets.roles import squashed
+from marterdsl.datasets.roles import TRUE_STATE, squashed
 from marterdsl.datasets.table import Table
+from marterdsl.datasets.values import plainly_spelt
 from marterdsl.diagnostics import DataError
 from marterdsl.wording import argument, counted, listed
 
@@ -18,6 +20,7 @@ _PERSON = re.compile(
     r"id|(participant|subj(?!ective)|person|respondent|observer|listener).*|(user|sona|s|p)id|vp|vpn"
 )
 _SMALL_TABLE = 4096
+_MOST_COMPARED = 1000
 
 
 def verify_participants(table: Table) -> None:
@@ -62,7 +65,7 @@ def verify_sessions(assembled: Assembled) -> None:
     listing = (np.diff(key.codes) > 0).all() or len(dataset) % 2 ** flat.shape[1] == 0
     if count_repeats(key) or not listing or len(dataset) < 4 * person.size:
         return
-    for column in (table[key] for key in table.others() if key != "true_state"):
+    for column in (table[key] for key in table.others() if key != TRUE_STATE):
         if not column.is_text and len(column) > 1 and not (np.diff(column.codes) == 1).all():
             message = f"each pattern is listed once, so {column.name} may say how often it occurred"
             hint = (
@@ -88,7 +91,7 @@ def note_assumptions(assembled: Assembled, needs: Needs) -> None:
     if (
         participant is None
         and "session" not in table.roles
-        and set(table.others()) - {"true_state"}
+        and set(table.others()) - {TRUE_STATE}
         and assembled.dataset.weight is None
     ):
         notes.append("There is no participant column, so the data are taken as one person's.")
@@ -99,6 +102,24 @@ def note_assumptions(assembled: Assembled, needs: Needs) -> None:
         if (twins := participant.text.filter(alike.is_duplicated())).len():
             notes.append(f"These participants are taken as different people: {listed(twins)}.")
     _note_pooled(assembled, needs)
+
+
+def note_near_twins(table: Table, keys: Iterable[str]) -> None:
+    """Values that sort rows into conditions, and may be one condition typed in two ways."""
+    for key in dict.fromkeys(keys):
+        column = table[key]
+        if column.is_text and len(column) <= _MOST_COMPARED and key not in table.roles.values():
+            spellings: dict[object, list[str]] = {}
+            for text in column.texts:
+                spellings.setdefault(_meaning(text), []).append(text)
+            if twins := [text for alike in spellings.values() if alike[1:] for text in alike]:
+                note = f"These values of {column.name} are taken as different: {listed(twins)}."
+                table.notes.append(note)
+
+
+def _meaning(text: str) -> object:
+    plain = plainly_spelt(text)
+    return float(plain) if re.fullmatch(r"-?[0-9]*\.?[0-9]+", plain) else plain
 
 
 def _note_pooled(assembled: Assembled, needs: Needs) -> None:

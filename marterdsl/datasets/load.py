@@ -17,6 +17,7 @@ from marterdsl.datasets.choices import OtherChoices, in_natural_order, label
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.datasets.groups import Group
 from marterdsl.datasets.options import DataOptions, DataSource, Source
+from marterdsl.datasets.roles import TRUE_STATE
 from marterdsl.datasets.rows import data_rows, selected_rows
 from marterdsl.datasets.sources import sources_of
 from marterdsl.datasets.table import Table
@@ -111,6 +112,7 @@ def _load(
     filters = [table.require(name, "--where") for name, _ in options.where]
     table.read([*table.roles.values(), *needs.by, *needs.columns.values(), *filters])
     table, rows = data_rows(table)
+    doubts.note_near_twins(table, [*filters, *needs.by, *needs.keep])
     table = selected_rows(table)
     doubts.verify_participants(table)
     doubts.verify_sides(table)
@@ -146,13 +148,13 @@ def _needs(
     kept = {name: key for name, key in found.items() if key}
     # If a model's column is absent, the data set needs the others to suggest one.
     everything = all_columns or len(kept) < len(found)
-    others = [key for key in table.others() if key != "true_state"]
+    others = [key for key in table.others() if key != TRUE_STATE]
     # A column called time may turn out to hold something else.
     if table.roles.get("time") not in (None, table.roles.get("session")):
         others.append(table.roles["time"])
     carried = [k for k in others if everything or len(set(table.samples.get(k, ()))) <= _FEW_VALUES]
     carried += [key for key in by if key in others]
-    spare = [key for key in kept.values() if key in (*others, "true_state")]
+    spare = [key for key in kept.values() if key in (*others, TRUE_STATE)]
     return Needs(choices, by, spare, {key: key for key in carried} | kept, timed)
 
 

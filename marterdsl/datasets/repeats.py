@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from marterdsl.datasets.keys import Key, combined, count_repeats, grouped
-from marterdsl.datasets.roles import squashed
+from marterdsl.datasets.roles import TRUE_STATE, squashed
 from marterdsl.datasets.table import Table
 from marterdsl.datasets.values import Values
 from marterdsl.diagnostics import DataError
@@ -50,7 +50,7 @@ def repeated_rows(table: Table, parts: Mapping[str, Key], what: str) -> DataErro
     if (repeats := count_repeats(key)) > 1:
         message += f" ({counted(repeats, 'row')} repeat an earlier one)"
     spare = [*table.others(), *(table.roles[r] for r in ("time", "trial") if r in table.roles)]
-    spare = [column for column in spare if column not in ("true_state", table.roles.get("session"))]
+    spare = [column for column in spare if column not in (TRUE_STATE, table.roles.get("session"))]
     table.read(spare)
     if mended := _options_that_mend(table, dict(parts), spare):
         return table.error(message, row, mended)

@@ -18,6 +18,8 @@ _OTHER_NAMES = {
 }
 _SPELLINGS = {role: [role.replace("_", ""), *_OTHER_NAMES.get(role, "").split()] for role in ROLES}
 _REPLICATE = re.compile(r"(?:replicate|replication|repetition|rep)0*([0-9]{1,4})")
+TRUE_STATE = "true_state"
+"""The column that `run` adds, and that no analysis reads unless a spec or an option names it."""
 _KEYS = ("participant", "session", "time")
 
 

@@ -15,7 +15,7 @@ from marterdsl.datasets import crosstab
 from marterdsl.datasets.encoding import encode
 from marterdsl.datasets.header import Header, find_header
 from marterdsl.datasets.options import DataOptions, Source
-from marterdsl.datasets.roles import Layout, position_of
+from marterdsl.datasets.roles import TRUE_STATE, Layout, position_of, squashed
 from marterdsl.datasets.sheets import Body
 from marterdsl.datasets.sources import readings_of
 from marterdsl.datasets.values import Values, marked_in_all
@@ -241,5 +241,7 @@ class Table:
 
 
 def _key(name: str) -> str:
-    """Polars would take a name such as ^x$ or * for a pattern."""
+    if squashed(name) == squashed(TRUE_STATE):
+        return TRUE_STATE
+    # Polars would take a name such as ^x$ or * for a pattern.
     return name.lower() if name[0] not in "^*" else f"_{name.lower()}"

@@ -3,6 +3,7 @@
 Whatever is asked of a column is asked once of each value, and reaches the rows by look-up.
 """
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -90,6 +91,11 @@ def marked_in_all(marks: Sequence[tuple[Values, Bools]]) -> Bools | None:
         return None
     rows: Bools = np.logical_and.reduce([column.spread(mark) for column, mark in marks])
     return rows
+
+
+def plainly_spelt(text: str) -> str:
+    """Without what careless typing changes: letter case, wide letters and a final full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
 
 
 def narrow(size: int) -> type[np.signedinteger[Any]]:

@@ -12,7 +12,7 @@ from marterdsl.arrays import Ints
 from marterdsl.datasets.cells import spreadsheet_safe
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.datasets.groups import Group
-from marterdsl.datasets.roles import role_of
+from marterdsl.datasets.roles import TRUE_STATE, role_of
 from marterdsl.diagnostics import UsageError
 
 _WORKSHEET_ROWS = 1_048_575
@@ -26,9 +26,7 @@ def write_sessions(
     """The sessions layout, or pattern counts if rows have weights. `suffix` may be a whole path."""
     frame = _patterns_frame(dataset)
     if true_states is not None:
-        frame = frame.with_columns(
-            _texts(true_states.levels, true_states.codes).alias("true_state")
-        )
+        frame = frame.with_columns(_texts(true_states.levels, true_states.codes).alias(TRUE_STATE))
     return encoded(frame, suffix)
 
 

@@ -73,7 +73,8 @@ def load(path: str | Path) -> Document:
         cause = error.message if len(error.message) < 200 else f"wrong {error.validator}"
         raise DataError(f"this is not a valid {format}: at {error.json_path}, {cause}", place)
     try:
-        return msgspec.convert(content, document_type(format))
+        # The schema has passed, so this is lax only about whole numbers written as 2.0.
+        return msgspec.convert(content, document_type(format), strict=False)
     except msgspec.ValidationError as mismatch:
         raise DataError(f"this is not a valid {format}: {mismatch}", place) from None
 

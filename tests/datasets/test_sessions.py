@@ -262,3 +262,18 @@ def test_a_column_of_many_fractions(read, last):
     ).column("dose")
     expected = [float(d) if d not in ("NA", "") else float("nan") for d in doses]
     assert_allclose(dose.numbers[dose.codes], expected, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("pair", [("PRE", "pre"), ("pre", "pre."), ("2.5", "2.50")])
+@pytest.mark.parametrize("use", [{"by": "phase"}, {"keep": ["phase"]}, {"where": "phase={}"}])
+def test_a_condition_typed_in_two_ways_is_named(read, pair, use):
+    text = "session,phase,replicate1\n1,{},11\n2,{},12\n3,post,22\n".format(*pair)
+    options = {"where": use["where"].format(pair[0])} if "where" in use else use
+    note = "These values of phase are taken as different: {}, {}.".format(*pair)
+    assert note in read.notes(text, **options)
+    assert "different" not in read.notes(text)
+
+
+def test_the_true_state_is_passed_over_however_its_header_is_spelt(read):
+    loaded = read.load("True State,replicate1\n11,11\n22,12\n", all_columns=True)
+    assert (loaded.groups[0].dataset.columns, loaded.reading.notes) == ({}, [])

@@ -112,3 +112,9 @@ def test_a_document_redirected_by_a_windows_shell_loads(encoding, results, tmp_p
     result = results["marter-bayes/1"]
     (tmp_path / "x.json").write_text(result.to_json(), encoding=encoding)
     assert marterdsl.load(tmp_path / "x.json") == result
+
+
+def test_whole_numbers_that_another_program_rewrote_as_decimals_load(results, tmp_path):
+    result = results["marter-fit/1"]
+    (tmp_path / "x.json").write_text(json.dumps(json.loads(result.to_json(), parse_int=float)))
+    assert marterdsl.load(tmp_path / "x.json").to_json() == result.to_json()
