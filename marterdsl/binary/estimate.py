@@ -8,10 +8,11 @@ import numpy as np
 from marterdsl.arrays import Floats, Ints
 from marterdsl.binary.binomial import expected_counts
 from marterdsl.binary.intervals import geometry_at, profile_interval, widening
+from marterdsl.binary.layout import choice_labels
 from marterdsl.binary.maximum import BinaryOptimum, maximize
 from marterdsl.binary.significance import likelihood_ratio_tests
 from marterdsl.binary.solver import solver_of
-from marterdsl.binary.space import choice_labels, space_of
+from marterdsl.binary.space import space_of
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.model.graph import GraphBuilder, Op, Reference
 from marterdsl.model.model import Model, Parameter, Quantity, Rule

@@ -9,9 +9,9 @@ from scipy.linalg import null_space
 from scipy.optimize import brentq
 
 from marterdsl.arrays import Bools, Floats, Ints
+from marterdsl.binary.layout import Layout
 from marterdsl.binary.slack import slopes, sorted_atoms
 from marterdsl.binary.solver import Solution, Solver
-from marterdsl.binary.space import Layout
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.dependence import Widening, blocks_of, widen, without_blocks
 

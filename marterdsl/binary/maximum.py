@@ -9,8 +9,9 @@ import numpy as np
 from marterdsl.arrays import Floats, Ints
 from marterdsl.binary.binomial import log_likelihood
 from marterdsl.binary.intervals import geometry_at
+from marterdsl.binary.layout import choice_labels
 from marterdsl.binary.solver import Solution, solver_of
-from marterdsl.binary.space import Space, choice_labels, space_of
+from marterdsl.binary.space import Space, space_of
 from marterdsl.diagnostics import DataError
 from marterdsl.model.model import Model
 

@@ -4,13 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
-from itertools import combinations, permutations
+from itertools import permutations
 from math import factorial, perm
-from typing import Literal, TypeVar
+from typing import Literal
 
-import numpy as np
-
-from marterdsl.arrays import Floats, Ints
 from marterdsl.binary import hulls
 from marterdsl.binary.formula import (
     FALSE,
@@ -24,6 +21,7 @@ from marterdsl.binary.formula import (
     solve,
     two_sided,
 )
+from marterdsl.binary.layout import Layout, layout_of
 from marterdsl.binary.translate import Translator
 from marterdsl.diagnostics import Span, SpecError
 from marterdsl.model.graph import GraphBuilder, Node, Op
@@ -33,42 +31,8 @@ MOST_BINDINGS = 7000
 """Of one `for` rule: triples of 20 stimuli."""
 FEWER_STIMULI = "analyse fewer stimuli at a time, with --choices or --each triple"
 
-Counts = TypeVar("Counts", Ints, Floats)
 Purpose = Literal["draw", "integrate", "estimate"]
 """Declared parameters take their values, must be pinned, or are variables."""
-
-
-@dataclass(frozen=True)
-class Layout:
-    """The variables: each pair or problem of the design, the pairs it omits, the parameters."""
-
-    names: tuple[str, ...]
-    pairs: Mapping[tuple[str, str], int]
-    """In one orientation only."""
-    chances: int
-    """The number of variables that are probabilities of a choice."""
-    choices: tuple[Affine, ...]
-    """The chance of response 1 in each of the model's choices: a variable or its complement."""
-
-    def chance(self, first: str, second: str) -> Affine:
-        if first == second:
-            return Affine((), Fraction(1, 2))
-        if (first, second) in self.pairs:
-            return Affine.of(self.pairs[first, second])
-        return Affine.of(self.pairs[second, first]).complement()
-
-    def by_variable(self, counts: Counts) -> Counts:
-        """From `[..., choice, response]` to `[..., variable, response]`."""
-        gathered = np.zeros((*counts.shape[:-2], len(self.names), 2), counts.dtype)
-        for choice, form in enumerate(self.choices):
-            variable, sign = form.terms[0]
-            gathered[..., variable, :] += counts[..., choice, :: int(sign)]
-        return gathered
-
-    def by_choice(self, values: Floats) -> Floats:
-        """From `[..., variable]` to `[..., choice]`."""
-        picked = values[..., [form.terms[0][0] for form in self.choices]]
-        return np.where([bool(form.offset) for form in self.choices], 1 - picked, picked)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,25 +68,17 @@ class Space:
         )
 
 
-def choice_labels(model: Model) -> list[str]:
-    """P(A, B) for each choice; one that has no stimuli, or repeats a pair, goes by its name."""
-    labels: list[str] = []
-    for choice in model.choices:
-        label = f"P({choice.first}, {choice.second})"
-        labels.append(label if choice.first and label not in labels else f"P({choice.name})")
-    return labels
-
-
 @lru_cache(maxsize=32)
 def space_of(model: Model, purpose: Purpose) -> Space:
     """Pins are found by their meaning, and put into the rules until no more appear."""
     model = _constraints_as_rules(model)
-    layout = _layout(model)
+    layout = layout_of(model, _region(model).stimuli)
     known = _parameter_values(model, purpose, layout)
     while True:
         formula = _Writer(model, purpose, layout, known).formula()
         space = Space(model, purpose, layout, formula, known)
-        box = [Row(f) for v in range(layout.chances) for f in (Affine.of(v), _rest(v))]
+        chances = map(Affine.of, range(layout.chances))
+        box = [Row(form) for chance in chances for form in (chance, chance.complement())]
         equations = two_sided([*conjuncts(formula), *box])
         solved = solve(atom.form for atom in equations if isinstance(atom, Row))
         if formula == FALSE or solved is None:
@@ -144,36 +100,9 @@ def _constraints_as_rules(model: Model) -> Model:
     return replace(model, graph=builder.freeze(), region=region, constraints=())
 
 
-def _rest(variable: int) -> Affine:
-    return Affine.of(variable).complement()
-
-
 def _region(model: Model) -> Region:
     assert model.region is not None
     return model.region
-
-
-def _layout(model: Model) -> Layout:
-    names: list[str] = []
-    pairs: dict[tuple[str, str], int] = {}
-    choices = []
-    for choice, label in zip(model.choices, choice_labels(model), strict=True):
-        pair = (choice.first, choice.second) if choice.first and choice.second else None
-        if pair and pair[::-1] in pairs:
-            choices.append(_rest(pairs[pair[1], pair[0]]))
-        elif pair and pair in pairs:
-            choices.append(Affine.of(pairs[pair]))
-        else:
-            if pair:
-                pairs[pair] = len(names)
-            choices.append(Affine.of(len(names)))
-            names.append(label)
-    for first, second in combinations(_region(model).stimuli, 2):
-        if (first, second) not in pairs and (second, first) not in pairs:
-            pairs[first, second] = len(names)
-            names.append(f"P({first}, {second})")
-    parameters = [parameter.name for parameter in model.parameters]
-    return Layout((*names, *parameters), pairs, len(names), tuple(choices))
 
 
 def _parameter_values(model: Model, purpose: Purpose, layout: Layout) -> dict[int, Affine]:

@@ -11,8 +11,9 @@ from marterdsl.arrays import Ints
 from marterdsl.binary.classify import classify, tally
 from marterdsl.binary.components import components_of
 from marterdsl.binary.factors import Posterior, posterior_of, volume_of
+from marterdsl.binary.layout import choice_labels
 from marterdsl.binary.mass import Mass
-from marterdsl.binary.space import choice_labels, space_of
+from marterdsl.binary.space import space_of
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.diagnostics import DataError
 from marterdsl.model.model import Model

@@ -73,19 +73,7 @@ class _Bounds:
                 else (demand.node, None)
             )
             if opposite in found:
-                other = found[opposite]
-                text = (
-                    other.text
-                    if other.equality
-                    else demand.text
-                    if demand.equality
-                    else f"{other.text} and {demand.text}"
-                )
-                found[opposite] = demand._replace(
-                    equality=True,
-                    text=text,
-                    subject=demand.subject and other.subject and demand.subject,
-                )
+                found[opposite] = _as_equality(found[opposite], demand)
             elif key not in found or demand.equality > found[key].equality:
                 found[key] = demand
         return list(found.values())
@@ -176,6 +164,13 @@ class _Bounds:
         if demand.subject is None or demand.text == bound:
             return demand
         return demand._replace(text=f"{bound} ({demand.text})")
+
+
+def _as_equality(earlier: Demand, later: Demand) -> Demand:
+    """Of two demands that face each other. It counts as written if either was."""
+    equalities = [demand.text for demand in (earlier, later) if demand.equality]
+    text = equalities[0] if equalities else f"{earlier.text} and {later.text}"
+    return later._replace(equality=True, text=text, subject=earlier.subject and later.subject)
 
 
 def _key(form: Linear, sign: int) -> tuple[frozenset[tuple[int, Number]], Number]:

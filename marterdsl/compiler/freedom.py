@@ -33,10 +33,8 @@ def is_identity(work: Workspace, demand: Demand) -> bool:
         return False
     op, sides, _ = algebra.nodes[demand.node]
     sides = sides if op is Op.SUBTRACT else (demand.node, algebra.zero)
-    system, rng = (
-        System(work, [demand._replace(node=side) for side in sides]),
-        np.random.default_rng(0),
-    )
+    system = System(work, [demand._replace(node=side) for side in sides])
+    rng = np.random.default_rng(0)
     left, right = system.values(np.array([system.draw(rng) for _ in range(3)])).T
     return bool(np.isclose(left, right, rtol=1e-11, atol=0).all())
 
@@ -127,11 +125,8 @@ def _forced(system: System, point: Floats, rng: np.random.Generator) -> list[Flo
     def has_room(which: Ints) -> bool:
         room = np.zeros(len(slack))
         room[which] = _NEARLY
-        system.lower, system.upper, system.margin = (
-            lower + room[:n],
-            upper - room[n : 2 * n],
-            room[2 * n :],
-        )
+        system.lower, system.upper = lower + room[:n], upper - room[n : 2 * n]
+        system.margin = room[2 * n :]
         found, stuck = _project(system, system.draw(rng))
         met = not stuck or np.abs(system.misses(found[None])).max() < 1e-3 * _NEARLY
         system.lower, system.upper = lower, upper

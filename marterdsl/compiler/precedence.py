@@ -37,10 +37,8 @@ def winners(
             earlier, later = claims[min(rival, at)].entry, claims[max(rival, at)].entry
             shared = describe(int(cells[mine[held == rival][0]]))
             if len(rivals) == 1:
-                message, hint = (
-                    f"{shared} is given twice",
-                    f"remove this or the entry at {earlier.span}",
-                )
+                message = f"{shared} is given twice"
+                hint = f"remove this or the entry at {earlier.span}"
             else:
                 message = f"this entry and the one at {earlier.span} overlap on {shared}"
                 hint = "narrow one of them: an entry wins only over one that covers strictly more"

@@ -74,10 +74,8 @@ class _Concrete(Scope):
 
 def plain_demands(work: Workspace, constraints: Sequence[Tree]) -> list[Demand]:
     """The equalities and inequalities that the region plainly holds, to count its dimensions."""
-    shared, work.definitions = (
-        work.definitions,
-        Definitions(work.spec.derived, lambda: _Concrete(work)),
-    )
+    shared = work.definitions
+    work.definitions = Definitions(work.spec.derived, lambda: _Concrete(work))
     entries = [(list[str](), tree) for tree in constraints]
     entries += [
         ([n.word for v in rule.every("variables") for n in v.parts], rule.parts[-1])

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
+from marterdsl.arrays import Bools, Floats, Ints
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.fitting.optimum import feasible
 from marterdsl.fitting.starts import Starts
-from marterdsl.fitting.table import Criterion, Outcomes, Table
+from marterdsl.fitting.table import MOST_OUTCOMES, Criterion, Outcomes, Table
 from marterdsl.inference.frame import null_space
 from marterdsl.inference.parts import Part, parts_of, pooled, reframed
 from marterdsl.kernels.walk import FRESH
@@ -39,7 +39,7 @@ class Blind:
     basis: Floats
     scales: Floats
 
-    def hides(self, gradients: Floats) -> np.typing.NDArray[np.bool_]:
+    def hides(self, gradients: Floats) -> Bools:
         """[quantity], from [quantity, column]."""
         scaled = gradients / self.scales
         lengths = np.linalg.norm(scaled, axis=1)
@@ -47,34 +47,22 @@ class Blind:
 
 
 class Identification:
+    """`rank` of the model's `n_parameters` can be identified. `generic` has the `parts` again, at
+    a point with no special structure."""
+
     def __init__(self, estimation: Estimation) -> None:
         self.parts = parts = parts_of(estimation, estimation.theta)
         self.examined = max(len(part.frame) for part in parts) <= MOST_DIRECTIONS
         if not self.examined:
             self.n_parameters = self.rank = sum(len(part.frame) for part in parts)
             return
-        rng, whole = np.random.default_rng(0), estimation.binding
-        x = feasible(estimation.problem, Starts(whole).random(rng), equalities=True)
-        theta = whole.coordinates.parameters(x)
-        if len(parts) == 1:
-            generic = parts_of(estimation, theta)
-        else:
-            generic = reframed([part.problem for part in parts], whole, theta)
-        self.generic = generic
+        rng, shared = np.random.default_rng(0), parts[0].n_shared
+        self.generic = generic = _at_a_random_point(estimation, parts, rng)
         self._probes = [_probe(part, estimation.method.criterion, rng) for part in generic]
         scores = [probe.scores(part) for probe, part in zip(self._probes, generic, strict=True)]
-        shared = parts[0].n_shared
         self._scales = _scales(scores, shared)
-        unseen = self._null_spaces(generic, scores, EXACT)
-        # Each part's null space counts the shared blind directions again.
-        repeated = (
-            np.linalg.matrix_rank(unseen[0][:shared], 1e-6) if shared and unseen[0].size else 0
-        )
-        blind = sum(basis.shape[1] for basis in unseen) - int(repeated) * (len(parts) - 1)
-        ties = generic[0].frame.equalities()
-        self.n_parameters = shared + sum(part.width - shared for part in parts)
-        self.n_parameters -= ties.shape[1] - null_space(ties, 1e-7).shape[1]
-        self.rank = self.n_parameters - blind
+        self.n_parameters = _dimensions(generic)
+        self.rank = self.n_parameters - _count(self._null_spaces(generic, scores, EXACT), shared)
 
     def at_estimate(self) -> list[Blind]:
         """Where the design itself is blind, a bound that the estimate rests on is no help."""
@@ -93,6 +81,30 @@ class Identification:
             for part, rows, scales in zip(parts, scores, self._scales, strict=True)
         ]
         return [null_space(root, zero) for root in pooled(roots, parts[0].n_shared)]
+
+
+def _at_a_random_point(
+    estimation: Estimation, parts: list[Part], rng: np.random.Generator
+) -> list[Part]:
+    whole = estimation.binding
+    x = feasible(estimation.problem, Starts(whole).random(rng), equalities=True)
+    theta = whole.coordinates.parameters(x)
+    if len(parts) == 1:
+        return parts_of(estimation, theta)
+    return reframed([part.problem for part in parts], whole, theta)
+
+
+def _dimensions(parts: list[Part]) -> int:
+    """The directions of all parts, less those that equalities take away."""
+    shared, ties = parts[0].n_shared, parts[0].frame.equalities()
+    tied = int(ties.shape[1] - null_space(ties, 1e-7).shape[1])
+    return shared + sum(part.width - shared for part in parts) - tied
+
+
+def _count(unseen: list[Floats], shared: int) -> int:
+    """The directions in the parts' null spaces, each of which holds the shared ones again."""
+    common = np.linalg.matrix_rank(unseen[0][:shared], 1e-6) if shared and unseen[0].size else 0
+    return int(sum(basis.shape[1] for basis in unseen) - common * (len(unseen) - 1))
 
 
 @dataclass(frozen=True)
@@ -147,9 +159,7 @@ def _unit_rows(rows: Floats) -> Floats:
 
 def _probe(part: Part, criterion: Criterion, rng: np.random.Generator) -> _Probe:
     binding, theta = part.frame.binding, part.frame.theta
-    tabulated = (
-        Outcomes.of([binding]) if criterion.partitioned else Outcomes.of([binding], MOST_TABULATED)
-    )
+    tabulated = Outcomes.of([binding], MOST_OUTCOMES if criterion.partitioned else MOST_TABULATED)
     if tabulated is None:
         rows, _ = binding.draw(theta, _sample(part, rng), rng)
         problem = Problem.of(binding, rows)
@@ -185,8 +195,6 @@ def _sample(part: Part, rng: np.random.Generator) -> Rows:
     sample = rows.stretches(np.maximum(chosen - length // 2, opening), length)
     if rows.weights is None:
         return sample
-    return Rows(
-        sample.responses.repeat(2, 0),
-        sample.contexts.repeat(2),
-        np.stack([sample.gaps, 0 * sample.gaps], 1).ravel(),
-    )
+    # A count stands for many responses in one state, so each is given twice with no step between.
+    gaps = np.stack([sample.gaps, np.zeros_like(sample.gaps)], axis=1).ravel()
+    return Rows(sample.responses.repeat(2, 0), sample.contexts.repeat(2), gaps)

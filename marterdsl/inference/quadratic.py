@@ -25,13 +25,7 @@ def quadratic_steps(
     steps = np.where(halves >= rooms, rooms, np.fmin(wilson, 2 * halves))
     if len(curvature.exits):
         pulls = sides[:, None] * (gradients @ curvature.exits.T)[:, None]
-        shifts = (
-            np.where(
-                pulls > 1e-12 * np.linalg.norm(gradients, axis=1)[:, None, None],
-                curvature.reach(critical),
-                0.0,
-            )
-            * pulls
-        )
+        moved = pulls > 1e-12 * np.linalg.norm(gradients, axis=1)[:, None, None]
+        shifts = np.where(moved, curvature.reach(critical), 0.0) * pulls
         steps = np.maximum(steps, shifts.max(axis=2))
     return np.asarray(np.minimum(steps, rooms))

@@ -120,9 +120,7 @@ def _ranges(binding: Binding) -> dict[int, tuple[float, float]]:
     moves = (0.0, math.inf if binding.process.kind == "rates" else 1.0)
     by_kind = {"declared": _ANY, "derived": _ANY, "error": (0.0, 0.5), "move": moves, "stay": moves}
     for entry in binding.reported:
-        known, own = (
-            ranges.get(slots[entry.name], _ANY),
-            by_kind.get(entry.quantity.kind, (0.0, 1.0)),
-        )
+        known = ranges.get(slots[entry.name], _ANY)
+        own = by_kind.get(entry.quantity.kind, (0.0, 1.0))
         ranges[slots[entry.name]] = max(known[0], own[0]), min(known[1], own[1])
     return ranges

@@ -12,8 +12,9 @@ from marterdsl.kernels.objective import Penalties
 from marterdsl.kernels.steps import make_steps
 from marterdsl.kernels.tape import run_backward, run_forward
 from marterdsl.kernels.walk import Walk, draw
-from marterdsl.likelihood import geometry, schedule, stepping
+from marterdsl.likelihood import schedule, simplexes, stepping
 from marterdsl.likelihood.contexts import Contexts
+from marterdsl.likelihood.coordinates import Coordinates
 from marterdsl.likelihood.events import Events
 from marterdsl.likelihood.expansion import Expansion
 from marterdsl.likelihood.rows import Rows
@@ -22,6 +23,8 @@ from marterdsl.model.graph import GraphBuilder, Op
 from marterdsl.model.model import Constraint, Model, Parameter, Process, Quantity
 from marterdsl.wording import indexed
 
+START, STEP, ERRORS = range(3)
+"""The columns of `Binding.versions`."""
 MOST_COVARIATE_VALUES = 12
 """A quantity that varies with a covariate is reported for each value only up to this many."""
 
@@ -54,16 +57,14 @@ class Binding:
         builder = GraphBuilder(model.graph)
         self.events = Events(model, design, builder)
         start = (builder.constant(1),) if process.clock == "trial" else process.start
-        plan = geometry.plan(model, builder)
+        plan = simplexes.plan(model, builder)
         roots = [*np.unique(self.events.nodes).tolist(), *start, *process.start]
         roots += [edge.node for edge in process.edges]
         roots += [constraint.node for constraint in (*model.constraints, *plan.remaining)]
         roots += [*(process.long_run or ()), *(quantity.node for quantity in model.quantities)]
         self.expansion = Expansion(builder.freeze(), model.parameters, roots, self.contexts)
         self.tape = self.expansion.tape
-        self.coordinates = geometry.Coordinates(
-            plan, self.expansion, parameter_units(model, self.expansion)
-        )
+        self.coordinates = Coordinates(plan, self.expansion, parameter_units(model, self.expansion))
         self.constraints, self.penalties = self.enforcing(plan.remaining)
 
         self.n_states = len(start)

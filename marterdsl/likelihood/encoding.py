@@ -1,6 +1,7 @@
 """Responses as weighted sequences of epochs, an epoch being the responses that share a state."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from marterdsl.diagnostics import DataError
 from marterdsl.kernels.emission import Emission
 from marterdsl.kernels.forward_backward import Sequences
 from marterdsl.kernels.walk import FRESH
-from marterdsl.likelihood.binding import Binding
+from marterdsl.likelihood.binding import ERRORS, START, STEP, Binding
 from marterdsl.likelihood.rows import Rows
 
 MOST_CELLS = 400_000_000
@@ -27,69 +28,81 @@ class Encoding:
     """[sequence]."""
 
 
-def encode(binding: Binding, rows: Rows) -> Encoding:
-    responses, contexts, gaps = rows.responses, rows.contexts, rows.gaps
-    fresh = np.flatnonzero(gaps == FRESH) if gaps.max() > FRESH else slice(None)
-    starts = _version(binding, contexts[fresh], 0)
-    counted = None if rows.weights is None else rows.weights[fresh]
-    if binding.within:
-        replicates = responses.shape[1]
-        responses, contexts = (
-            responses.reshape(-1, 1, responses.shape[2]),
-            contexts.repeat(replicates),
-        )
-        gaps = np.ones((len(gaps), replicates), np.int32)
-        gaps[:, 0] = rows.gaps
-        gaps = gaps.ravel()
-    symbols, terms = _symbols(binding, responses, _version(binding, contexts, 2))
-    tables = _version(binding, contexts, 1)
-    n_symbols = int(symbols.max()) + 1
+Terms = tuple[Ints, Ints, Ints]
+"""The symbol, event and count of each term, sorted by symbol."""
 
+
+class _Epochs(NamedTuple):
+    """The fields of `Sequences` that follow from the responses."""
+
+    first: Ints
+    starts: Ints
+    symbols: Ints
+    tables: Ints
+
+
+def encode(binding: Binding, rows: Rows) -> Encoding:
+    fresh = slice(None) if rows.independent else np.flatnonzero(rows.gaps == FRESH)
+    starts = _version(binding, rows.contexts[fresh], START)
+    counted = None if rows.weights is None else rows.weights[fresh]
+    items = _by_replicate(rows) if binding.within else rows
+    symbols, terms = _symbols(binding, items.responses, _version(binding, items.contexts, ERRORS))
+    tables, n_symbols = _version(binding, items.contexts, STEP), int(symbols.max()) + 1
     opened: Ints
     if binding.process.clock == "participant":
-        terms = _pooled(terms, symbols, np.cumsum(gaps == FRESH) - 1, rows.weights)
-        n_symbols, counted = len(starts), None
-        symbols, tables = np.arange(n_symbols), np.zeros(n_symbols, np.int32)
-        first, opened = np.arange(n_symbols + 1), np.arange(n_symbols)
-    elif gaps.max() == FRESH:
+        terms = _pooled(terms, symbols, np.cumsum(items.gaps == FRESH) - 1, rows.weights)
+        n_symbols, counted, opened = len(starts), None, np.arange(len(starts))
+        epochs = _Epochs(np.arange(n_symbols + 1), starts, opened, np.zeros(n_symbols, np.int32))
+    elif items.independent:
         keys = [(starts, len(binding.start_slots)), (symbols, n_symbols)]
-        opened, examples = distinct(len(gaps), keys)
-        starts, symbols, tables = starts[examples], symbols[examples], tables[examples]
-        first = np.arange(len(examples) + 1)
+        opened, kept = distinct(len(symbols), keys)
+        epochs = _Epochs(np.arange(len(kept) + 1), starts[kept], symbols[kept], tables[kept])
     else:
-        first, opened = np.append(np.flatnonzero(gaps == FRESH), len(gaps)), np.arange(len(starts))
-        if gaps.max() > 1:
-            # A skipped session is an epoch with no responses: the last symbol, which has no terms.
-            ends = np.cumsum(np.abs(gaps))
-            first = np.concatenate([[0], ends])[first]
-            seen, symbols = symbols, np.full(ends[-1], n_symbols, np.int32)
-            symbols[ends - 1], tables = seen, tables.repeat(np.abs(gaps))
-            n_symbols += 1
+        first = np.append(np.flatnonzero(items.gaps == FRESH), len(symbols))
+        epochs, opened = _Epochs(first, starts, symbols, tables), np.arange(len(starts))
+        if items.gaps.max() > 1:
+            epochs, n_symbols = _with_skipped(epochs, items.gaps, n_symbols), n_symbols + 1
+    sequences = _sequences(binding, epochs, n_symbols)
+    weights = np.bincount(opened, counted, len(epochs.starts)).astype(np.float64)
+    return Encoding(_emission(binding, terms, n_symbols), sequences, opened, weights)
 
-    longest, width = int(np.diff(first).max()), binding.width
-    if max(longest, n_symbols) * width > MOST_CELLS:
-        message = (
-            f"{max(longest, n_symbols):,} sessions are too many for {binding.n_states:,} states"
-        )
+
+def _by_replicate(rows: Rows) -> Rows:
+    """A row for each replicate, one step after the one before."""
+    _, replicates, choices = rows.responses.shape
+    gaps = np.ones((len(rows.gaps), replicates), np.int32)
+    gaps[:, 0] = rows.gaps
+    responses = rows.responses.reshape(-1, 1, choices)
+    return Rows(responses, rows.contexts.repeat(replicates), gaps.ravel())
+
+
+def _with_skipped(epochs: _Epochs, gaps: Ints, blank: int) -> _Epochs:
+    """A skipped session is an epoch with no responses: the `blank` symbol, which has no terms."""
+    steps = np.abs(gaps)
+    ends = np.cumsum(steps)
+    symbols = np.full(ends[-1], blank, np.int32)
+    symbols[ends - 1] = epochs.symbols
+    first = np.concatenate([[0], ends])[epochs.first]
+    return _Epochs(first, epochs.starts, symbols, epochs.tables.repeat(steps))
+
+
+def _sequences(binding: Binding, epochs: _Epochs, n_symbols: int) -> Sequences:
+    longest, width = int(np.diff(epochs.first).max()), binding.width
+    if (most := max(longest, n_symbols)) * width > MOST_CELLS:
+        message = f"{most:,} sessions are too many for {binding.n_states:,} states"
         raise DataError(message, binding.process.span, "use fewer states, or --each triple")
-    sequences = Sequences(
-        first=_narrow(first),
-        starts=_narrow(starts),
-        symbols=_narrow(symbols),
-        tables=_narrow(tables),
+    return Sequences(
+        first=_narrow(epochs.first),
+        starts=_narrow(epochs.starts),
+        symbols=_narrow(epochs.symbols),
+        tables=_narrow(epochs.tables),
         start_slots=binding.start_slots,
-        logliks=np.zeros(len(starts)),
+        logliks=np.zeros(len(epochs.starts)),
         weights=np.empty(longest * width),
         scales=np.empty(longest),
         backward=np.zeros(width),
         carried=np.zeros(width),
     )
-    weights = np.bincount(opened, counted, len(starts)).astype(np.float64)
-    return Encoding(_emission(binding, terms, n_symbols), sequences, opened, weights)
-
-
-Terms = tuple[Ints, Ints, Ints]
-"""The symbol, event and count of each term, sorted by symbol."""
 
 
 def _narrow(array: Ints) -> Ints:

@@ -84,10 +84,8 @@ def verify_token(source: Source, token: Token) -> None:
     if token.kind == "string" and CONTROL.search(text):
         message, hint = "this text holds a control character", "remove it"
     elif token.kind == "name" and not text.isidentifier():
-        message, hint = (
-            f"{text[:40]} is not a valid name",
-            "use letters, digits and _; a power is ^",
-        )
+        message = f"{text[:40]} is not a valid name"
+        hint = "use letters, digits and _; a power is ^"
     elif token.kind == "name" and len(text) > limits.NAME:
         message, hint = f"a name may have at most {limits.NAME} characters", "shorten it"
     elif token.kind != "stray":

@@ -69,15 +69,11 @@ def semiorder(algebra: Algebra, steps: Sequence[tuple[Fraction | float, int]]) -
         decides = algebra.apply(Op.LESS, threshold, algebra.constant(max(lead, -lead)))
         passes = algebra.apply(Op.NOT, decides)
         if lead > 0:
-            first, second = (
-                algebra.apply(Op.OR, decides, first),
-                algebra.apply(Op.AND, passes, second),
-            )
+            first = algebra.apply(Op.OR, decides, first)
+            second = algebra.apply(Op.AND, passes, second)
         elif lead < 0:
-            first, second = (
-                algebra.apply(Op.AND, passes, first),
-                algebra.apply(Op.OR, decides, second),
-            )
+            first = algebra.apply(Op.AND, passes, first)
+            second = algebra.apply(Op.OR, decides, second)
     return Preference(first, second)
 
 

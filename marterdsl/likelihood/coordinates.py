@@ -1,0 +1,98 @@
+"""From parameters to the optimiser's coordinates, and back."""
+
+import numpy as np
+
+from marterdsl.arrays import Bools, Floats, Ints
+from marterdsl.kernels import chart as kinds
+from marterdsl.kernels.chart import Chart, to_parameters
+from marterdsl.likelihood.expansion import Expansion
+from marterdsl.likelihood.simplexes import Plan
+
+
+class Coordinates:
+    """A plan laid out over every copy of the parameters."""
+
+    def __init__(self, chosen: Plan, expansion: Expansion, units: Floats) -> None:
+        self.count = count = len(expansion.copies)
+        self.lower = np.array([copy.parameter.lower for copy in expansion.copies])
+        self.upper = np.array([copy.parameter.upper for copy in expansion.copies])
+        below, above = np.isfinite(self.lower), np.isfinite(self.upper)
+        kind = np.select(
+            [self.lower == self.upper, below & above, below | above],
+            [kinds.FIXED, kinds.INTERVAL, kinds.ONE_SIDED],
+            kinds.UNBOUNDED,
+        )
+        origins = np.where(below, self.lower, np.where(above, self.upper, 0.0))
+        spans = np.where(below & above, self.upper - self.lower, np.where(above, -units, units))
+        groups, n_groups = np.full(count, -1), 0
+        rests: list[int] = []
+        for simplex in chosen.simplexes:
+            for member, span in simplex.spans.items():
+                copies = slice(expansion.first_copy[member], expansion.first_copy[member + 1])
+                numbers = range(n_groups, n_groups + copies.stop - copies.start)
+                kind[copies] = kinds.MINOR_SHARE if simplex.minor else kinds.SHARE
+                spans[copies], groups[copies] = span, numbers
+            rests += numbers if simplex.has_rest else []
+            n_groups = numbers.stop
+        nothing = np.zeros(len(rests))
+        self.units = np.minimum(units, np.abs(spans))
+        self.sizes = np.append(self.units / np.abs(spans).clip(1e-300), nothing + 1)
+        """[coordinate]: its natural size, as a share."""
+        self.chart = Chart(
+            np.concatenate([kind, nothing + kinds.SHARE]).astype(np.int32),
+            np.concatenate([origins, nothing]),
+            np.concatenate([spans, nothing]),
+            np.concatenate([np.where(groups < 0, n_groups, groups), rests]).astype(np.int32),
+            np.zeros((n_groups + 1, 3)),
+        )
+
+    @property
+    def kinds(self) -> Ints:
+        return self.chart.kinds[: self.count]
+
+    @property
+    def free(self) -> Bools:
+        return np.asarray(self.kinds != kinds.FIXED)
+
+    def parameters(self, x: Floats) -> Floats:
+        theta = np.empty_like(x)
+        to_parameters(self.chart, x, theta)
+        return theta[: self.count]
+
+    def shares(self, theta: Floats) -> Floats:
+        """[coordinate]: how far along its span each parameter lies, and what each group leaves."""
+        chart = self.chart
+        u = np.zeros(len(chart.kinds))
+        spans = np.where(self.free, chart.spans[: self.count], 1.0)
+        u[: self.count] = (theta - chart.origins[: self.count]) / spans
+        u[self.count :] = 1 - self._totals(u)[self.count :]
+        return u
+
+    def locate(self, u: Floats, margin: float) -> Floats:
+        """The coordinates of these shares, moved at least `margin` inside every bound."""
+        kind = self.chart.kinds
+        minor = kind == kinds.MINOR_SHARE
+        if minor.any():
+            u = np.where(minor, u / np.maximum(1 - self._totals(u), 1e-9), u)
+        members = np.where(kind == kinds.SHARE, self._totals(np.ones(len(u))), 0)
+        least = margin * self.sizes / np.maximum(members / 8, 1)
+        angle = np.arcsin(np.sqrt(np.clip(u, margin * self.sizes, 1 - margin)))
+        x = np.where(minor | (kind == kinds.INTERVAL), angle, np.sqrt(np.maximum(u, least)))
+        return np.where(kind == kinds.UNBOUNDED, u, x)
+
+    def holding(self, held: Bools, theta: Floats) -> Chart:
+        """The chart with some parameters, and so their whole simplexes, fixed where they are."""
+        chart = self.chart
+        spare = len(chart.sums) - 1
+        fixed = np.isin(chart.groups, chart.groups[: self.count][held]) & (chart.groups != spare)
+        fixed[: self.count] = held
+        origins = np.where(fixed, np.pad(theta, (0, len(fixed) - self.count)), chart.origins)
+        return chart._replace(
+            kinds=np.where(fixed, kinds.FIXED, chart.kinds).astype(np.int32),
+            origins=origins,
+            spans=np.where(fixed, 0.0, chart.spans),
+            groups=np.where(fixed, spare, chart.groups).astype(np.int32),
+        )
+
+    def _totals(self, u: Floats) -> Floats:
+        return np.asarray(np.bincount(self.chart.groups, u)[self.chart.groups], np.float64)
