@@ -7,6 +7,7 @@ from marterdsl.model import limits
 from marterdsl.syntax.tokens import OPERATOR_WORDS, Token, tokenize
 from marterdsl.syntax.tree import Source
 
+_BODIES = frozenset({"utility", "prefers"})
 _CLOSERS = {"(": ")", "[": "]"}
 _CONTINUING = OPERATOR_WORDS | {
     *("+", "-", "*", "/", "^", "<", "<=", ">", ">=", "=", "==", "!=", "->", "<->", ":", "..", ","),
@@ -131,7 +132,7 @@ class _Reader:
         while (token := self.peek()).text not in ("", "}"):
             if token.kind in ("newline", "comment"):
                 goes_on = opened or last in _CONTINUING
-                if not (goes_on or (block is None and self.head_goes_on(entry, last))):
+                if not (goes_on or (block is None and self.head_goes_on(entry))):
                     break
                 entry.tokens.append(self.take())
                 continue
@@ -153,15 +154,16 @@ class _Reader:
             self.complain(opened[-1], f"this {bracket} is never closed", hint)
             entry.broken = True
 
-    def head_goes_on(self, entry: Entry, last: str) -> bool:
+    def head_goes_on(self, entry: Entry) -> bool:
         """A brace, or a theory's body, may stand on the next line."""
         ahead = 0
         while self.peek(ahead).kind in ("newline", "comment"):
             ahead += 1
         following = self.peek(ahead).text
-        goes_on = following == "{" or (
-            entry.tokens[0].text == "theory" and bool({last, following} & {"utility", "prefers"})
-        )
+        # Only the first of these words opens the body: a later one is an attribute's name.
+        words = [*(token.text for token in entry.code), following]
+        opens_body = _BODIES.isdisjoint(words[:-2]) and not _BODIES.isdisjoint(words[-2:])
+        goes_on = following == "{" or (entry.tokens[0].text == "theory" and opens_body)
         if goes_on:
             entry.tokens += [self.take() for _ in range(ahead - 1)]
         return goes_on

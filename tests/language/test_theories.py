@@ -145,3 +145,11 @@ def test_a_gambles_attributes_ignore_order_and_impossible_branches():
         "errors { all: first.chance * second.chance + first.prize / 100 + first.floor / 1000 }"
     )
     assert float(model.graph.nodes[model.errors.rates[0][0]].payload) == 0.392
+
+
+def test_an_attribute_may_be_called_utility():
+    text = """stimuli { A = item(utility: 1), B = item(utility: 2) }
+design { choices A vs B }
+theory plain(w) utility w * utility
+states { plain(w = 1) }"""
+    assert [state.pattern for state in compiled(text).states] == ["2"]
