@@ -113,8 +113,12 @@ def _test(table: _Table, permutations: int | None, seed: list[int], workers: Wor
     if fit.df == 0:
         return replace(found, p_method="none: too few responses vary", sparse=False)
     if not found.sparse:
-        assert found.df and found.chi2 is not None
-        found = replace(found, p_asymptotic=chi_square_p(found.chi2, found.df))
+        chi2, df = found.chi2, found.df
+        assert df and chi2 is not None
+        found = replace(found, p_asymptotic=chi_square_p(chi2, df))
+        if len(table.people) == 2 and table.earlier is not None and not table.by_pattern:
+            p = _overlapping_p(chi2, df, fit, table.earlier)
+            return replace(found, p=p, p_method="chi-square, scaled for overlapping pairs")
         if len(table.people) == 2:
             return replace(found, p=found.p_asymptotic, p_method="chi-square")
     if reason := _why_not_permuted(table, fit, permutations):
@@ -123,6 +127,18 @@ def _test(table: _Table, permutations: int | None, seed: list[int], workers: Wor
         table.expanded().permuted_g, [fit.g], permutations, seed, workers, "Permuting"
     )
     return replace(found, p=tally.p, p_method=f"permutation of G, {tally.resamples} resamples")
+
+
+def _overlapping_p(chi2: float, df: int, fit: TableFit, earlier: Ints) -> float:
+    """For pairs of successive sessions, most sessions being in one pair's row and another's column.
+
+    Dependence within a pattern then counts twice, which leaves the statistic's mean as it is and
+    raises its variance. Satterthwaite's scaled chi-square has the right mean and variance.
+    """
+    varying = sum(len(margin) > 1 for margin in fit.margins) // 2
+    overlap = np.count_nonzero(np.diff(earlier) == 1) / len(earlier)
+    scale = 1 + 2 * (2**varying - 1 - varying) * overlap**2 / df
+    return chi_square_p(chi2 / scale, df / scale)
 
 
 def _why_not_permuted(table: _Table, fit: TableFit, permutations: int | None) -> str | None:

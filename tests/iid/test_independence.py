@@ -9,7 +9,11 @@ from numpy.testing import assert_allclose
 from scipy.stats import chi2_contingency
 
 import marterdsl
+from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.diagnostics import DataError
+from marterdsl.iid.table_tests import table_tests
+from marterdsl.model.choice import Choice
+from marterdsl.parallel import HERE
 
 STATES = np.array([[1, 1, 1], [2, 2, 1], [2, 2, 2]])
 DRIFT = np.array([[0.9, 0.1, 0], [0.1, 0.8, 0.1], [0, 0.1, 0.9]])
@@ -184,3 +188,14 @@ def test_one_person_with_a_single_session_does_not_pool_the_rest():
     source = frame(coins(300, 2, 2, 2)).slice(1)
     assert analysed(source).response.p > 0.05
     assert analysed(source).response.p_asymptotic < 0.001
+
+
+def test_overlapping_pairs_of_sessions_keep_the_level_of_the_sequence_response_test():
+    rng, sessions, studies = np.random.default_rng(0), 400, 4000
+    person, numbers = Column(np.zeros(sessions, np.int8), ("1",)), np.arange(sessions)
+    tests = []
+    for responses in rng.integers(1, 3, (studies, sessions, 1, 2), np.int8):
+        dataset = Dataset((Choice("1"), Choice("2")), responses, person, numbers)
+        tests.append(table_tests(dataset, 0, [1], HERE)[1])
+    assert np.mean([test.p <= 0.05 for test in tests]) == pytest.approx(0.05, abs=0.007)
+    assert np.mean([test.p_asymptotic <= 0.05 for test in tests]) > 0.058
