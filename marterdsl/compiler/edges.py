@@ -33,7 +33,9 @@ class _Link(NamedTuple):
 def read_edges(work: Workspace, block: Tree) -> list[Edge]:
     """The edges between kept states, in order. One whose weight is the constant 0 is no edge."""
     states, n = work.states, len(work.states)
-    verify_chain_states(work, block, "a chain", "list fewer states, use a mixture")
+    if n > limits.CHAIN_STATES:
+        message = f"a chain may have at most {limits.CHAIN_STATES:,} states, and this has {n:,}"
+        raise block.error(message, "list fewer states, use a mixture, or use --each triple")
     if "free" in block.marks:
         kept = np.flatnonzero(states.kept)
         verify_edges(len(kept) * (len(kept) - 1), block)
@@ -66,13 +68,6 @@ def read_edges(work: Workspace, block: Tree) -> list[Edge]:
         )
         work.implied.add(subject, "<=", work.algebra.one, f"{name} at most 1", last[state].span)
     return edges
-
-
-def verify_chain_states(work: Workspace, block: Tree, what: str, advice: str) -> None:
-    """For whatever steps from state to state, and so takes a matrix over pairs of them."""
-    if (n := len(work.states)) > limits.CHAIN_STATES:
-        message = f"{what} may have at most {limits.CHAIN_STATES:,} states, and this has {n:,}"
-        raise block.error(message, f"{advice}, or use --each triple")
 
 
 def exits_by_state(work: Workspace, edges: Sequence[Edge]) -> dict[int, int]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Literal, cast
 
-from marterdsl.compiler.edges import read_edges, verify_chain_states
+from marterdsl.compiler.edges import read_edges
 from marterdsl.compiler.problems import follow_on, unknown
 from marterdsl.compiler.weights import state_weights
 from marterdsl.compiler.workspace import Workspace
@@ -40,8 +40,6 @@ def read_process(work: Workspace) -> Process:
         work.problems.report(
             initial.error("a mixture has no start: it draws each state afresh", hint)
         )
-    if block and clock == "replicate":
-        verify_chain_states(work, block, "a mixture per replicate", "list fewer states")
     weights = state_weights(work, block, "prob")
     return Process("mixture", clock, weights, weights, span=block.span if block else None)
 

@@ -4,10 +4,11 @@ import numpy as np
 
 from marterdsl.arrays import Ints
 from marterdsl.datasets.keys import distinct
-from marterdsl.diagnostics import DataError
+from marterdsl.diagnostics import DataError, SpecError
 from marterdsl.kernels.exponential import WORK_ROWS
 from marterdsl.kernels.steps import Steps, Timing
 from marterdsl.likelihood.expansion import Expansion
+from marterdsl.model.limits import CHAIN_STATES
 from marterdsl.model.model import Process
 
 MOST_ENTRIES = 200_000_000
@@ -19,7 +20,10 @@ def _edges_of(process: Process) -> Ints:
     A mixture that is drawn afresh for each replicate steps to each state with its weight.
     """
     if process.kind == "mixture" and process.clock == "replicate":
-        sources, targets = np.nonzero(~np.eye(len(process.start), dtype=np.bool_))
+        if (n := len(process.start)) > CHAIN_STATES:
+            message = f"a mixture per replicate can have {CHAIN_STATES:,} states, not {n:,}"
+            raise SpecError(message, process.span, "list fewer states, or use --each triple")
+        sources, targets = np.nonzero(~np.eye(n, dtype=np.bool_))
         return np.array([sources, targets, np.array(process.start)[targets]])
     edges = [(edge.source, edge.target, edge.node) for edge in process.edges]
     return np.array(edges, np.int64).reshape(-1, 3).T

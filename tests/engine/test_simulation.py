@@ -92,3 +92,10 @@ def test_pinned_binary_probabilities():
 def test_what_cannot_be_simulated_is_refused(tmp_path, text, options, message):
     with pytest.raises(marterdsl.MarterError, match=message):
         marterdsl.run(spec_file(tmp_path, text), **options)
+
+
+def test_too_many_states_to_step_between_replicates_are_refused_before_any_matrix(tmp_path):
+    blocks = "stimuli { A, B, C, D, E, F }\ndesign { choices all pairs }\nerrors { all: 0.1 }\n"
+    spec = spec_file(tmp_path, blocks + "mixture per replicate { all: rest }")
+    with pytest.raises(marterdsl.SpecError, match="can have 5,040 states, not 32,768"):
+        marterdsl.run(spec, sessions=2)
