@@ -27,7 +27,6 @@ from marterdsl.binary.space import space_of
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import Model
-from marterdsl.parallel import HERE
 from marterdsl.resampling import Resampling
 
 PAPER_DRAWS = 100_000
@@ -155,7 +154,9 @@ def error_rates(
         chances = truth(rng)
         counts = responses(chances, trials, rng)
         data = tallies(fitted, counts)
-        test = likelihood_ratio_tests(fitted, data, maximize(fitted, counts), 39, study, HERE)[0]
+        test = likelihood_ratio_tests(
+            fitted, data, maximize(fitted, counts), Resampling(39, study)
+        )[0]
         rejected.append(test.p is not None and test.p <= 0.05)
         if study % 8 == 0:
             found = fit_binary(fitted, data, {}, Resampling(0)).parameters.values()

@@ -8,9 +8,10 @@ import numpy as np
 
 import marterdsl
 from benchmarks.harness import command, markdown, spelt, timed
+from marterdsl.model.patterns import pattern_names
 
-# (participants, sessions)
-SIZES = {"small": (1, 20), "usual": (30, 40), "ten times": (300, 40)}
+# (participants, sessions, states of the spec for the commands that take no data)
+SIZES = {"small": (1, 20, 4), "usual": (30, 40, 12), "ten times": (300, 40, 120)}
 GROWTH = [
     ("intrans2", "intrans2", [(1, 10**6), (1, 10**7)]),
     ("intrans2", "te", [(1, 10**6), (1, 10**7)]),
@@ -18,25 +19,27 @@ GROWTH = [
 ]
 
 
-def random_spec(rng: np.random.Generator) -> str:
-    """A chain along four of the eight patterns."""
-    states = [f"{n:03b}".replace("1", "2").replace("0", "1") for n in rng.permutation(8)[:4]]
+def random_spec(rng: np.random.Generator, n_states: int, choices: int) -> str:
+    """A chain along some of the patterns."""
+    states = rng.permutation(pattern_names(choices))[:n_states].tolist()
     p, q, e = rng.uniform(0.05, 0.2, 3).round(3)
+    design = "" if choices == 3 else "stimuli { A, B, C, D, E }\ndesign { choices all pairs }\n"
     return (
-        'model drawn extends "intrans2.marter"\n\n'
-        f"parameters {{\n  p = {p}\n  q = {q}\n  e = {e}\n}}\n\n"
-        f"states {{ {', '.join(states)} }}\n\n"
-        f"transitions {{\n  {' -> '.join(states)}: p\n  {' -> '.join(states[::-1])}: q\n}}\n"
+        f'model drawn extends "intrans2.marter"\n{design}'
+        f"parameters {{ p = {p}, q = {q}, e = {e} }}\n"
+        f"states {{ {', '.join(states)} }}\n"
+        f"transitions {{ {' -> '.join(states)}: p, {' -> '.join(states[::-1])}: q }}\n"
     )
 
 
-def _jobs(folder: Path, participants: int, sessions: int) -> dict[str, tuple[list, dict]]:
+def _jobs(
+    folder: Path, participants: int, sessions: int, states: int
+) -> dict[str, tuple[list, dict]]:
     """Each command's positional arguments and options."""
-    spec, data = folder / "drawn.marter", folder / "data.csv"
-    size, named = (
-        {"participants": participants, "sessions": sessions},
-        {"choices": "A vs B, B vs C, C vs A"},
-    )
+    spec, sized, data = folder / "drawn.marter", folder / "sized.marter", folder / "data.csv"
+    sized.write_text(random_spec(np.random.default_rng(), states, 10))
+    size = {"participants": participants, "sessions": sessions}
+    named = {"choices": "A vs B, B vs C, C vs A"}
     return {
         "run": ([spec], {**size, "output": data}),
         "data": ([data], {}),
@@ -47,10 +50,10 @@ def _jobs(folder: Path, participants: int, sessions: int) -> dict[str, tuple[lis
         "bayes": ([["wst", "sst", "mmtp"], data], named),
         "power": ([spec], {**size, "fit": "te", "studies": 20}),
         "report": ([["te", spec], data], {"output": folder / "report.html"}),
-        "check": ([spec], {}),
-        "compile": ([spec], {}),
-        "fmt": ([spec], {}),
-        "graph": ([spec], {"output": folder / "graph.svg"}),
+        "check": ([sized], {}),
+        "compile": ([sized], {}),
+        "fmt": ([sized], {}),
+        "graph": ([sized], {"output": folder / "graph.svg"}),
         "specs": ([], {}),
     }
 
@@ -69,16 +72,14 @@ def every_command() -> str:
     cells: dict[str, list[str]] = {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "drawn.marter").write_text(random_spec(np.random.default_rng()))
-        for job, (arguments, options) in _jobs(folder, 2, 10).items():
+        (folder / "drawn.marter").write_text(random_spec(np.random.default_rng(), 4, 3))
+        for job, (arguments, options) in _jobs(folder, 2, 10, 3).items():
             getattr(marterdsl, job)(*arguments, **options)  # Loads what the API needs.
         for at, size in enumerate(SIZES.values()):
             for job, (arguments, options) in _jobs(folder, *size).items():
-                sized = job not in ("check", "compile", "fmt", "graph", "specs")
-                cells.setdefault(job, []).append(
-                    _cell(job, arguments, options) if sized or not at else ""
-                )
-    header = [f"{name}: {people} x {sessions}" for name, (people, sessions) in SIZES.items()]
+                cell = "" if at and job == "specs" else _cell(job, arguments, options)
+                cells.setdefault(job, []).append(cell)
+    header = ["{}: {} x {}, or {} states".format(name, *size) for name, size in SIZES.items()]
     return markdown(["Command", *header], ([f"`{job}`", *row] for job, row in cells.items()))
 
 

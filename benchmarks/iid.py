@@ -86,7 +86,7 @@ def print_rates(spec: str, sessions: int, studies: int, people: int = 1) -> None
         "variance": [person.variance.p for person in persons],
         "correlation": [person.correlation.p for person in persons],
     }
-    rates = {name: np.mean([(p or 1) < ALPHA for p in found]) for name, found in p_values.items()}
+    rates = {name: np.mean([(p or 1) <= ALPHA for p in found]) for name, found in p_values.items()}
     print(f"{spec}, {studies} studies of {people} x {sessions} sessions")
     print("  rejected:", ", ".join(f"{name} {rate:.1%}" for name, rate in rates.items()))
     print("  concluded:", dict(Counter(one.conclusion for one in results).most_common()))

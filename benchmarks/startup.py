@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -63,18 +64,36 @@ def _first_run(folder: Path, data: Path) -> Comparison:
     return Comparison("compiling, on the first `fit intrans2`", extra, "the limit", 15, 1, evidence)
 
 
-def _two_cores(job: str, *arguments: object) -> Comparison:
-    one, two = (command(*arguments, "--jobs", jobs) for jobs in (1, 2))
+def _two_cores(job: str, line: str, *files: Path) -> Comparison:
+    one, two = (command(*line.split(), *files, "--jobs", jobs) for jobs in (1, 2))
     evidence = "the same output" if one.output == two.output else "THE OUTPUTS DIFFER"
     return Comparison(f"{job}, two cores", two.seconds, "one core", one.seconds, 1.7, evidence)
+
+
+def _on_two_cores(folder: Path, data: Path) -> list[Comparison]:
+    people, crowd, ranked = folder / "people.csv", folder / "crowd.csv", folder / "ranked.csv"
+    marterdsl.run("intrans2", sessions=30, participants=240, output=people)
+    marterdsl.run("intrans2", sessions=60, participants=6000, output=crowd)
+    pairs = list(combinations("ABCDE", 2))
+    drawn = marterdsl.run("wst", choices=pairs, sessions=10, participants=800)
+    marterdsl.data(drawn, output=ranked)
+    power = "power intrans2 --fit intransitive4 --sessions 50 --studies 300"
+    return [
+        _two_cores("15,000 resamples", "fit intrans2 --bootstrap 15000", data),
+        _two_cores("`power`, 300 studies", power),
+        _two_cores(
+            "`fit --by participant`, 240 people", "fit intransitive4 --by participant", people
+        ),
+        _two_cores("`independence`, 6,000 people", "independence", crowd),
+        _two_cores("`bayes`, 800 people", "bayes wst mst sst mmtp", ranked),
+    ]
 
 
 def measure() -> list[Comparison]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        data, people, three = folder / "data.csv", folder / "people.csv", folder / "three.marter"
+        data, three = folder / "data.csv", folder / "three.marter"
         marterdsl.run("intrans2", output=data)
-        marterdsl.run("intrans2", sessions=30, participants=240, output=people)
         three.write_text(THREE_STATES)
         light = ["--help", "check transitive4", "fmt --check intrans2", "compile transitive4"]
         return [
@@ -83,24 +102,5 @@ def measure() -> list[Comparison]:
             _against_hmmlearn(folder, "free_chain", list(range(8)), 10_000, 2),
             _against_hmmlearn(folder, str(three), peers.INTRANS2, 10**6, 10),
             _first_run(folder, data),
-            _two_cores("15,000 resamples", "fit", "intrans2", data, "--bootstrap", 15_000),
-            _two_cores(
-                "`power`, 300 studies",
-                "power",
-                "intrans2",
-                "--fit",
-                "intransitive4",
-                "--sessions",
-                50,
-                "--studies",
-                300,
-            ),
-            _two_cores(
-                "`fit --by participant`, 240 people",
-                "fit",
-                "intransitive4",
-                people,
-                "--by",
-                "participant",
-            ),
+            *_on_two_cores(folder, data),
         ]
