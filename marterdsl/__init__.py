@@ -6,7 +6,7 @@ Each command is a function of the same name. They load on first use, so importin
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 _HOMES = {
     "DataError": "diagnostics",

@@ -74,7 +74,9 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_command_and_option_is_documented():
-    page = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    page = "".join(
+        (ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in ("commands", "data")
+    )
     options = [o for c in COMMANDS.values() for _, group in option_groups(c) for o in group]
     words = {*COMMANDS, *(option.flags[0] for option in options)}
     assert [word for word in words if not re.search(f"`{word}[ `]", page)] == []
