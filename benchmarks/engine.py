@@ -74,7 +74,8 @@ def one_pass(states: int, target: float) -> Comparison:
     return Comparison(job, ours, "hmmlearn, one EM step", theirs / 20, target, evidence)
 
 
-def whole_fit(states: int, sessions: int, target: float, data_sets: int = 5) -> Comparison:
+def whole_fit(states: int, sessions: int, target: float, data_sets: int) -> Comparison:
+    """Medians over data sets, as the number of steps that EM takes varies severalfold."""
     model, rows = free_chain(states), []
     for _ in range(data_sets):
         dataset = simulate(sessions)
@@ -121,9 +122,9 @@ def measure() -> list[Comparison]:
         simulation(),
         one_pass(3, 3),
         one_pass(8, 8),
-        whole_fit(3, 10_000, 2),
-        whole_fit(8, 10_000, 20),
-        whole_fit(3, 10**6, 20),
+        whole_fit(3, 10_000, 2, data_sets=21),
+        whole_fit(8, 10_000, 20, data_sets=21),
+        whole_fit(3, 10**6, 20, data_sets=5),
         *against_msm(),
         resample_refit(),
     ]

@@ -80,4 +80,4 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def spelt(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 0.1 else f"{1000 * seconds:.2g} ms"
+    return f"{seconds:.3g} s" if round(seconds, 3) >= 0.1 else f"{1000 * seconds:.2g} ms"
