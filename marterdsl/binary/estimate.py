@@ -114,7 +114,7 @@ class _Profiles:
     ) -> None:
         self.space = space_of(model, "estimate")
         self.solver, self.best = solver_of(self.space), optimum.solution
-        self.counts = self.space.layout.by_variable(counts)[self.solver.variables]
+        self.counts = self.solver.by_variable(counts)
         self.geometry = geometry_at(self.solver, self.counts, self.best.point)
         influence = np.zeros((len(self.counts), len(self.space.layout.names)))
         influence[:, self.solver.variables] = self.geometry.influence

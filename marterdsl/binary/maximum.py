@@ -40,15 +40,14 @@ class BinaryOptimum:
     def n_free(self) -> int:
         """The dimension of the region, as far as the observed choices show it."""
         solver = solver_of(self.space)
-        counts = self.space.layout.by_variable(self.counts)[solver.variables]
-        return geometry_at(solver, counts, self.solution.point).dimension
+        return geometry_at(solver, solver.by_variable(self.counts), self.solution.point).dimension
 
 
 def maximize(model: Model, counts: Ints, near: Floats | None = None) -> BinaryOptimum:
     """For `counts[choice, response]`. Under linear rules the maximum is the global one."""
     space = space_of(model, "estimate")
-    solver, layout = solver_of(space), space.layout
-    solution = solver.solve(layout.by_variable(counts)[solver.variables], near=near)
+    solver = solver_of(space)
+    solution = solver.solve(solver.by_variable(counts), near=near)
     if solution is None:
         raise space.refusal("has no probabilities under which these responses could occur")
     probabilities = solver.probabilities(solution.point)

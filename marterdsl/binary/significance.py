@@ -94,10 +94,10 @@ def null_probabilities(optimum: BinaryOptimum) -> Floats:
     Where the truth has ties, an estimate keeps only some of them, and resamples from it break too
     few inequalities: a 5% test of SST then rejects up to 12%.
     """
-    solver, layout = solver_of(optimum.space), optimum.space.layout
+    solver = solver_of(optimum.space)
     if equations_of(solver)[1]:
         return optimum.probabilities
-    trials = layout.by_variable(optimum.counts)[solver.variables].sum(axis=1)
+    trials = solver.by_variable(optimum.counts).sum(axis=1)
     seen, point = trials > 0, optimum.solution.point
     x = np.where(seen, (point * trials + 0.5) / (trials + 1), point)
     spread = np.sqrt(np.where(seen, x * (1 - x), 0) / np.maximum(trials, 1))
@@ -110,8 +110,7 @@ def null_probabilities(optimum: BinaryOptimum) -> Floats:
     pulls = normals[near] * spread / sizes[near, None]
     shift = np.linalg.solve(np.eye(len(x)) / PULL + pulls.T @ pulls, pulls.T @ slack[near])
     aim = solver.probabilities(np.clip(x - spread * shift, 0, 1))
-    expected = layout.by_variable(expected_counts(optimum.counts, aim))
-    nearest = solver.solve(expected[solver.variables], near=point)
+    nearest = solver.solve(solver.by_variable(expected_counts(optimum.counts, aim)), near=point)
     return optimum.probabilities if nearest is None else solver.probabilities(nearest.point)
 
 

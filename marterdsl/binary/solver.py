@@ -9,6 +9,7 @@ import numpy as np
 from marterdsl.arrays import Floats, Ints
 from marterdsl.binary.circuit import Circuit
 from marterdsl.binary.formula import Formula, conjuncts, variables_of
+from marterdsl.binary.layout import Counts
 from marterdsl.binary.space import Space
 
 MOST_BRANCHES = 2_000_000
@@ -64,6 +65,10 @@ class Solver:
             if found and not (seen & (abs(found.point[:, None] - [0, 1]) < 2 * edge)).any():
                 break
         return found
+
+    def by_variable(self, counts: Counts) -> Counts:
+        """From `[choice, response]` to `[variable, response]`, for the solver's variables."""
+        return self.space.layout.by_variable(counts)[self.variables]
 
     def probabilities(self, point: Floats) -> Floats:
         """[choice]: the chance of response 1 at a point, with the pinned ones put in."""
