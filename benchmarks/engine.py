@@ -35,7 +35,7 @@ def _states(count: int) -> list[int]:
     return peers.INTRANS2 if count == 3 else list(range(8))
 
 
-def _miss(moves: np.ndarray, states: int) -> float:
+def transition_error(moves: np.ndarray, states: int) -> float:
     """The largest error among the true states' transitions."""
     kept = range(3) if states == 3 else peers.INTRANS2
     return float(np.abs(moves[np.ix_(kept, kept)] - peers.INTRANS2_MOVES).max())
@@ -83,7 +83,14 @@ def whole_fit(states: int, sessions: int, target: float, data_sets: int) -> Comp
         assert fitted.found.best.converged
         symbols = peers.symbols_of(dataset.responses)
         theirs, peer = timed(partial(peers.hmm(_states(states)).fit, symbols), 1, warm=False)
-        rows.append((ours, theirs, _miss(_moves(fitted), states), _miss(peer.transmat_, states)))
+        rows.append(
+            (
+                ours,
+                theirs,
+                transition_error(_moves(fitted), states),
+                transition_error(peer.transmat_, states),
+            )
+        )
     ours, theirs, our_miss, their_miss = map(median, zip(*rows, strict=True))
     evidence = f"largest error of a transition {our_miss:.4f} against {their_miss:.4f}"
     job = f"fit {states} free states, {sessions:,} sessions"
@@ -96,7 +103,7 @@ def against_msm() -> list[Comparison]:
     if found is None:
         return []
     ours, fitted = timed(partial(estimate, free_chain(3), dataset, DEFAULT))
-    misses = _miss(_moves(fitted), 3), _miss(found[1], 3)
+    misses = transition_error(_moves(fitted), 3), transition_error(found[1], 3)
     evidence = f"largest error of a transition {misses[0]:.4f} against {misses[1]:.4f}"
     return [
         Comparison("fit 3 free states, 10,000 sessions", ours, "R's msm", found[0], 1000, evidence)

@@ -11,23 +11,22 @@ import numpy as np
 
 import marterdsl
 from benchmarks import peers
-from benchmarks.engine import THREE_STATES
+from benchmarks.engine import THREE_STATES, transition_error
 from benchmarks.harness import Comparison, Process, command, process, timed
 
 YARDSTICK = "the peer is only a yardstick for start-up"
 
 
-def _median(job: Callable[[], Process]) -> tuple[float, Process]:
-    runs = sorted((job() for _ in range(5)), key=lambda run: run.seconds)
-    return runs[2].seconds, runs[2]
+def _median(job: Callable[[], Process]) -> Process:
+    return sorted((job() for _ in range(5)), key=lambda run: run.seconds)[2]
 
 
 def _against_import(module: str, lines: list[str]) -> list[Comparison]:
-    baseline, _ = _median(partial(process, "-c", f"import {module}"))
+    baseline = _median(partial(process, "-c", f"import {module}")).seconds
     return [
         Comparison(
             f"`marterdsl {' '.join(Path(word).name for word in line.split())}`",
-            _median(partial(command, *line.split()))[0],
+            _median(partial(command, *line.split())).seconds,
             f"`import {module}`",
             baseline,
             1 / 4,
@@ -44,16 +43,13 @@ def _against_hmmlearn(
     symbols = peers.symbols_of(
         marterdsl.run("intrans2", sessions=sessions, output=data).dataset.responses
     )
-    ours, done = _median(partial(command, "fit", spec, data, "--bootstrap", 0, "--json"))
+    done = _median(partial(command, "fit", spec, data, "--bootstrap", 0, "--json"))
     theirs, peer = timed(partial(peers.hmm(states).fit, symbols), 1, warm=False)
     moves = np.array(json.loads(done.output)["fits"][0]["matrices"]["transition"], float)
-    true = np.ix_(*[[states.index(state) for state in peers.INTRANS2]] * 2)
-    misses = [
-        np.abs(matrix[true] - peers.INTRANS2_MOVES).max() for matrix in (moves, peer.transmat_)
-    ]
+    misses = [transition_error(matrix, len(states)) for matrix in (moves, peer.transmat_)]
     job = f"`marterdsl fit --bootstrap 0`, {len(states)} free states, {sessions:,} sessions"
     evidence = f"largest error of a transition {misses[0]:.4f} against {misses[1]:.4f}"
-    return Comparison(job, ours, "hmmlearn's fit alone", theirs, target, evidence)
+    return Comparison(job, done.seconds, "hmmlearn's fit alone", theirs, target, evidence)
 
 
 def _first_run(folder: Path, data: Path) -> Comparison:

@@ -26,11 +26,9 @@ def _successive(run) -> str:
 def _independence(spec: str, run, seed: int) -> list[object]:
     (whole,) = marterdsl.independence(run, bootstrap=0).results
     short = marterdsl.run(spec, sessions=20, participants=20, seed=seed)
-    people = marterdsl.independence(short).results[0].participants
-    variance = sum(p.variance.p is not None and p.variance.p <= 0.05 for p in people)
-    signs = [p.correlation.statistic > 0 for p in people if (p.correlation.p or 1) <= 0.05]
+    found = marterdsl.independence(short).results[0].significant
     tests = [f"{test.chi2:,.0f}" for test in (whole.response, whole.pattern_sequence)]
-    return [spec, *tests, variance, sum(signs), len(signs) - sum(signs)]
+    return [spec, *tests, found.variance, found.positive, found.negative]
 
 
 def tables(seed: int, sessions: int) -> dict[str, str]:
