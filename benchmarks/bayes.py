@@ -13,21 +13,21 @@ import numpy as np
 
 from benchmarks.harness import Comparison, timed
 from marterdsl import compiler
-from marterdsl.arrays import Floats, Ints
-from marterdsl.binary.annealing import Annealing
-from marterdsl.binary.components import components_of
-from marterdsl.binary.draw import draw_probabilities
-from marterdsl.binary.estimate import fit_binary
-from marterdsl.binary.factors import PRECISION, posterior_of
-from marterdsl.binary.maximum import maximize
-from marterdsl.binary.measures import measure_of
-from marterdsl.binary.sequential import Sequential
-from marterdsl.binary.significance import likelihood_ratio_tests
-from marterdsl.binary.space import space_of
 from marterdsl.datasets.dataset import Column, Dataset
+from marterdsl.inference.binary.estimate import fit_binary
+from marterdsl.inference.binary.significance import likelihood_ratio_tests
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import Model
-from marterdsl.resampling import Resampling
+from marterdsl.regions.evidence.annealing import Annealing
+from marterdsl.regions.evidence.draw import draw_probabilities
+from marterdsl.regions.evidence.factors import PRECISION, posterior_of
+from marterdsl.regions.evidence.integrators import measure_of
+from marterdsl.regions.evidence.sequential import Sequential
+from marterdsl.regions.geometry.components import components_of
+from marterdsl.regions.geometry.feasible_region import space_of
+from marterdsl.regions.mle.maximum import maximize
+from marterdsl.stats.bootstrap import Resampling
+from marterdsl.support.arrays import Floats, Ints
 
 PAPER_DRAWS = 100_000
 ORDERS = ("wst", "mst", "sst")

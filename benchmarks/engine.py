@@ -13,7 +13,7 @@ from marterdsl.fitting.estimation import Estimation, Method, estimate
 from marterdsl.fitting.search import default_starts, refit
 from marterdsl.fitting.starts import Starts
 from marterdsl.model.model import Model, Size
-from marterdsl.parallel import Workers
+from marterdsl.parallel.workers import Workers
 from marterdsl.simulate.design import regular_design
 from marterdsl.simulate.simulator import Simulator
 

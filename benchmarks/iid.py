@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 import marterdsl
 from benchmarks.harness import Comparison, timed
-from marterdsl.distributions import ALPHA
 from marterdsl.iid.reversals import Series, reversal_tests
 from marterdsl.results.independence import Independence
+from marterdsl.stats.distributions import ALPHA
 
 PERMUTATIONS = 9_999
 TARGET = 10

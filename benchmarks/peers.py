@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 
-from marterdsl.arrays import Floats, Ints
+from marterdsl.support.arrays import Floats, Ints
 
 BITS = np.arange(8)[:, None] >> np.arange(3)[::-1] & 1
 WRONG = BITS[:, None] != BITS

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.1"
 
 _HOMES = {
-    "DataError": "diagnostics",
-    "MarterError": "diagnostics",
-    "SpecError": "diagnostics",
-    "UsageError": "diagnostics",
+    "DataError": "support.diagnostics",
+    "MarterError": "support.diagnostics",
+    "SpecError": "support.diagnostics",
+    "UsageError": "support.diagnostics",
     "bayes": "api.bayes",
     "check": "api.check",
     "compare": "api.fit",
@@ -66,8 +66,8 @@ if TYPE_CHECKING:
     from marterdsl.api.report import report
     from marterdsl.api.run import run
     from marterdsl.api.specs import specs
-    from marterdsl.diagnostics import DataError, MarterError, SpecError, UsageError
     from marterdsl.results.storage import load
+    from marterdsl.support.diagnostics import DataError, MarterError, SpecError, UsageError
 else:
 
     def __getattr__(name: str) -> object:

@@ -6,9 +6,9 @@ from itertools import combinations, permutations
 import numpy as np
 
 from marterdsl import compiler
-from marterdsl.binary.components import components_of
-from marterdsl.binary.space import space_of
 from marterdsl.model.choice import Choice
+from marterdsl.regions.geometry.components import components_of
+from marterdsl.regions.geometry.feasible_region import space_of
 
 RULES = {
     "wst": lambda ab, bc, ac: (ab < 0.5) | (bc < 0.5) | (ac >= 0.5),

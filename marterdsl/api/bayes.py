@@ -6,14 +6,12 @@ from typing import Unpack
 from marterdsl.api.inputs import Inputs, load, load_specs
 from marterdsl.api.settings import Assignments, Settings
 from marterdsl.api.sources import SpecSources
-from marterdsl.binary.agreement import MOST_LEVELS, agreements
-from marterdsl.binary.classify import in_doubt, tally
-from marterdsl.binary.study import analyse
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
-from marterdsl.diagnostics import SpecError
 from marterdsl.model.model import Model
-from marterdsl.parallel import Workers
-from marterdsl.resampling import Resampling
+from marterdsl.parallel.workers import Workers
+from marterdsl.regions.evidence.agreement import MOST_LEVELS, agreements
+from marterdsl.regions.evidence.classify import in_doubt, tally
+from marterdsl.regions.evidence.study import analyse
 from marterdsl.results.bayes import (
     INCONCLUSIVE,
     UNCONSTRAINED,
@@ -21,7 +19,9 @@ from marterdsl.results.bayes import (
     GroupEvidence,
     Summary,
 )
-from marterdsl.wording import counted, listed
+from marterdsl.stats.bootstrap import Resampling
+from marterdsl.support.diagnostics import SpecError
+from marterdsl.support.wording import counted, listed
 
 
 def bayes(

@@ -2,9 +2,9 @@
 
 from marterdsl.api.sources import SpecSource, SpecSources, each_spec
 from marterdsl.compiler import build, load_spec
-from marterdsl.compiler.standin import stand_in_choices
-from marterdsl.diagnostics import SpecError
+from marterdsl.compiler.loading.default_choices import stand_in_choices
 from marterdsl.results.check import CheckedSpec, CheckResult, Finding
+from marterdsl.support.diagnostics import SpecError
 
 
 def check(specs: SpecSources, *more: SpecSource) -> CheckResult:

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from marterdsl.api.settings import Assignments, SavedFit, Settings
-from marterdsl.arrays import Floats
 from marterdsl.compiler import Spec, load_spec
 from marterdsl.compiler.assemble import compile_spec
-from marterdsl.compiler.standin import stand_in_choices
-from marterdsl.diagnostics import UsageError
+from marterdsl.compiler.loading.default_choices import stand_in_choices
 from marterdsl.model import matrices
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import Model, Parameter, TheoryMap
 from marterdsl.results import compile as results
 from marterdsl.results.check import Finding
+from marterdsl.support.arrays import Floats
+from marterdsl.support.diagnostics import UsageError
 
 
 def compile(

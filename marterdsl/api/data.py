@@ -7,8 +7,8 @@ from marterdsl.datasets.load import load_data
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
 from marterdsl.datasets.summary import summarise
 from marterdsl.datasets.write import write_clean
-from marterdsl.files import write_whole
 from marterdsl.results.data import DataResult
+from marterdsl.support.files import write_whole
 
 
 def data(

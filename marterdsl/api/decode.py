@@ -5,8 +5,8 @@ from typing import Unpack
 
 from marterdsl.api.job import FitKeywords, Job
 from marterdsl.datasets.options import DataSource
-from marterdsl.files import refuse_overwriting
 from marterdsl.results.decode import DecodeResult
+from marterdsl.support.files import refuse_overwriting
 
 
 def decode(

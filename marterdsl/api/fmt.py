@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from marterdsl.api.sources import SpecSource, SpecSources, each_spec
-from marterdsl.compiler.sources import locate, read_source
-from marterdsl.diagnostics import Diagnostic, SpecError, UsageError
-from marterdsl.files import write_whole
+from marterdsl.compiler.loading.sources import locate, read_source
+from marterdsl.language.format import format_source
 from marterdsl.results.fmt import FormatResult, FormattedFile
-from marterdsl.syntax.format import format_source
+from marterdsl.support.diagnostics import Diagnostic, SpecError, UsageError
+from marterdsl.support.files import write_whole
 
 
 def fmt(
@@ -44,7 +44,7 @@ def fmt(
 
 def _flattened(path: Path) -> FormattedFile:
     from marterdsl.compiler import load_spec
-    from marterdsl.compiler.flatten import flatten
+    from marterdsl.compiler.loading.flatten import flatten
 
     spec = load_spec(path)
     text = flatten(spec)

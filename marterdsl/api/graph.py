@@ -8,11 +8,11 @@ from marterdsl.api.compile import choices_for
 from marterdsl.api.settings import Assignments, SavedFit, Settings, saved_fit
 from marterdsl.api.transitions import graph_of
 from marterdsl.compiler import build, load_spec
-from marterdsl.diagnostics import SpecError, UsageError
-from marterdsl.files import write_whole
 from marterdsl.render import export
 from marterdsl.render.dot import to_dot
 from marterdsl.results.graph import GraphResult
+from marterdsl.support.diagnostics import SpecError, UsageError
+from marterdsl.support.files import write_whole
 
 _DOT_SUFFIXES = (".dot", ".gv")
 

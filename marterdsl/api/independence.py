@@ -6,13 +6,13 @@ from typing import Unpack
 from marterdsl.datasets.groups import Group
 from marterdsl.datasets.load import load_data
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
-from marterdsl.diagnostics import DataError, Span
-from marterdsl.distributions import ALPHA
 from marterdsl.iid.analysis import analyse
-from marterdsl.parallel import Workers
-from marterdsl.resampling import Resampling
+from marterdsl.parallel.workers import Workers
 from marterdsl.results.independence import IndependenceResult
 from marterdsl.results.reading import Reading
+from marterdsl.stats.bootstrap import Resampling
+from marterdsl.stats.distributions import ALPHA
+from marterdsl.support.diagnostics import DataError, Span
 
 
 def independence(

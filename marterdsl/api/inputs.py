@@ -7,15 +7,15 @@ from pathlib import Path
 from marterdsl.api.settings import Settings
 from marterdsl.api.sources import SpecSources, each_spec
 from marterdsl.compiler import Spec, load_spec
-from marterdsl.compiler.standin import stand_in_choices
+from marterdsl.compiler.loading.default_choices import stand_in_choices
 from marterdsl.datasets.groups import Group
 from marterdsl.datasets.load import load_data, load_design
 from marterdsl.datasets.options import DataOptions, DataSource
-from marterdsl.diagnostics import UsageError
 from marterdsl.model.choice import Choice
 from marterdsl.model.columns import columns_used
 from marterdsl.model.model import Model
 from marterdsl.results.reading import Reading
+from marterdsl.support.diagnostics import UsageError
 
 
 @dataclass(frozen=True)

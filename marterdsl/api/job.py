@@ -10,15 +10,15 @@ from marterdsl.api.settings import Assignments, SavedFit, Settings
 from marterdsl.api.sources import SpecSources
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
 from marterdsl.decoding.states import decoding_of, verify_decodable
-from marterdsl.diagnostics import MarterError, UsageError
 from marterdsl.fitting.estimation import Method
 from marterdsl.fitting.table import Criterion
 from marterdsl.inference.analysis import Analysis, Analyst
-from marterdsl.parallel import HERE, Workers
-from marterdsl.resampling import Resampling
+from marterdsl.parallel.workers import HERE, Workers
 from marterdsl.results.decode import DecodeResult
 from marterdsl.results.fit import FitResult
-from marterdsl.wording import group_label
+from marterdsl.stats.bootstrap import Resampling
+from marterdsl.support.diagnostics import MarterError, UsageError
+from marterdsl.support.wording import group_label
 
 Command = Literal["fit", "compare"]
 

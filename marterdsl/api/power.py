@@ -11,14 +11,14 @@ from marterdsl.api.settings import Assignments, SavedFit, Settings
 from marterdsl.api.simulations import prepare
 from marterdsl.api.sources import SpecSources
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
-from marterdsl.diagnostics import MarterError, UsageError
 from marterdsl.model.model import Model
-from marterdsl.parallel import Workers
+from marterdsl.parallel.workers import Workers
 from marterdsl.planning.rates import summarize
 from marterdsl.planning.studies import Plan, Study
-from marterdsl.resampling import Resampling
 from marterdsl.results.power import PowerResult, SizePower
 from marterdsl.simulate.simulator import Simulator
+from marterdsl.stats.bootstrap import Resampling
+from marterdsl.support.diagnostics import MarterError, UsageError
 
 Sizes = int | Iterable[int] | None
 MOST_STUDIES = 1_000_000

@@ -17,11 +17,9 @@ from marterdsl.api.settings import Settings
 from marterdsl.api.sources import SpecSources, each_spec
 from marterdsl.api.transitions import graph_of
 from marterdsl.compiler import Spec
-from marterdsl.compiler.flatten import flatten
+from marterdsl.compiler.loading.flatten import flatten
 from marterdsl.datasets.options import DataOptions, DataSource
-from marterdsl.datasets.sources import held
-from marterdsl.diagnostics import MarterError
-from marterdsl.files import refuse_overwriting, write_whole
+from marterdsl.datasets.readers.sources import held
 from marterdsl.model.model import Model
 from marterdsl.render.export import suffix_of
 from marterdsl.results.bayes import BayesResult
@@ -29,6 +27,8 @@ from marterdsl.results.decode import DecodeResult
 from marterdsl.results.fit import Fit
 from marterdsl.results.independence import IndependenceResult
 from marterdsl.results.report import ReportedModel, ReportResult
+from marterdsl.support.diagnostics import MarterError
+from marterdsl.support.files import refuse_overwriting, write_whole
 
 Result = TypeVar("Result")
 

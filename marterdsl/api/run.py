@@ -11,12 +11,12 @@ from marterdsl import progress
 from marterdsl.api.settings import Assignments, SavedFit, Settings
 from marterdsl.api.simulations import prepare
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
-from marterdsl.files import refuse_overwriting, write_whole
 from marterdsl.model.model import Model
-from marterdsl.resampling import verify_seed
 from marterdsl.results.run import RunResult
 from marterdsl.simulate.simulator import Simulation, Simulator
 from marterdsl.simulate.summary import summarize
+from marterdsl.stats.bootstrap import verify_seed
+from marterdsl.support.files import refuse_overwriting, write_whole
 
 
 def run(

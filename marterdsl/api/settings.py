@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from marterdsl.compiler import Spec, build, settable
-from marterdsl.diagnostics import DataError, Span, UsageError
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import Model
 from marterdsl.results.document import Document
+from marterdsl.support.diagnostics import DataError, Span, UsageError
 
 if TYPE_CHECKING:
     from marterdsl.results.fit import Fit

@@ -7,9 +7,9 @@ from marterdsl.api.settings import Settings
 from marterdsl.compiler import load_spec
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.datasets.options import DataOptions, DataSource
-from marterdsl.diagnostics import SpecError, UsageError
 from marterdsl.model.model import Model
 from marterdsl.simulate.design import design_like, regular_design, size_of
+from marterdsl.support.diagnostics import SpecError, UsageError
 
 
 @dataclass(frozen=True)

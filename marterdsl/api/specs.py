@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from marterdsl.compiler import bundled, load_spec
-from marterdsl.compiler.spec import Spec
-from marterdsl.diagnostics import UsageError, did_you_mean
-from marterdsl.files import write_whole
+from marterdsl.compiler import load_spec
+from marterdsl.compiler.loading import bundled
+from marterdsl.compiler.loading.spec import Spec
 from marterdsl.results.specs import BundledSpec, SpecsResult
+from marterdsl.support.diagnostics import UsageError, did_you_mean
+from marterdsl.support.files import write_whole
 
 
 def specs(name: str | None = None, *, output: str | Path | None = None) -> SpecsResult:

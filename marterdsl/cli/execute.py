@@ -11,11 +11,11 @@ import marterdsl
 from marterdsl.cli.meter import Meter
 from marterdsl.cli.operands import arrange
 from marterdsl.cli.parser import parse
-from marterdsl.diagnostics import MarterError, Span, UsageError
-from marterdsl.files import refuse_overwriting
 from marterdsl.render import export, terminal
 from marterdsl.render.blocks import Block, Code
 from marterdsl.results.document import Document
+from marterdsl.support.diagnostics import MarterError, Span, UsageError
+from marterdsl.support.files import refuse_overwriting
 
 
 @dataclass(frozen=True)

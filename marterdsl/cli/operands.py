@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from marterdsl.cli.commands import COMMANDS
-from marterdsl.diagnostics import UsageError
+from marterdsl.support.diagnostics import UsageError
 
 _DATA_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls"}
 

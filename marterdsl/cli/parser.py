@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from marterdsl import __version__
 from marterdsl.cli import options
 from marterdsl.cli.commands import COMMANDS, Command
-from marterdsl.diagnostics import UsageError, did_you_mean
+from marterdsl.support.diagnostics import UsageError, did_you_mean
 
 _OVERVIEW = """\
 SPEC is a .marter file or the name of a bundled spec.
@@ -109,6 +109,6 @@ def _add_arguments(parser: ArgumentParser, command: Command) -> None:
 def _complete_spec(prefix: str, **_: object) -> list[str]:
     from argcomplete.completers import FilesCompleter
 
-    from marterdsl.compiler import bundled
+    from marterdsl.compiler.loading import bundled
 
     return [*bundled.names(), *FilesCompleter()(prefix)]

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 
-from marterdsl.executors import ONE_THREAD
+from marterdsl.parallel.executors import ONE_THREAD
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141

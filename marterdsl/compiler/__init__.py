@@ -16,14 +16,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from marterdsl.compiler.assemble import build, settable
-    from marterdsl.compiler.entry import load_spec, parse_spec
-    from marterdsl.compiler.spec import Spec
+    from marterdsl.compiler.loading.entry import load_spec, parse_spec
+    from marterdsl.compiler.loading.spec import Spec
 
 __all__ = ["Spec", "build", "load_spec", "parse_spec", "settable"]
-_HOMES = {"Spec": "spec", "build": "assemble", "settable": "assemble"}
+_HOMES = {"Spec": "loading.spec", "build": "assemble", "settable": "assemble"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'entry')}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'loading.entry')}"), name)

@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from marterdsl.compiler.hashing import model_hash
+from marterdsl.compiler.loading.spec import Spec
 from marterdsl.compiler.problems import Halt, Problems
 from marterdsl.compiler.settings import FIX
-from marterdsl.compiler.spec import Spec
 from marterdsl.compiler.stages import Compiled, compile_one
-from marterdsl.diagnostics import Diagnostic, SpecError, UsageError
 from marterdsl.model import limits
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import Model
+from marterdsl.support.diagnostics import Diagnostic, SpecError, UsageError
 
 Settings = Mapping[str, float]
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-from marterdsl.diagnostics import Diagnostic, Span, SpecError, did_you_mean
+from marterdsl.language.syntax.tree import Tree
 from marterdsl.model import limits
-from marterdsl.syntax.tree import Tree
-from marterdsl.wording import listed
+from marterdsl.support.diagnostics import Diagnostic, Span, SpecError, did_you_mean
+from marterdsl.support.wording import listed
 
 
 class Halt(Exception):

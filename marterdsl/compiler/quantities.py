@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from marterdsl.compiler.builtins import share
-from marterdsl.compiler.edges import exits_by_state
-from marterdsl.compiler.errors import rate_name, response_name
+from marterdsl.compiler.blocks.edges import exits_by_state
+from marterdsl.compiler.blocks.errors import rate_name, response_name
+from marterdsl.compiler.expressions.builtins import share
 from marterdsl.compiler.workspace import Emission, Workspace
 from marterdsl.model.graph import Op
 from marterdsl.model.model import Process, Quantity

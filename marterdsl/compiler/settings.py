@@ -6,17 +6,17 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from marterdsl.compiler.demands import Demand
-from marterdsl.compiler.spec import Spec
-from marterdsl.compiler.values import within_range
+from marterdsl.compiler.constraints.pending import Demand
+from marterdsl.compiler.constraints.values import within_range
+from marterdsl.compiler.loading.spec import Spec
 from marterdsl.compiler.workspace import Workspace
-from marterdsl.diagnostics import SpecError, UsageError, did_you_mean
+from marterdsl.language.syntax.parser import parse
+from marterdsl.language.syntax.tokens import quote, unquote
+from marterdsl.language.syntax.tree import Source, Tree
 from marterdsl.model.graph import Op
 from marterdsl.model.model import Quantity
-from marterdsl.syntax.parser import parse
-from marterdsl.syntax.tokens import quote, unquote
-from marterdsl.syntax.tree import Source, Tree
-from marterdsl.wording import listed
+from marterdsl.support.diagnostics import SpecError, UsageError, did_you_mean
+from marterdsl.support.wording import listed
 
 FIX = "--fix "
 """What the file name of a pin's span starts with; the pinned name follows."""

@@ -4,24 +4,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from marterdsl.compiler import freedom, values
-from marterdsl.compiler.bounds import settle
-from marterdsl.compiler.definitions import Definitions
-from marterdsl.compiler.demands import Demand, links, written
-from marterdsl.compiler.errors import read_errors
+from marterdsl.compiler.blocks.errors import read_errors
+from marterdsl.compiler.blocks.process import classes_of, not_unique, read_process
+from marterdsl.compiler.blocks.region import plain_demands, read_rules
+from marterdsl.compiler.constraints import feasibility, values
+from marterdsl.compiler.constraints.bounds import settle
+from marterdsl.compiler.constraints.interval_arithmetic import intervals
+from marterdsl.compiler.constraints.pending import Demand, links, written
+from marterdsl.compiler.expressions.definitions import Definitions
+from marterdsl.compiler.expressions.scope import Scope
 from marterdsl.compiler.finish import compacted, likelihood_roots, stated_roots, without_states
-from marterdsl.compiler.intervals import intervals
+from marterdsl.compiler.loading.spec import Spec
 from marterdsl.compiler.problems import Halt, Problems
-from marterdsl.compiler.process import classes_of, not_unique, read_process
 from marterdsl.compiler.quantities import built_in_quantities
-from marterdsl.compiler.region import plain_demands, read_rules
-from marterdsl.compiler.removal import remove_states
-from marterdsl.compiler.scope import Scope
 from marterdsl.compiler.settings import apply_values, pins
-from marterdsl.compiler.spec import Spec
+from marterdsl.compiler.states.removal import remove_states
+from marterdsl.compiler.theories.user_defined import verify_theory
 from marterdsl.compiler.usage import idle_parameters, with_parameters
-from marterdsl.compiler.user_theories import verify_theory
 from marterdsl.compiler.workspace import Stage, Workspace
+from marterdsl.language.syntax.tree import Tree
 from marterdsl.model.choice import Choice
 from marterdsl.model.graph import Op
 from marterdsl.model.model import (
@@ -35,7 +36,6 @@ from marterdsl.model.model import (
     Rule,
     State,
 )
-from marterdsl.syntax.tree import Tree
 
 
 class Compiled(NamedTuple):
@@ -67,7 +67,7 @@ def compile_one(
     values.check_values(work, demands, equations)
     if model is None or problems.errors > before:
         raise Halt
-    identities = {demand: None for demand in remaining if freedom.is_identity(work, demand)}
+    identities = {demand: None for demand in remaining if feasibility.is_identity(work, demand)}
     remaining = [demand for demand in remaining if demand not in identities]
     absorbed += [*also_absorbed, *(demand.text for demand in identities if demand.subject is None)]
     return Compiled(_finished(work, model, demands, remaining, trees), tuple(absorbed))
@@ -215,8 +215,8 @@ def _dimensions(
     if work.binary:
         demands = [*demands, *plain_demands(work, trees)]
     apart = {d: None for d in demands if idle and work.algebra.parameters_below([d.node]) & idle}
-    freedom.independent_equalities(work, list(apart))
-    taken = freedom.independent_equalities(
+    feasibility.independent_equalities(work, list(apart))
+    taken = feasibility.independent_equalities(
         work, [demand for demand in demands if demand not in apart]
     )
     left = len(moving - idle) - taken

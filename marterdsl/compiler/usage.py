@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from marterdsl.compiler.demands import Demand
+from marterdsl.compiler.constraints.pending import Demand
 from marterdsl.compiler.finish import likelihood_roots
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.model.model import Model, Quantity

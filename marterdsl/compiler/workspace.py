@@ -3,18 +3,18 @@
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from marterdsl.arrays import Ints
-from marterdsl.compiler.definitions import Definitions, Numbers
-from marterdsl.compiler.demands import Implied
+from marterdsl.compiler.constraints.pending import Implied
+from marterdsl.compiler.expressions.definitions import Definitions, Numbers
+from marterdsl.compiler.expressions.parameters import Unknowns
+from marterdsl.compiler.loading.spec import Spec
 from marterdsl.compiler.problems import Problems, follow_on
-from marterdsl.compiler.sets import Sets
-from marterdsl.compiler.spec import Spec
-from marterdsl.compiler.states import States, read_states
-from marterdsl.compiler.unknowns import Unknowns
+from marterdsl.compiler.states.selection import States, read_states
+from marterdsl.compiler.states.sets import Sets
+from marterdsl.language.syntax.tree import Tree
 from marterdsl.model.algebra import Algebra
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import Hull, Process
-from marterdsl.syntax.tree import Tree
+from marterdsl.support.arrays import Ints
 
 Value = TypeVar("Value")
 

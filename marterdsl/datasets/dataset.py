@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from marterdsl.arrays import Bools, Floats, Ints
-from marterdsl.datasets.keys import Key
-from marterdsl.diagnostics import DataError, Span, did_you_mean
+from marterdsl.datasets.layouts.keys import Key
 from marterdsl.model.choice import Choice
+from marterdsl.support.arrays import Bools, Floats, Ints
+from marterdsl.support.diagnostics import DataError, Span, did_you_mean
 
 MISSING = 0
 

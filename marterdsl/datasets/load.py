@@ -10,21 +10,21 @@ from pathlib import Path
 
 import numpy as np
 
-from marterdsl.datasets import doubts
 from marterdsl.datasets import groups as reshape
-from marterdsl.datasets.assemble import Assembled, Needs, assemble, group_bounds
-from marterdsl.datasets.choices import OtherChoices, in_natural_order, label
+from marterdsl.datasets.checks import ambiguities
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.datasets.groups import Group
+from marterdsl.datasets.layouts.assemble import Assembled, Needs, assemble, group_bounds
+from marterdsl.datasets.layouts.choices import OtherChoices, in_natural_order, label
+from marterdsl.datasets.layouts.roles import TRUE_STATE
+from marterdsl.datasets.layouts.rows import data_rows, selected_rows
 from marterdsl.datasets.options import DataOptions, DataSource, Source
-from marterdsl.datasets.roles import TRUE_STATE
-from marterdsl.datasets.rows import data_rows, selected_rows
-from marterdsl.datasets.sources import sources_of
-from marterdsl.datasets.table import Table
+from marterdsl.datasets.readers.sources import sources_of
+from marterdsl.datasets.readers.table import Table
 from marterdsl.datasets.write import clean_frame, guarded
 from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.results.reading import Reading
-from marterdsl.wording import counted, listed
+from marterdsl.support.wording import counted, listed
 
 __all__ = ["Group", "Loaded", "load_data", "load_design"]
 
@@ -112,15 +112,15 @@ def _load(
     filters = [table.require(name, "--where") for name, _ in options.where]
     table.read([*table.roles.values(), *needs.by, *needs.columns.values(), *filters])
     table, rows = data_rows(table)
-    doubts.note_near_twins(table, [*filters, *needs.by, *needs.keep])
+    ambiguities.note_near_twins(table, [*filters, *needs.by, *needs.keep])
     table = selected_rows(table)
-    doubts.verify_participants(table)
-    doubts.verify_sides(table)
+    ambiguities.verify_participants(table)
+    ambiguities.verify_sides(table)
     assembled = assemble(table, needs)
     if table.layout != "design" and not assembled.dataset.responses.any():
         raise table.error("every response is missing")
-    doubts.verify_sessions(assembled)
-    doubts.note_assumptions(assembled, needs)
+    ambiguities.verify_sessions(assembled)
+    ambiguities.note_assumptions(assembled, needs)
     groups = _groups(assembled, needs, wanted)
     reading = Reading(
         files=list(table.files),

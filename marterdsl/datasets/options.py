@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypedDict, Unpack
 
-from marterdsl.diagnostics import UsageError, did_you_mean
 from marterdsl.model.choice import Choice
 from marterdsl.results.run import RunResult
+from marterdsl.support.diagnostics import UsageError, did_you_mean
 
 ROLES = (
     "participant",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from marterdsl.arrays import Bools, Floats, Ints
+from marterdsl.support.arrays import Bools, Floats, Ints
 
 MOST_CHOICES = 4
 """A crosstab of more choices is too wide to read."""

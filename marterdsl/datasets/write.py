@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from marterdsl.arrays import Ints
 from marterdsl.datasets.cells import spreadsheet_safe
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.datasets.groups import Group
-from marterdsl.datasets.roles import TRUE_STATE, role_of
-from marterdsl.diagnostics import UsageError
+from marterdsl.datasets.layouts.roles import TRUE_STATE, role_of
+from marterdsl.support.arrays import Ints
+from marterdsl.support.diagnostics import UsageError
 
 _WORKSHEET_ROWS = 1_048_575
 _MOST_TABULATED = 8

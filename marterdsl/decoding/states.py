@@ -4,16 +4,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.diagnostics import DataError, SpecError, UsageError
-from marterdsl.kernels.viterbi import likeliest_path
-from marterdsl.kernels.walk import FRESH
+from marterdsl.kernels.hmm.viterbi import likeliest_path
+from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.model.model import Model
 from marterdsl.results.decode import Decoding, Path
 from marterdsl.results.fit import Fit
+from marterdsl.support.arrays import Floats, Ints
+from marterdsl.support.diagnostics import DataError, SpecError, UsageError
 
 MOST_PROBABILITIES = 30_000_000
 

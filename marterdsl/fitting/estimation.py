@@ -6,9 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from marterdsl.arrays import Floats
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.diagnostics import DataError, UsageError
 from marterdsl.fitting.optimum import feasible
 from marterdsl.fitting.predictions import Predictions
 from marterdsl.fitting.search import Found, search
@@ -18,7 +16,9 @@ from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
 from marterdsl.model.model import Model
-from marterdsl.parallel import HERE, Workers
+from marterdsl.parallel.workers import HERE, Workers
+from marterdsl.support.arrays import Floats
+from marterdsl.support.diagnostics import DataError, UsageError
 
 
 @dataclass(frozen=True)

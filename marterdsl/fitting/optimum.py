@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
-from marterdsl.kernels import optimizer
-from marterdsl.kernels.chart import Chart
-from marterdsl.kernels.objective import Objective, Penalties
+from marterdsl.kernels.optimize import optimizer
+from marterdsl.kernels.optimize.objective import Objective, Penalties
+from marterdsl.kernels.optimize.transform import Chart
 from marterdsl.likelihood.problem import Problem
+from marterdsl.support.arrays import Floats, Ints
 
 MOST_ITERATIONS = 5000
 MOST_ROUNDS = 25

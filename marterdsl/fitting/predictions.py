@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marterdsl.arrays import Floats
-from marterdsl.kernels.walk import predict
+from marterdsl.kernels.hmm.walk import predict
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.rows import Rows
+from marterdsl.support.arrays import Floats
 
 AT_START, WITHIN, BETWEEN = range(3)
 COUNT, OBSERVED, EXPECTED, VARIANCE = range(4)

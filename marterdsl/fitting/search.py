@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from marterdsl import progress
-from marterdsl.arrays import Floats
-from marterdsl.diagnostics import SpecError
 from marterdsl.fitting.optimum import MOST_ITERATIONS, Optimum, ascend
 from marterdsl.fitting.starts import Starts
 from marterdsl.fitting.threads import climb_all
-from marterdsl.kernels.walk import FRESH
+from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.likelihood.problem import Problem
-from marterdsl.parallel import Workers
+from marterdsl.parallel.workers import Workers
+from marterdsl.support.arrays import Floats
+from marterdsl.support.diagnostics import SpecError
 
 CHEAP = 2e-5
 """Up to this cost of an evaluation, every start is followed to the end."""

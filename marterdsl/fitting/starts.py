@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from marterdsl.arrays import Bools, Floats, Ints
-from marterdsl.kernels import chart as kinds
+from marterdsl.kernels.optimize import transform as kinds
 from marterdsl.likelihood.binding import Binding
 from marterdsl.model.graph import Op
+from marterdsl.support.arrays import Bools, Floats, Ints
 
 MARGIN = 1e-3
 FAVOURED = 0.8

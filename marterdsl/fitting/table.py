@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
 from marterdsl.datasets.dataset import MISSING
-from marterdsl.datasets.keys import Grouping, distinct
-from marterdsl.kernels.objective import NO_PENALTIES, Cells, Objective
-from marterdsl.kernels.walk import FRESH
+from marterdsl.datasets.layouts.keys import Grouping, distinct
+from marterdsl.kernels.hmm.walk import FRESH
+from marterdsl.kernels.optimize.objective import NO_PENALTIES, Cells, Objective
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
+from marterdsl.support.arrays import Floats, Ints
 
 MOST_OUTCOMES = 1 << 17
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from marterdsl.fitting.optimum import Optimum, load_kernels
 from marterdsl.likelihood.problem import Problem
-from marterdsl.parallel import Workers
+from marterdsl.parallel.workers import Workers
 
 Start = TypeVar("Start")
 

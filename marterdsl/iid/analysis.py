@@ -10,7 +10,6 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from marterdsl.arrays import Ints
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.datasets.groups import Group
 from marterdsl.iid import verdict
@@ -24,7 +23,7 @@ from marterdsl.iid.reversals import (
 )
 from marterdsl.iid.runs import alternations
 from marterdsl.iid.table_tests import one_session_each, table_tests
-from marterdsl.parallel import HERE, Workers
+from marterdsl.parallel.workers import HERE, Workers
 from marterdsl.results.independence import (
     Independence,
     ParticipantTests,
@@ -32,6 +31,7 @@ from marterdsl.results.independence import (
     Reversals,
     TableTest,
 )
+from marterdsl.support.arrays import Ints
 
 _FEW_SESSIONS = 50
 

@@ -9,12 +9,12 @@ from functools import partial
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.iid.reversals import MOST_SESSIONS
-from marterdsl.parallel import Workers
-from marterdsl.resampling import bootstrap_p
+from marterdsl.parallel.workers import Workers
 from marterdsl.results.independence import PermutationTest
+from marterdsl.stats.bootstrap import bootstrap_p
+from marterdsl.support.arrays import Floats, Ints
 
 
 def neighbour_test(

@@ -12,10 +12,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from marterdsl.arrays import Bools, Floats, Ints
-from marterdsl.parallel import HERE
-from marterdsl.resampling import bootstrap_p
+from marterdsl.parallel.workers import HERE
 from marterdsl.results.independence import PermutationTest, Reversals
+from marterdsl.stats.bootstrap import bootstrap_p
+from marterdsl.support.arrays import Bools, Floats, Ints
 
 MOST_SESSIONS = 20_000
 """Of one person; later ones are left to the tests on tables."""

@@ -5,9 +5,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from marterdsl.arrays import Floats
-from marterdsl.distributions import LEAST_P
 from marterdsl.results.independence import Alternations
+from marterdsl.stats.distributions import LEAST_P
+from marterdsl.support.arrays import Floats
 
 
 def alternations(choice: str, responses: NDArray[np.int8]) -> Alternations:

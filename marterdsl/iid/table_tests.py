@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from marterdsl.arrays import Ints
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.datasets.tabulate import pattern_codes
-from marterdsl.distributions import chi_square_p
 from marterdsl.iid.tables import TableFit, pattern_fit, response_fit
-from marterdsl.parallel import Workers
-from marterdsl.resampling import bootstrap_p
+from marterdsl.parallel.workers import Workers
 from marterdsl.results.independence import TableTest
+from marterdsl.stats.bootstrap import bootstrap_p
+from marterdsl.stats.distributions import chi_square_p
+from marterdsl.support.arrays import Ints
 
 MOST_CHOICES = 31
 """Two patterns must fit in 63 bits; tables are empty but for ones long before that."""

@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
+from marterdsl.support.arrays import Floats, Ints
 
 _COUNTED_DIRECTLY = 16
 """Bits; wider cells are sorted instead."""

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from math import log
 
-from marterdsl.distributions import ALPHA, chi_square_p
 from marterdsl.results.independence import (
     Conclusion,
     ParticipantTests,
@@ -11,6 +10,7 @@ from marterdsl.results.independence import (
     TableTest,
     Tally,
 )
+from marterdsl.stats.distributions import ALPHA, chi_square_p
 
 _WORDS: dict[Conclusion, str] = {
     "iid": (

@@ -6,20 +6,20 @@ from itertools import permutations
 
 import numpy as np
 
-from marterdsl.arrays import Floats
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.diagnostics import UsageError
 from marterdsl.fitting.estimation import Estimation, Method, estimate
 from marterdsl.inference import remarks
-from marterdsl.inference.identification import Identification
-from marterdsl.inference.intervals import intervals_of
+from marterdsl.inference.hypotheses.nesting import is_special_case
+from marterdsl.inference.hypotheses.significance import Ranked, nested_test, tests_of
+from marterdsl.inference.identification.rank import Identification
+from marterdsl.inference.intervals.estimates import intervals_of
 from marterdsl.inference.matrices import fitted_matrices
-from marterdsl.inference.nesting import is_special_case
-from marterdsl.inference.significance import Ranked, nested_test, tests_of
 from marterdsl.inference.tables import fitted_tables
 from marterdsl.model.model import Model
-from marterdsl.resampling import Resampling
 from marterdsl.results.fit import Fit, NestedTest, Test, criteria
+from marterdsl.stats.bootstrap import Resampling
+from marterdsl.support.arrays import Floats
+from marterdsl.support.diagnostics import UsageError
 
 UNUSED = 0.5
 """A state that is expected to have been visited less often than this is unused."""
@@ -136,7 +136,7 @@ class Analyst:
         return Ranked(estimation, self._identifications[model.hash].rank)
 
     def _fit_binary(self, model: Model) -> Fit:
-        from marterdsl.binary.estimate import fit_binary
+        from marterdsl.inference.binary.estimate import fit_binary
 
         if not self._method.criterion.is_likelihood:
             message = (

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from marterdsl.arrays import Bools, Floats
 from marterdsl.likelihood.binding import Binding
 from marterdsl.model.matrices import error_matrix, transition_matrix
 from marterdsl.model.model import Model
 from marterdsl.results.fit import Estimate, Matrices, Matrix
+from marterdsl.support.arrays import Bools, Floats
 
 
 def fitted_matrices(binding: Binding, theta: Floats, estimates: dict[str, Estimate]) -> Matrices:

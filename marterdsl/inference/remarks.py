@@ -5,13 +5,13 @@ from itertools import compress
 
 import numpy as np
 
-from marterdsl.arrays import Bools, Floats
 from marterdsl.fitting.estimation import Estimation
-from marterdsl.inference.identification import Identification
-from marterdsl.inference.intervals import Intervals
+from marterdsl.inference.identification.rank import Identification
+from marterdsl.inference.intervals.estimates import Intervals
 from marterdsl.likelihood.binding import Binding
 from marterdsl.model.model import ErrorMatrix, Model
-from marterdsl.wording import counted, listed
+from marterdsl.support.arrays import Bools, Floats
+from marterdsl.support.wording import counted, listed
 
 MINOR_SHARE = 0.02
 MOST_OFFERED = 24

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from marterdsl.arrays import Floats
 from marterdsl.datasets.tabulate import MOST_CHOICES, crosstab
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.fitting.predictions import BETWEEN, COUNT, EXPECTED, OBSERVED, WITHIN
 from marterdsl.fitting.table import Table
 from marterdsl.model.patterns import pattern_names
 from marterdsl.results.fit import FittedTable
+from marterdsl.support.arrays import Floats
 
 _LAGS = {
     WITHIN: "Each replicate by the next",

@@ -69,7 +69,7 @@ def _checksum() -> int:
     Numba renews a cached kernel only when its own file changes, and not for a function, a constant
     or a tuple's layout that it takes from another.
     """
-    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(graph.__file__)]
+    files = [*sorted(Path(__file__).parent.rglob("*.py")), Path(graph.__file__)]
     return zlib.crc32(b"".join(file.read_bytes() for file in files))
 
 

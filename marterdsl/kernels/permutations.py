@@ -11,8 +11,8 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from marterdsl.arrays import Floats, Ints
 from marterdsl.kernels.jit import inner, kernel
+from marterdsl.support.arrays import Floats, Ints
 
 Words = NDArray[np.uint64]
 U = np.uint64

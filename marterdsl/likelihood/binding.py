@@ -5,13 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
 from marterdsl.datasets.dataset import MISSING, Dataset
-from marterdsl.kernels.lanes import LANES
-from marterdsl.kernels.objective import Penalties
-from marterdsl.kernels.steps import make_steps
-from marterdsl.kernels.tape import run_backward, run_forward
-from marterdsl.kernels.walk import Walk, draw
+from marterdsl.kernels.hmm.lanes import LANES
+from marterdsl.kernels.hmm.steps import make_steps
+from marterdsl.kernels.hmm.walk import Walk, draw
+from marterdsl.kernels.optimize.objective import Penalties
+from marterdsl.kernels.optimize.tape import run_backward, run_forward
 from marterdsl.likelihood import schedule, simplexes, stepping
 from marterdsl.likelihood.contexts import Contexts
 from marterdsl.likelihood.coordinates import Coordinates
@@ -21,7 +20,8 @@ from marterdsl.likelihood.rows import Rows
 from marterdsl.likelihood.units import parameter_units
 from marterdsl.model.graph import GraphBuilder, Op
 from marterdsl.model.model import Constraint, Model, Parameter, Process, Quantity
-from marterdsl.wording import indexed
+from marterdsl.support.arrays import Floats, Ints
+from marterdsl.support.wording import indexed
 
 START, STEP, ERRORS = range(3)
 """The columns of `Binding.versions`."""

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.datasets.keys import Grouping, Key, distinct
-from marterdsl.diagnostics import DataError
+from marterdsl.datasets.layouts.keys import Grouping, Key, distinct
 from marterdsl.model.columns import columns_used, covariates_used
 from marterdsl.model.model import Model
+from marterdsl.support.arrays import Floats, Ints
+from marterdsl.support.diagnostics import DataError
 
 Columns = frozenset[str]
 

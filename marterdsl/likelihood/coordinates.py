@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from marterdsl.arrays import Bools, Floats, Ints
-from marterdsl.kernels import chart as kinds
-from marterdsl.kernels.chart import Chart, to_parameters
+from marterdsl.kernels.optimize import transform as kinds
+from marterdsl.kernels.optimize.transform import Chart, to_parameters
 from marterdsl.likelihood.expansion import Expansion
 from marterdsl.likelihood.simplexes import Plan
+from marterdsl.support.arrays import Bools, Floats, Ints
 
 
 class Coordinates:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
-from marterdsl.datasets.keys import distinct
-from marterdsl.diagnostics import DataError
-from marterdsl.kernels.emission import Emission
-from marterdsl.kernels.forward_backward import Sequences
-from marterdsl.kernels.walk import FRESH
+from marterdsl.datasets.layouts.keys import distinct
+from marterdsl.kernels.hmm.emission import Emission
+from marterdsl.kernels.hmm.forward_backward import Sequences
+from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.likelihood.binding import ERRORS, START, STEP, Binding
 from marterdsl.likelihood.rows import Rows
+from marterdsl.support.arrays import Floats, Ints
+from marterdsl.support.diagnostics import DataError
 
 MOST_CELLS = 400_000_000
 """Of the largest work array: states times epochs, or states times distinct sets of responses."""

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from marterdsl.arrays import Ints
 from marterdsl.datasets.dataset import MISSING, Dataset
 from marterdsl.model.graph import GraphBuilder, Op
 from marterdsl.model.model import ErrorMatrix, IndependentErrors, Model
 from marterdsl.model.patterns import ONE, to_rows
+from marterdsl.support.arrays import Ints
 
 
 class Events:

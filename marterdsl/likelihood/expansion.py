@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from marterdsl.arrays import Floats, Ints
-from marterdsl.datasets.keys import Grouping
-from marterdsl.diagnostics import SpecError, did_you_mean
-from marterdsl.kernels.stationary import Chain
-from marterdsl.kernels.tape import Tape
+from marterdsl.datasets.layouts.keys import Grouping
+from marterdsl.kernels.hmm.stationary import Chain
+from marterdsl.kernels.optimize.tape import Tape
 from marterdsl.likelihood.contexts import Columns, Contexts
 from marterdsl.model.graph import Graph, Op, Topology
 from marterdsl.model.model import Parameter
-from marterdsl.wording import indexed
+from marterdsl.support.arrays import Floats, Ints
+from marterdsl.support.diagnostics import SpecError, did_you_mean
+from marterdsl.support.wording import indexed
 
 NONE: Columns = frozenset()
 

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
-from marterdsl.kernels.objective import NO_PENALTIES, NO_TABLE, Arrays, Objective, evaluate
+from marterdsl.kernels.optimize.objective import NO_PENALTIES, NO_TABLE, Arrays, Objective, evaluate
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.encoding import Encoding, encode
 from marterdsl.likelihood.rows import Rows
 from marterdsl.model.graph import Op
+from marterdsl.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

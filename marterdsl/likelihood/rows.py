@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marterdsl.arrays import Ints
-from marterdsl.diagnostics import DataError
-from marterdsl.kernels.walk import FRESH
+from marterdsl.kernels.hmm.walk import FRESH
+from marterdsl.support.arrays import Ints
+from marterdsl.support.diagnostics import DataError
 
 MOST_EXPANDED = 500_000_000
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.diagnostics import DataError
-from marterdsl.kernels.walk import FRESH
+from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.model.model import Process
+from marterdsl.support.arrays import Floats, Ints
+from marterdsl.support.diagnostics import DataError
 
 MOST_SKIPPED = 2_000_000
 

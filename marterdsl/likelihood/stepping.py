@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from marterdsl.arrays import Ints
-from marterdsl.datasets.keys import distinct
-from marterdsl.diagnostics import DataError, SpecError
-from marterdsl.kernels.exponential import WORK_ROWS
-from marterdsl.kernels.steps import Steps, Timing
+from marterdsl.datasets.layouts.keys import distinct
+from marterdsl.kernels.hmm.exponential import WORK_ROWS
+from marterdsl.kernels.hmm.steps import Steps, Timing
 from marterdsl.likelihood.expansion import Expansion
 from marterdsl.model.limits import CHAIN_STATES
 from marterdsl.model.model import Process
+from marterdsl.support.arrays import Ints
+from marterdsl.support.diagnostics import DataError, SpecError
 
 MOST_ENTRIES = 200_000_000
 

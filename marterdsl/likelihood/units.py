@@ -5,11 +5,11 @@ A rate per millisecond, or a slope on income, is a tiny number that is neverthel
 
 import numpy as np
 
-from marterdsl.arrays import Floats
-from marterdsl.kernels.tape import run_forward
+from marterdsl.kernels.optimize.tape import run_forward
 from marterdsl.likelihood.expansion import Expansion
 from marterdsl.model.graph import Op
 from marterdsl.model.model import Model
+from marterdsl.support.arrays import Floats
 
 
 def rate_unit(intervals: Floats | None) -> float:

@@ -8,11 +8,11 @@ from typing import Any, cast
 
 import numpy as np
 
-from marterdsl.diagnostics import Span
 from marterdsl.model import limits
 from marterdsl.model.evaluate import operate
 from marterdsl.model.graph import Graph, GraphBuilder, Node, Op, Reference
 from marterdsl.model.linear import Linear, LinearForms, Number
+from marterdsl.support.diagnostics import Span
 
 ROUNDING = 1e-14
 """Floating-point numbers that differ by less than this share of their size count as equal."""

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from marterdsl.arrays import Floats
 from marterdsl.model.graph import Topology
+from marterdsl.support.arrays import Floats
 
 
 def closed_classes(n_states: int, edges: Iterable[tuple[int, int]]) -> list[list[int]]:

@@ -1,8 +1,8 @@
 """The data columns that a model reads."""
 
-from marterdsl.diagnostics import Span
 from marterdsl.model.graph import Op
 from marterdsl.model.model import Model
+from marterdsl.support.diagnostics import Span
 
 
 def columns_used(model: Model) -> dict[str, Span | None]:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from marterdsl.arrays import Floats
 from marterdsl.model.chain import stationary
 from marterdsl.model.graph import Graph, Node, Op
+from marterdsl.support.arrays import Floats
 
 LEAVES = frozenset({Op.PARAMETER, Op.COVARIATE, Op.PAIR, Op.CHOICE, Op.IN_HULL})
 _HIDING_NAN = frozenset({Op.LESS, Op.AT_MOST, Op.EQUAL, Op.AND, Op.OR, Op.NOT, Op.POWER})

@@ -9,7 +9,7 @@ from enum import IntEnum
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from marterdsl.diagnostics import Span
+from marterdsl.support.diagnostics import Span
 
 
 class Op(IntEnum):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from marterdsl.arrays import Floats
 from marterdsl.model.evaluate import evaluate
 from marterdsl.model.graph import Node, Op, Reference
 from marterdsl.model.model import ErrorMatrix, Model, Process
 from marterdsl.model.patterns import ONE, to_rows
+from marterdsl.support.arrays import Floats
 
 MOST_CELLS = 65_536
 """A larger matrix is of no use to a reader."""

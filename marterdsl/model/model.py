@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from marterdsl.diagnostics import Diagnostic, Span
 from marterdsl.model.choice import Choice
 from marterdsl.model.graph import Graph
+from marterdsl.support.diagnostics import Diagnostic, Span
 
 Clock = Literal["trial", "replicate", "session", "participant"]
 QuantityKind = Literal["declared", "derived", "prob", "start", "move", "stay", "error", "response"]

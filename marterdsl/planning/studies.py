@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from marterdsl.diagnostics import MarterError
 from marterdsl.fitting.estimation import Method
 from marterdsl.inference.analysis import Analyst
 from marterdsl.model.model import Model
-from marterdsl.parallel import HERE
-from marterdsl.resampling import Resampling
+from marterdsl.parallel.workers import HERE
 from marterdsl.results.fit import Estimate
 from marterdsl.simulate.simulator import Simulator
+from marterdsl.stats.bootstrap import Resampling
+from marterdsl.support.diagnostics import MarterError
 
 
 @dataclass(frozen=True)

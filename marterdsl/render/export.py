@@ -10,11 +10,11 @@ from types import ModuleType
 from typing import Any
 
 from marterdsl.datasets.cells import spreadsheet_safe
-from marterdsl.diagnostics import UsageError, did_you_mean
-from marterdsl.files import write_whole
 from marterdsl.render.blocks import Block, Cell, Table
 from marterdsl.render.cells import visible
 from marterdsl.results.document import Document
+from marterdsl.support.diagnostics import UsageError, did_you_mean
+from marterdsl.support.files import write_whole
 
 PICTURE_SUFFIXES = (".svg", ".png", ".pdf")
 SUFFIXES = (".json", ".csv", ".html", ".txt", *PICTURE_SUFFIXES)

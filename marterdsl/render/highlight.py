@@ -12,7 +12,7 @@ _DIAGNOSTIC = re.compile(
 def pieces(text: str, language: str) -> Iterator[tuple[str, str]]:
     """(kind, text) for each stretch of the text, in order. The kind of ordinary text is ""."""
     if language == "marter":
-        from marterdsl.syntax.highlight import highlight
+        from marterdsl.language.highlight import highlight
 
         yield from ((kind if kind in _COLOURED else "", piece) for kind, piece in highlight(text))
         return

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from marterdsl.diagnostics import Diagnostic, Span
 from marterdsl.results.document import Document
+from marterdsl.support.diagnostics import Diagnostic, Span
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from marterdsl.diagnostics import UsageError
+from marterdsl.support.diagnostics import UsageError
 
 if TYPE_CHECKING:
     import pandas

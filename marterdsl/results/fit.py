@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
-from marterdsl.distributions import ALPHA
 from marterdsl.results.document import Document
 from marterdsl.results.reading import Reading
+from marterdsl.stats.distributions import ALPHA
 
 NOT_CONVERGED = 3
 """The exit status."""

@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from marterdsl.diagnostics import DataError, Span
-from marterdsl.files import decode_text
 from marterdsl.results.document import Document
+from marterdsl.support.diagnostics import DataError, Span
+from marterdsl.support.files import decode_text
 
 MODULES = {
     "marter-bayes/1": "bayes",

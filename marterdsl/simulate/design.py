@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.diagnostics import DataError, SpecError, UsageError
 from marterdsl.model.columns import columns_used, covariates_used
 from marterdsl.model.graph import Op
 from marterdsl.model.model import Model, Size
+from marterdsl.support.diagnostics import DataError, SpecError, UsageError
 
 MOST_RESPONSES = 600_000_000
 

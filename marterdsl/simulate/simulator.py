@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from marterdsl.arrays import Floats, Ints
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.datasets.keys import distinct
-from marterdsl.diagnostics import SpecError
+from marterdsl.datasets.layouts.keys import distinct
 from marterdsl.likelihood.binding import Binding
 from marterdsl.model.chain import closed_classes
 from marterdsl.model.model import Model
-from marterdsl.wording import listed
+from marterdsl.support.arrays import Floats, Ints
+from marterdsl.support.diagnostics import SpecError
+from marterdsl.support.wording import listed
 
 ROUNDING = 1e-6
 """How far a constraint may be missed, as it is by a fit's estimates or by rounded values."""
@@ -55,7 +55,7 @@ class Simulator:
         return {name: value for name, value in found.items() if np.isfinite(value)}
 
     def _binary(self, rng: np.random.Generator) -> np.typing.NDArray[np.int8]:
-        from marterdsl.binary.draw import draw_probabilities
+        from marterdsl.regions.evidence.draw import draw_probabilities
 
         sessions = self.design.sessions_each()
         chances = draw_probabilities(self.model, len(sessions), rng)

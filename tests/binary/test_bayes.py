@@ -8,12 +8,12 @@ import polars as pl
 import pytest
 
 import marterdsl
-from marterdsl.binary.agreement import agreements
-from marterdsl.binary.classify import tally
-from marterdsl.diagnostics import MarterError
+from marterdsl.regions.evidence.agreement import agreements
+from marterdsl.regions.evidence.classify import tally
 from marterdsl.render.views.bayes import factor_text
 from marterdsl.results.bayes import Evidence, GroupEvidence, Participant
 from marterdsl.results.storage import load
+from marterdsl.support.diagnostics import MarterError
 
 MODELS = ["mmtp", "wst", "mst", "sst"]
 ORDERS = MODELS[1:]

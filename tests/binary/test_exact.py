@@ -9,10 +9,10 @@ import pytest
 from binary_models import RULES, component, model, random_counts, satisfies
 from scipy import special
 
-from marterdsl.binary import exact
-from marterdsl.binary.factors import posterior_of, volume_of
-from marterdsl.binary.mass import log_between
-from marterdsl.binary.measures import measure_of
+from marterdsl.regions.evidence import exact
+from marterdsl.regions.evidence.factors import posterior_of, volume_of
+from marterdsl.regions.evidence.integral import log_between
+from marterdsl.regions.evidence.integrators import measure_of
 
 VOLUMES = {
     "wst": ["3/4", "3/8", "15/128", "45/2048"],

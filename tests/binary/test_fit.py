@@ -8,13 +8,13 @@ import pytest
 from binary_models import RULES, model, random_counts, satisfies
 from scipy import optimize, special
 
-from marterdsl.binary import piece
-from marterdsl.binary.estimate import fit_binary
-from marterdsl.binary.maximum import maximize
-from marterdsl.binary.significance import null_probabilities
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.diagnostics import DataError
-from marterdsl.resampling import Resampling
+from marterdsl.inference.binary.estimate import fit_binary
+from marterdsl.inference.binary.significance import null_probabilities
+from marterdsl.regions.mle import subproblem
+from marterdsl.regions.mle.maximum import maximize
+from marterdsl.stats.bootstrap import Resampling
+from marterdsl.support.diagnostics import DataError
 
 LUCE = """parameters { u = 0 in -inf..inf, v = 0 in -inf..inf }
 derived { gap = u - v }
@@ -204,5 +204,5 @@ def test_a_curved_climb_that_fails_while_still_gaining_has_not_converged(monkeyp
     def crawl(cost, start, **_):
         return optimize.OptimizeResult(x=start - 1e-4 * cost(start)[1], success=False, status=8)
 
-    monkeypatch.setattr(piece, "minimize", crawl)
+    monkeypatch.setattr(subproblem, "minimize", crawl)
     assert not maximize(model("binary { P(A, B) ^ 2 <= 0.5 }", 2), np.array([[20, 0]])).converged

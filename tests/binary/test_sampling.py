@@ -8,13 +8,13 @@ import pytest
 from binary_models import RULES, component, model, random_counts, satisfies
 from scipy.optimize import linprog
 
-from marterdsl.binary import hulls
-from marterdsl.binary.annealing import Annealing
-from marterdsl.binary.draw import draw_probabilities
-from marterdsl.binary.factors import fits_perfectly, posterior_of, volume_of
-from marterdsl.binary.measures import measure_of
-from marterdsl.binary.sequential import Sequential
-from marterdsl.diagnostics import MarterError
+from marterdsl.regions.evidence.annealing import Annealing
+from marterdsl.regions.evidence.draw import draw_probabilities
+from marterdsl.regions.evidence.factors import fits_perfectly, posterior_of, volume_of
+from marterdsl.regions.evidence.integrators import measure_of
+from marterdsl.regions.evidence.sequential import Sequential
+from marterdsl.regions.geometry import hulls
+from marterdsl.support.diagnostics import MarterError
 
 DESIGN = "stimuli { A, B, C }\ndesign { choices all pairs }\n"
 CHAIN = (

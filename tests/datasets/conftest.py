@@ -2,8 +2,8 @@ import pytest
 
 from marterdsl.datasets.load import load_data
 from marterdsl.datasets.options import DataOptions
-from marterdsl.diagnostics import DataError
 from marterdsl.model.choice import Choice
+from marterdsl.support.diagnostics import DataError
 
 
 class Reader:

@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from marterdsl.datasets import limits
-from marterdsl.diagnostics import UsageError
-from marterdsl.files import decode_text
+from marterdsl.datasets.checks import limits
+from marterdsl.support.diagnostics import UsageError
+from marterdsl.support.files import decode_text
 
 CLEAN = """\
 participant,session,dose,replicate1,replicate2

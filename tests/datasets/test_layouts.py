@@ -2,8 +2,8 @@
 
 import pytest
 
-from marterdsl.diagnostics import UsageError
 from marterdsl.model.choice import Choice
+from marterdsl.support.diagnostics import UsageError
 
 CYCLE = "AB BC CA"
 SIDES = """\

@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 
 from marterdsl.datasets.load import load_design
 from marterdsl.datasets.options import DataOptions
-from marterdsl.diagnostics import DataError, UsageError
 from marterdsl.model.choice import Choice
+from marterdsl.support.diagnostics import DataError, UsageError
 
 
 def table(header, *values):

@@ -15,8 +15,8 @@ import marterdsl
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.datasets.groups import Group
 from marterdsl.datasets.write import write_clean, write_sessions
-from marterdsl.diagnostics import MarterError, UsageError
 from marterdsl.model.choice import Choice
+from marterdsl.support.diagnostics import MarterError, UsageError
 
 NAMES = [
     "04",

@@ -6,8 +6,8 @@ from importlib import import_module
 import pytest
 
 import marterdsl
-from marterdsl import executors, parallel
-from marterdsl.parallel import Workers
+from marterdsl.parallel import executors, workers
+from marterdsl.parallel.workers import Workers
 
 STUDY = {"fit": "transitive4", "sessions": 20, "studies": 6, "bootstrap": 19}
 
@@ -32,7 +32,7 @@ def test_dask_does_not_take_a_task_for_a_call(scheduler):
 
 
 def test_a_cluster_with_another_version_is_refused(scheduler, monkeypatch):
-    monkeypatch.setattr(parallel, "__version__", "0.0.1")
+    monkeypatch.setattr(workers, "__version__", "0.0.1")
     with pytest.raises(marterdsl.UsageError, match=r"a worker has marterdsl .* this is 0\.0\.1"):
         list(Workers(scheduler=scheduler).map(abs, range(5), "test"))
 

@@ -10,7 +10,7 @@ from scipy.optimize import brentq, minimize
 from scipy.special import chdtri, xlogy
 
 import marterdsl
-from marterdsl.inference.nesting import is_special_case
+from marterdsl.inference.hypotheses.nesting import is_special_case
 
 CRITICAL = chdtri(1, 0.05)
 OF_WIDTH = 0.01

@@ -7,14 +7,14 @@ import pytest
 from engine_tools import messy_data, model_of
 
 from marterdsl.decoding.states import decoding_of
-from marterdsl.diagnostics import MarterError
 from marterdsl.fitting.estimation import Method
 from marterdsl.fitting.optimum import ascend
 from marterdsl.fitting.starts import Starts
 from marterdsl.inference.analysis import Analyst
 from marterdsl.likelihood.binding import Binding
-from marterdsl.parallel import HERE
-from marterdsl.resampling import Resampling
+from marterdsl.parallel.workers import HERE
+from marterdsl.stats.bootstrap import Resampling
+from marterdsl.support.diagnostics import MarterError
 
 STATES = ["111, 221, 222", "transitive", "112, 221", "221", "all", "111, 112, tired = 112"]
 PROCESSES = [

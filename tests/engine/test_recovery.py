@@ -142,7 +142,7 @@ def test_splitting_by_participant_changes_no_interval(tmp_path, monkeypatch):
     spec = spec_file(tmp_path, text)
     data = marterdsl.run(spec, like=design(4, 150, dose=lambda _, s: 5 + s % 3), seed=1)
     (split,) = marterdsl.fit(spec, data, bootstrap=0).fits
-    monkeypatch.setattr("marterdsl.inference.parts._separable", lambda _: False)
+    monkeypatch.setattr("marterdsl.inference.identification.parts._separable", lambda _: False)
     (whole,) = marterdsl.fit(spec, data, bootstrap=0).fits
     assert split.n_free == whole.n_free == 6
     for name in ("a[1]", "a[4]", "b", "p"):

@@ -8,17 +8,17 @@ import pytest
 from engine_tools import spec_file
 
 import marterdsl
-from marterdsl import parallel
-from marterdsl.dependence import Blocks
-from marterdsl.parallel import HERE, Workers
-from marterdsl.resampling import bootstrap_p
+from marterdsl.parallel import workers
+from marterdsl.parallel.workers import HERE, Workers
+from marterdsl.stats.bootstrap import bootstrap_p
+from marterdsl.stats.robust_variance import Blocks
 
 STUDY = {"fit": "transitive4", "sessions": 20, "studies": 6, "bootstrap": 19}
 
 
 def test_cores_give_the_same_result(monkeypatch):
     alone = marterdsl.power("intrans2", jobs=1, **STUDY)
-    monkeypatch.setattr(parallel, "WORTH_WORKERS_SECONDS", 0.0)
+    monkeypatch.setattr(workers, "WORTH_WORKERS_SECONDS", 0.0)
     assert marterdsl.power("intrans2", jobs=2, **STUDY) == alone
 
 
@@ -30,14 +30,14 @@ def test_threads_give_the_same_fit(spec):
 
 
 def test_a_killed_worker_is_an_error_with_a_cause(monkeypatch):
-    monkeypatch.setattr(parallel, "WORTH_WORKERS_SECONDS", 0.0)
+    monkeypatch.setattr(workers, "WORTH_WORKERS_SECONDS", 0.0)
     parent = os.getpid()
     with pytest.raises(marterdsl.MarterError, match="worker process was stopped"):
         list(Workers(jobs=2).map(lambda _: os.getpid() == parent or os._exit(1), range(9), "test"))
 
 
 def test_stopping_early_leaves_no_workers(monkeypatch):
-    monkeypatch.setattr(parallel, "WORTH_WORKERS_SECONDS", 0.0)
+    monkeypatch.setattr(workers, "WORTH_WORKERS_SECONDS", 0.0)
     outcomes = Workers(jobs=2).map(lambda _: os.getpid(), range(10**6), "test")
     assert next(pid for pid in outcomes if pid != os.getpid())
     outcomes.close()

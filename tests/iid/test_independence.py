@@ -10,10 +10,10 @@ from scipy.stats import chi2_contingency
 
 import marterdsl
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.diagnostics import DataError
 from marterdsl.iid.table_tests import table_tests
 from marterdsl.model.choice import Choice
-from marterdsl.parallel import HERE
+from marterdsl.parallel.workers import HERE
+from marterdsl.support.diagnostics import DataError
 
 STATES = np.array([[1, 1, 1], [2, 2, 1], [2, 2, 2]])
 DRIFT = np.array([[0.9, 0.1, 0], [0.1, 0.8, 0.1], [0, 0.1, 0.9]])

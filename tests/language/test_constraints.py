@@ -2,7 +2,7 @@ import pytest
 from spec_tools import CHAIN, TE, all_pairs, bounds, compiled, edges, quantities, state_names
 
 from marterdsl.compiler import build, load_spec, settable
-from marterdsl.diagnostics import SpecError, UsageError
+from marterdsl.support.diagnostics import SpecError, UsageError
 
 ABC = (
     TE

@@ -6,12 +6,13 @@ import pytest
 from spec_tools import CHAIN, TE, bounds, compiled
 
 import marterdsl
-from marterdsl.compiler import build, bundled, load_spec
-from marterdsl.compiler.standin import stand_in_choices
-from marterdsl.diagnostics import SpecError, UsageError
-from marterdsl.syntax.format import format_source
-from marterdsl.syntax.tokens import tokenize
-from marterdsl.syntax.tree import Source
+from marterdsl.compiler import build, load_spec
+from marterdsl.compiler.loading import bundled
+from marterdsl.compiler.loading.default_choices import stand_in_choices
+from marterdsl.language.format import format_source
+from marterdsl.language.syntax.tokens import tokenize
+from marterdsl.language.syntax.tree import Source
+from marterdsl.support.diagnostics import SpecError, UsageError
 
 
 def write(folder, **files):

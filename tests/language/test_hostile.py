@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 from spec_tools import CHAIN, TE, all_pairs, compiled
 
-from marterdsl.compiler import bundled, load_spec
-from marterdsl.diagnostics import SpecError
+from marterdsl.compiler import load_spec
+from marterdsl.compiler.loading import bundled
+from marterdsl.language.format import format_source
+from marterdsl.language.syntax.tokens import tokenize
+from marterdsl.language.syntax.tree import Source
 from marterdsl.model import limits
-from marterdsl.syntax.format import format_source
-from marterdsl.syntax.tokens import tokenize
-from marterdsl.syntax.tree import Source
+from marterdsl.support.diagnostics import SpecError
 
 
 def derived(*entries):

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from marterdsl.compiler import build, bundled, parse_spec
-from marterdsl.compiler.standin import stand_in_choices
-from marterdsl.diagnostics import SpecError
+from marterdsl.compiler import build, parse_spec
+from marterdsl.compiler.loading import bundled
+from marterdsl.compiler.loading.default_choices import stand_in_choices
+from marterdsl.support.diagnostics import SpecError
 
 RECORD = Path(__file__).with_name("mistakes.txt")
 CASES = re.findall(

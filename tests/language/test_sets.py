@@ -5,8 +5,8 @@ import pytest
 from spec_tools import TE, all_pairs, compiled, quantities, state_names
 
 from marterdsl.compiler import build, parse_spec
-from marterdsl.diagnostics import SpecError
 from marterdsl.model.choice import Choice
+from marterdsl.support.diagnostics import SpecError
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,10 @@ import re
 import pytest
 from spec_tools import CHAIN, TE, compiled, quantities
 
-from marterdsl.compiler import build, bundled, load_spec
-from marterdsl.syntax import analysis
-from marterdsl.syntax.highlight import KEYWORDS, highlight
+from marterdsl.compiler import build, load_spec
+from marterdsl.compiler.loading import bundled
+from marterdsl.language.highlight import KEYWORDS, highlight
+from marterdsl.language.syntax import analysis
 
 
 def test_the_grammar_is_strict_lalr_and_its_shipped_analysis_is_current():

@@ -13,15 +13,14 @@ SOURCE = Path(marterdsl.__file__).parent
 
 # A part may import itself and the parts in earlier rows.
 LAYERS = [
-    {"arrays", "diagnostics", "distributions", "progress", "wording", "grammar", "library"},
-    {"files", "executors"},
+    {"support", "progress", "grammar", "library"},
     {"parallel"},
     {"model"},
     {"results"},
-    {"syntax", "datasets", "kernels", "resampling"},
-    {"theories", "dependence"},
+    {"language", "datasets", "kernels"},
+    {"stats"},
     {"compiler", "likelihood"},
-    {"binary", "fitting", "iid"},
+    {"regions", "fitting", "iid"},
     {"simulate"},
     {"inference"},
     {"planning", "decoding"},
@@ -31,7 +30,7 @@ LAYERS = [
 ]
 RANK = {part: rank for rank, parts in enumerate(LAYERS) for part in parts}
 MAY_RENDER = {"results/document.py", "api/graph.py", "api/report.py"}
-FRONT_END = {"syntax", "theories", "compiler", "grammar", "library"}
+FRONT_END = {"language", "compiler", "grammar", "library"}
 
 
 def imported_parts(path):

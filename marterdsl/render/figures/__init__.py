@@ -4,8 +4,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from marterdsl.diagnostics import UsageError
 from marterdsl.results.document import Document
+from marterdsl.support.diagnostics import UsageError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,7 +11,7 @@ from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
 from marterdsl.render.figures.fit import cloud
 from marterdsl.results.bayes import BayesResult, Participant
-from marterdsl.wording import group_label
+from marterdsl.support.wording import group_label
 
 MOST_NAMED = 40
 """Participants who each get a row; more are drawn as a cloud for each model."""

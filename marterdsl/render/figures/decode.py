@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
 from marterdsl.results.decode import DecodeResult, Decoding, Path
-from marterdsl.wording import group_label
+from marterdsl.support.wording import group_label
 
 MOST_IN_DETAIL = 3
 MOST_LANES = 10

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
 from marterdsl.results.fit import Estimate, Fit, FitResult
-from marterdsl.wording import group_label
+from marterdsl.support.wording import group_label
 
 MOST_ROWS = 24
 MOST_SERIES = 5

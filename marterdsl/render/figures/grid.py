@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 
-from marterdsl.arrays import Floats
 from marterdsl.render.cells import visible
+from marterdsl.support.arrays import Floats
 
 MOST_TICKS = 32
 

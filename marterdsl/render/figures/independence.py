@@ -6,11 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from marterdsl.diagnostics import UsageError
 from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
 from marterdsl.results.independence import IndependenceResult, ParticipantTests, Reversals
-from marterdsl.wording import group_label
+from marterdsl.support.diagnostics import UsageError
+from marterdsl.support.wording import group_label
 
 MOST_SERIES = 4
 MOST_FAINT_LINES = 200

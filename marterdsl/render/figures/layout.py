@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from marterdsl.arrays import Floats
+from marterdsl.support.arrays import Floats
 
 Points = NDArray[np.complex128]
 Link = tuple[int, int]

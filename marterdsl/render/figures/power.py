@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from marterdsl.distributions import NORMAL
 from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
 from marterdsl.results.power import PowerResult, Rate, SizePower
+from marterdsl.stats.distributions import NORMAL
 
 _DIMENSIONS = ("sessions", "participants", "replicates")
 _MEASURES = {

@@ -18,7 +18,7 @@ from marterdsl.render.views.reading import reading_blocks
 from marterdsl.render.views.report import omissions
 from marterdsl.results.document import Document
 from marterdsl.results.report import ReportedModel, ReportResult
-from marterdsl.wording import group_label
+from marterdsl.support.wording import group_label
 
 MOST_DECODED_GROUPS = 4
 """That each get their tables; more are only drawn."""

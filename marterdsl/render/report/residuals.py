@@ -9,7 +9,7 @@ import numpy as np
 from marterdsl.render import html
 from marterdsl.render.cells import format_cell
 from marterdsl.results.fit import Fit, FittedTable
-from marterdsl.wording import group_label
+from marterdsl.support.wording import group_label
 
 MOST_GROUPS = 4
 """With more groups than this, their tables are added up."""

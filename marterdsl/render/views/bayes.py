@@ -15,7 +15,7 @@ from marterdsl.results.bayes import (
     GroupEvidence,
     Summary,
 )
-from marterdsl.wording import group_label
+from marterdsl.support.wording import group_label
 
 MOST_MEAN_TABLES = 3
 """Posterior means are shown for this many participants; with more, they are only in the exports."""

@@ -2,7 +2,7 @@
 
 from marterdsl.render.blocks import Block, Code, Table
 from marterdsl.results.check import CheckedSpec, CheckResult
-from marterdsl.wording import counted
+from marterdsl.support.wording import counted
 
 
 def blocks(result: CheckResult) -> list[Block]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from marterdsl.model.patterns import pattern_names
 from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text, labelled
 from marterdsl.results.compile import CompiledParameter, CompileResult, Matrix, TheoryPatterns
-from marterdsl.wording import counted
+from marterdsl.support.wording import counted
 
 _MOST_ROWS = 64
 _MOST_COLUMNS = 16

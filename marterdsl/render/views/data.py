@@ -3,7 +3,7 @@
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.data import DataResult, DataSummary, OtherColumn
-from marterdsl.wording import counted, group_label
+from marterdsl.support.wording import counted, group_label
 
 _GROUPS_IN_FULL = 12
 _ROWS_SHOWN = 60

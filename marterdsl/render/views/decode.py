@@ -7,7 +7,7 @@ from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text
 from marterdsl.render.cells import visible
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.decode import DecodeResult, Decoding, Path
-from marterdsl.wording import group_label
+from marterdsl.support.wording import group_label
 
 SESSIONS_TITLE = "Sessions"
 STRIP = 60

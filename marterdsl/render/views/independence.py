@@ -11,7 +11,7 @@ from marterdsl.results.independence import (
     ParticipantTests,
     TableTest,
 )
-from marterdsl.wording import counted, group_label
+from marterdsl.support.wording import counted, group_label
 
 _GROUPS_IN_FULL = 6
 _ROWS_SHOWN = 30

@@ -2,7 +2,7 @@
 
 from marterdsl.render.blocks import Block, Text
 from marterdsl.results.reading import Reading
-from marterdsl.wording import listed
+from marterdsl.support.wording import listed
 
 _FILES_NAMED = 3
 

@@ -2,7 +2,7 @@
 
 from marterdsl.render.blocks import Block, Heading, Table, Text, labelled
 from marterdsl.results.run import RunResult
-from marterdsl.wording import counted
+from marterdsl.support.wording import counted
 
 MOST_STATES = 24
 

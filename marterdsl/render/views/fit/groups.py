@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from marterdsl.distributions import ALPHA
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
 from marterdsl.render.views.fit import phrases
 from marterdsl.results.fit import Fit, FitResult
-from marterdsl.wording import counted, group_label
+from marterdsl.stats.distributions import ALPHA
+from marterdsl.support.wording import counted, group_label
 
 TESTS_TITLE = "Fit"
 MOST_QUANTITIES = 12

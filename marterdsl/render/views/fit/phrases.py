@@ -2,7 +2,7 @@
 
 from marterdsl.render.blocks import Cell
 from marterdsl.results.fit import Fit, Test
-from marterdsl.wording import counted, group_label
+from marterdsl.support.wording import counted, group_label
 
 TEST_HEADER = ["G", "chi2", "df", "p", "chi-square p"]
 TEST_FORMATS = [".3f", ".3f", "", "p", "p"]

@@ -5,7 +5,7 @@ from marterdsl.render.views.fit import phrases
 from marterdsl.render.views.fit.estimates import estimate_blocks
 from marterdsl.render.views.fit.verdicts import fit_verdict
 from marterdsl.results.fit import Fit, Test
-from marterdsl.wording import counted
+from marterdsl.support.wording import counted
 
 
 def fit_blocks(fit: Fit) -> list[Block]:

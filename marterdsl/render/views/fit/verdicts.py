@@ -1,8 +1,8 @@
 """A fit's conclusion, in a sentence."""
 
-from marterdsl.distributions import ALPHA
 from marterdsl.render.cells import format_p
 from marterdsl.results.fit import Fit, Test
+from marterdsl.stats.distributions import ALPHA
 
 
 def fit_verdict(fit: Fit) -> str:

@@ -1,1 +1,0 @@
-"""Models of binary choice probabilities: Bayes factors, maximum likelihood and uniform draws."""

@@ -1,0 +1,1 @@
+"""Compiling each block of a spec."""

@@ -1,0 +1,1 @@
+"""Turning constraints into bounds, and checking that they can hold."""

@@ -1,0 +1,1 @@
+"""Translating a spec's expressions and names into the expression graph."""

@@ -1,0 +1,1 @@
+"""Finding and reading the files of a spec, and merging what it inherits."""

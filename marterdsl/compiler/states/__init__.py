@@ -1,0 +1,1 @@
+"""Sets of patterns, and a model's states."""

@@ -1,0 +1,1 @@
+"""Theories of choice, and the search for the patterns that they predict."""

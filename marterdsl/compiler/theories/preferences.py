@@ -1,0 +1,120 @@
+"""A theory's preferences as a function of the arguments that range."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marterdsl.compiler.theories.builtin import Preference
+from marterdsl.model.algebra import COMPARISONS, ROUNDING
+from marterdsl.model.evaluate import operate
+from marterdsl.model.graph import Graph, Op
+from marterdsl.model.linear import LinearForms
+from marterdsl.support.arrays import Floats
+
+TIE = ord("=")
+_CELLS_AT_ONCE = 4_000_000
+
+
+class Range(NamedTuple):
+    """In the graph, the argument is the PARAMETER whose payload is this range's position."""
+
+    name: str
+    lower: float
+    upper: float
+
+
+class Landscape:
+    """Points are arrays [point, range]. `spend` is told the steps that each evaluation takes."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        preferences: Sequence[Preference],
+        ranges: Sequence[Range],
+        spend: Callable[[int], None],
+    ) -> None:
+        self.ranges = ranges
+        self._nodes, self._preferences, self._spend = graph.nodes, preferences, spend
+        self._order = graph.needed_by(node for pair in preferences for node in pair)
+        self._size = sum(max(len(self._nodes[node].arguments) - 1, 1) for node in self._order)
+        switches = (self._nodes[node] for node in self._order)
+        self.switches = sorted(
+            {
+                tuple(sorted(node.arguments))
+                for node in switches
+                if node.op in COMPARISONS or node.op in (Op.MIN, Op.MAX, Op.ABS)
+            }
+        )
+        """The arguments of each comparison or kink: it switches where they meet, or at zero."""
+
+    def patterns(self, points: Floats) -> NDArray[np.uint8]:
+        """[point, choice]: the character 1, 2 or TIE."""
+
+        def digits(values: dict[int, Floats]) -> list[Floats]:
+            return [
+                np.where(values[a] == values[b], TIE, np.where(values[a], ord("1"), ord("2")))
+                for a, b in self._preferences
+            ]
+
+        return self._table(points, digits).astype(np.uint8)
+
+    def gaps(self, points: Floats) -> Floats:
+        """[point, switch]: how far each is from switching, with its sign."""
+
+        def distances(values: dict[int, Floats]) -> list[Floats]:
+            return [_gap(*(values[node] for node in switch)) for switch in self.switches]
+
+        return self._table(points, distances)
+
+    def exact_cuts(self) -> list[list[float]]:
+        """For each range, its ends and the roots of the switches that are linear in it alone."""
+        linear = LinearForms(self._nodes)
+        cuts = [{lower, upper} for _, lower, upper in self.ranges]
+        for switch in self.switches:
+            forms = [form for node in switch if (form := linear(node)) is not None]
+            leaves = {leaf for form in forms for leaf in form.coefficients}
+            if len(forms) < len(switch) or len(leaves) != 1:
+                continue
+            (leaf,) = leaves
+            signed = list(zip((1, -1), forms, strict=False))
+            slope = sum(sign * form.coefficients.get(leaf, 0) for sign, form in signed)
+            offset = sum(sign * form.offset for sign, form in signed)
+            axis = self._nodes[leaf].payload
+            if slope and self.ranges[axis].lower < -offset / slope < self.ranges[axis].upper:
+                cuts[axis].add(float(-offset / slope))
+        return [sorted(axis) for axis in cuts]
+
+    def _table(self, points: Floats, read: Callable[[dict[int, Floats]], list[Floats]]) -> Floats:
+        self._spend(self._size * (1 + len(points) // 1000))
+        blocks = []
+        with np.errstate(all="ignore"):
+            for block in np.array_split(points, 1 + len(points) * self._size // _CELLS_AT_ONCE):
+                columns = [np.broadcast_to(c, len(block)) for c in read(self._values(block))]
+                blocks.append(np.stack(columns, axis=1) if columns else np.zeros((len(block), 0)))
+        return np.concatenate(blocks)
+
+    def _values(self, points: Floats) -> dict[int, Floats]:
+        """As `evaluate` gives them, except that what is only rounding error counts as zero."""
+        values: dict[int, Floats] = {}
+        for position in self._order:
+            node = self._nodes[position]
+            arguments = [values[argument] for argument in node.arguments]
+            if node.op is Op.PARAMETER:
+                values[position] = points[:, node.payload]
+            elif node.op in (Op.SUM, Op.SUBTRACT):
+                values[position] = _snap(operate(node, arguments), arguments)
+            elif node.op in COMPARISONS:
+                values[position] = operate(node, [_gap(*arguments), 0.0])
+            else:
+                values[position] = operate(node, arguments)
+        return values
+
+
+def _gap(*sides: Floats) -> Floats:
+    return _snap(sides[0] - sides[1], sides) if len(sides) == 2 else sides[0]
+
+
+def _snap(result: Floats, terms: Sequence[Floats]) -> Floats:
+    return np.where(np.abs(result) < ROUNDING * sum(map(np.abs, terms)), 0.0, result)

@@ -1,0 +1,165 @@
+"""Finding every pattern that a theory gives within the ranges of its arguments."""
+
+import math
+from itertools import pairwise, product
+
+import numpy as np
+
+from marterdsl.compiler.theories.preferences import TIE, Landscape
+from marterdsl.model.model import Stretch
+from marterdsl.model.patterns import to_keys
+from marterdsl.support.arrays import Bools, Floats
+
+TOLERANCE = 1e-9
+"""Flips closer together than this share of the range are taken to be one."""
+_GRID = 2048
+_SPLIT = 16
+_MOST_POINTS = 200_000
+_SAMPLES = 8192
+_SEGMENTS = 2048
+_ROUNDS = 12
+
+
+@np.errstate(all="ignore")
+def search(landscape: Landscape) -> list[Stretch]:
+    """In order along a single range; otherwise one witness for each pattern, ascending."""
+    if len(landscape.ranges) == 1:
+        return _along(landscape)
+    found = _across(landscape) if landscape.ranges else _witnesses(landscape, np.zeros((1, 0)))
+    names = [span.name for span in landscape.ranges]
+    return [
+        Stretch(pattern, None, None, tuple(zip(names, found[pattern].tolist(), strict=True)))
+        for pattern in sorted(found)
+    ]
+
+
+def _along(landscape: Landscape) -> list[Stretch]:
+    name, lower, upper = landscape.ranges[0]
+    (exact,) = landscape.exact_cuts()
+    near = TOLERANCE * (upper - lower)
+    cuts = list(exact)
+    for flip in _flips(landscape, exact):
+        if all(abs(flip - cut) > near for cut in cuts):
+            cuts.append(flip)
+    cuts.sort()
+    # Only an exact cut is tried by itself: at a located one, rounding would decide the pattern.
+    pieces = sorted([*pairwise(cuts), *zip(exact, exact, strict=True)])
+    middles = np.mean(pieces, axis=1)
+    stretches: list[Stretch] = []
+    previous, began = None, lower
+    for (start, end), row in zip(pieces, landscape.patterns(middles[:, None]), strict=True):
+        pattern = None if TIE in row else row.tobytes().decode()
+        if pattern != previous:
+            began = start
+        elif pattern:
+            stretches.pop()
+        if pattern:
+            stretches.append(Stretch(pattern, began, end, ((name, (began + end) / 2),)))
+        previous = pattern
+    return stretches
+
+
+def _flips(landscape: Landscape, exact: list[float]) -> list[float]:
+    """Where any switch changes sign: a grid, refined wherever one does or might."""
+    _, lower, upper = landscape.ranges[0]
+    width = upper - lower
+    close = np.geomspace(TOLERANCE * width, width, 256)
+    grid = np.linspace(lower, upper, _GRID + 1)
+    seeds = [grid, np.array(exact), lower + close, upper - close, close, -close]
+    points = np.unique(np.clip(np.concatenate(seeds), lower, upper))
+    gaps = landscape.gaps(points[:, None])
+    finest = max(1e-3 * TOLERANCE * width, 64 * np.spacing(max(abs(lower), abs(upper))))
+    while True:
+        signs = np.nan_to_num(np.sign(gaps), nan=2)
+        changes = (signs[1:] != signs[:-1]).any(axis=1)
+        widths = np.diff(points)
+        dips = _may_dip(gaps, widths) & (widths > TOLERANCE * width)
+        coarse = np.flatnonzero((changes | dips) & (widths > finest))
+        if not len(coarse):
+            return [float(flip) for flip in (points[:-1] + widths / 2)[changes]]
+        fresh = (
+            points[coarse, None] + widths[coarse, None] * np.arange(1, _SPLIT) / _SPLIT
+        ).ravel()
+        if len(points) + len(fresh) > _MOST_POINTS or gaps.size > 100 * _MOST_POINTS:
+            raise ArithmeticError("this theory's preferences flip too often to follow")
+        places = np.repeat(coarse + 1, _SPLIT - 1)
+        points = np.insert(points, places, fresh)
+        gaps = np.insert(gaps, places, landscape.gaps(fresh[:, None]), axis=0)
+
+
+def _may_dip(gaps: Floats, widths: Floats) -> Bools:
+    """The cells beside a low point of some gap, which at the slopes around could reach zero."""
+    with np.errstate(all="ignore"):
+        size = np.abs(gaps)
+        slopes = np.diff(size, axis=0) / widths[:, None]
+        turns = (slopes[:-1] < 0) & (slopes[1:] >= 0) & (size[1:-1] > 0)
+        reach = np.maximum(-slopes[:-1], slopes[1:]) * (widths[:-1] + widths[1:])[:, None]
+        low = (turns & (size[1:-1] <= 2 * reach)).any(axis=1)
+    return np.asarray(np.append(low, False) | np.insert(low, 0, False))
+
+
+def _across(landscape: Landscape) -> dict[str, Floats]:
+    """Sample the box, then close in on the borders between patterns, where thin regions lie."""
+    rng = np.random.default_rng(0)
+    lower, upper = np.array([span[1:] for span in landscape.ranges]).T
+    inside = rng.uniform(lower, upper, (_SAMPLES, len(lower)))
+    faces = np.choose(rng.integers(0, 4, inside.shape), [lower, upper, inside, inside])
+    lattice = _lattice(landscape, rng)
+    found = _witnesses(landscape, lattice)
+    pool = np.concatenate([inside, faces, lattice[:_SAMPLES]])
+    nudges = (
+        0.1
+        * TOLERANCE
+        * (upper - lower)
+        * np.concatenate([np.eye(len(lower)), -np.eye(len(lower))])
+    )
+    found = _firm(landscape, inside, nudges) | found
+    quiet = 0
+    for _ in range(_ROUNDS):
+        borders = _bisect(landscape, *_segments(landscape, pool, rng))
+        before = len(found)
+        found = _firm(landscape, borders, nudges) | found
+        quiet = quiet + 1 if len(found) == before else 0
+        if quiet == 3:
+            break
+        pool = np.concatenate([borders, pool[rng.integers(len(pool), size=_SEGMENTS)]])
+    return found
+
+
+def _lattice(landscape: Landscape, rng: np.random.Generator) -> Floats:
+    """All combinations of exact cuts and points between them; a sample if there are too many."""
+    axes = [[*np.convolve(cuts, [0.5, 0.5], "valid"), *cuts] for cuts in landscape.exact_cuts()]
+    if math.prod(map(len, axes)) <= _MOST_POINTS:
+        return np.array(list(product(*axes)))
+    return np.stack([rng.choice(axis, _MOST_POINTS) for axis in axes], axis=1)
+
+
+def _segments(landscape: Landscape, pool: Floats, rng: np.random.Generator) -> Floats:
+    """[end, segment, range]: random pairs of points, rare patterns as often as common ones."""
+    keys = to_keys(landscape.patterns(pool))
+    _, kind, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return pool[rng.choice(len(pool), (2, _SEGMENTS), p=1 / counts[kind] / len(counts))]
+
+
+def _bisect(landscape: Landscape, near: Floats, far: Floats) -> Floats:
+    """Points on either side of the first border met on the way from `near` to `far`."""
+    home = landscape.patterns(near)
+    for _ in range(round(-math.log2(10 * TOLERANCE))):
+        middle = (near + far) / 2
+        same = (landscape.patterns(middle) == home).all(axis=1, keepdims=True)
+        near, far = np.where(same, middle, near), np.where(same, far, middle)
+    return np.concatenate([near, far])
+
+
+def _firm(landscape: Landscape, points: Floats, nudges: Floats) -> dict[str, Floats]:
+    """Witnesses that keep their pattern when nudged, as a rounding artefact would not."""
+    lower, upper = np.array([span[1:] for span in landscape.ranges]).T
+    nudged = np.clip(points[:, None] + nudges, lower, upper).reshape(-1, len(lower))
+    around = landscape.patterns(nudged).reshape(len(points), len(nudges), -1)
+    steady = (around == landscape.patterns(points)[:, None]).all(axis=(1, 2))
+    return _witnesses(landscape, points[steady])
+
+
+def _witnesses(landscape: Landscape, points: Floats) -> dict[str, Floats]:
+    keys, first = np.unique(to_keys(landscape.patterns(points)), return_index=True)
+    return {key.decode(): points[at] for key, at in zip(keys, first, strict=True) if TIE not in key}

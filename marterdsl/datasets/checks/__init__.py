@@ -1,0 +1,1 @@
+"""Refusing data that are ambiguous, contradictory or too large."""

@@ -1,0 +1,117 @@
+"""Explaining rows that repeat a key: which they are, and what would tell them apart."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from marterdsl.datasets.layouts.keys import Key, combined, count_repeats, grouped
+from marterdsl.datasets.layouts.roles import TRUE_STATE, squashed
+from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.values import Values
+from marterdsl.support.diagnostics import DataError
+from marterdsl.support.wording import argument, counted, listed
+
+_MOST_CONDITIONS = 50
+_LIKELY_ROLES = {
+    "participant": ("file", "id", "name", "code", "worker", "listener", "observer", "rater", "vp"),
+    "session": ("time", "day", "date", "week", "wave", "visit", "block", "occasion"),
+    "replicate": ("repetition", "rep", "repeat", "showing", "presentation"),
+}
+
+
+def telling_apart(table: Table, key: Key, columns: Iterable[str]) -> tuple[list[str], int]:
+    """A few of the columns that together leave the fewest repeats, and how many they leave."""
+    left, found, pool = count_repeats(key), [], list(columns)
+    while left and pool:
+        scores = {c: (count_repeats(combined(key, table[c].key)), len(table[c])) for c in pool}
+        best = min(pool, key=scores.__getitem__)
+        if scores[best][0] == left:
+            break
+        left, key = scores[best][0], combined(key, table[best].key)
+        found.append(best)
+        pool.remove(best)
+    return found, left
+
+
+def repeated_rows(table: Table, parts: Mapping[str, Key], what: str) -> DataError:
+    """`parts` make up the key, by role; `what` names in words the parts that have no role."""
+    key = combined(*parts.values())
+    rows = grouped(key)
+    earlier = rows.first_rows[rows.codes]
+    row = int((earlier != np.arange(len(table))).argmax())
+    first = table.place(int(earlier[row]))
+    where = f"line {first.line}" if first.file == table.place(row).file else str(first)
+    same = [
+        f"{role} {table[table.roles[role]].at(row)}"
+        for role in parts
+        if role in table.roles and role != "choice"
+    ]
+    message = f"this row repeats {where}: {', '.join([*same, *filter(None, [what])])}"
+    if (repeats := count_repeats(key)) > 1:
+        message += f" ({counted(repeats, 'row')} repeat an earlier one)"
+    spare = [*table.others(), *(table.roles[r] for r in ("time", "trial") if r in table.roles)]
+    spare = [column for column in spare if column not in (TRUE_STATE, table.roles.get("session"))]
+    table.read(spare)
+    if mended := _options_that_mend(table, dict(parts), spare):
+        return table.error(message, row, mended)
+    differing = [table[c].name for c in spare if table[c].at(row) != table[c].at(int(earlier[row]))]
+    hint = f"they differ in {listed(differing)}" if differing else "no column tells them apart"
+    hint += ". Remove the row if it is a copy"
+    if table.layout == "trials" and "session" in table.roles:
+        hint += (
+            "; if not, number the showings with --column replicate=NAME, or count each as a "
+            "session with --column session="
+        )
+    elif table.layout == "choice counts":
+        hint += "; a pair has one row, whichever stimulus comes first"
+    return table.error(message, row, hint)
+
+
+def _options_that_mend(table: Table, parts: dict[str, Key], spare: list[str]) -> str | None:
+    original = combined(*parts.values())
+    repeats = count_repeats(original)
+    open_roles = {"trials": _LIKELY_ROLES, "sessions": ("participant", "session")}
+    roles = {}
+    for role in open_roles.get(table.layout, ("participant",)):
+        if role in table.options.column or (role in table.roles and role == "replicate"):
+            continue
+        for column in spare:
+            likely = squashed(column) in _LIKELY_ROLES[role] and (
+                role not in table.roles or role == "session" or column == "file"
+            )
+            if likely and count_repeats(combined(original, table[column].key)) < repeats:
+                roles[role], parts[role] = column, table[column].key
+                break
+    conditions = [
+        c
+        for c in spare
+        if c not in roles.values()
+        and len(table[c]) <= min(_MOST_CONDITIONS, max(len(table) // 2, 2))
+        and c != table.roles.get("trial")
+    ]
+    by, left = telling_apart(table, combined(*parts.values()), conditions)
+    if left:
+        return None
+    names = [table[column].name for column in [*by, *roles.values()]]
+    options = [f"--by {argument(table[column].name)}" for column in by]
+    options += [f"--column {argument(assignment(table, r, c))}" for r, c in roles.items()]
+    hint = f"they are told apart by {', '.join(names)}: add {' '.join(options)}"
+    if by:
+        hint += f" (or keep one value: --where {argument(f'{names[0]}={table[by[0]].at(0)}')})"
+    if "session" in roles and "session" in table.roles:
+        name = table[table.roles["session"]].name
+        hint += f". The column called {name} does not seem to number the sessions"
+    return hint
+
+
+def is_wordy(column: Values) -> bool:
+    """Whether some of its values are plain words, which give no order."""
+    return column.is_text and not column.text.str.contains("[0-9]").all()
+
+
+def assignment(table: Table, role: str, key: str) -> str:
+    """What follows --column, with the values of a text column in the order of the file."""
+    column = table[key]
+    unordered = role == "session" and len(column) <= _MOST_CONDITIONS and is_wordy(column)
+    order = f":{','.join(column.in_file_order())}" if unordered else ""
+    return f"{role}={column.name}{order}"

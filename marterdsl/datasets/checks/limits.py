@@ -1,0 +1,30 @@
+"""How much data is too much. Each limit is checked before the memory is asked for."""
+
+from marterdsl.support.diagnostics import DataError, Span
+
+FILE_BYTES = 2 * 2**30
+"""Of one file; of a workbook, once unpacked."""
+WORKBOOK_CELLS = 100_000_000
+COLUMNS = 5_000
+RESPONSE_CELLS = 1_000_000_000
+"""Sessions times replicates times choices."""
+GROUPS = 100_000
+COUNT = 10**12
+SESSION_NUMBER = 2**31 - 1
+HEADER_LINES = 200
+"""How far down the header is looked for."""
+
+
+def verify_bytes(name: str, size: int) -> None:
+    if size > FILE_BYTES:
+        message = f"the file holds more than the limit of {FILE_BYTES // 2**30} GB"
+        raise DataError(message, Span(name), "leave out columns that are not needed, or split it")
+
+
+def verify_cells(rows: int, replicates: int, choices: int) -> None:
+    if rows * replicates * choices > RESPONSE_CELLS:
+        message = (
+            f"{rows:,} rows of {replicates:,} replicates and {choices:,} choices are more than "
+            f"the limit of {RESPONSE_CELLS:,} possible responses"
+        )
+        raise DataError(message, hint="keep some choices with --choices, or some rows with --where")

@@ -1,0 +1,184 @@
+"""From a table's rows to one data set, sorted by group, participant and session."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marterdsl.datasets.checks import limits
+from marterdsl.datasets.dataset import Column, Dataset
+from marterdsl.datasets.layouts import counts
+from marterdsl.datasets.layouts.keys import (
+    Grouping,
+    Key,
+    combined,
+    first_varying,
+    grouped,
+    occurrence,
+)
+from marterdsl.datasets.layouts.ordering import replicate_order, verify_filled
+from marterdsl.datasets.layouts.patterns import read_patterns
+from marterdsl.datasets.layouts.sessions import Sessions, gather, session_times
+from marterdsl.datasets.layouts.trials import Trials, read_trials
+from marterdsl.datasets.readers.numbers import times_of
+from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.values import Values
+from marterdsl.model.choice import Choice
+from marterdsl.support.arrays import Ints
+from marterdsl.support.diagnostics import DataError
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What the caller needs of the table. Columns are given by key."""
+
+    choices: tuple[Choice, ...] | None
+    by: Sequence[str]
+    keep: Sequence[str]
+    """Columns that a model uses, which may tell repeated rows apart."""
+    columns: Mapping[str, str]
+    """All that the data set is to carry, under the names it will have."""
+    timed: bool
+
+
+@dataclass(frozen=True)
+class Assembled:
+    table: Table
+    dataset: Dataset
+    rows: Ints
+    """[row of the data set]: its first row in the table."""
+
+
+def assemble(table: Table, needs: Needs) -> Assembled:
+    trials, responses = None, np.zeros((len(table), 0, len(needs.choices or ())), np.int8)
+    choices = needs.choices or table.options.choices or ()
+    if table.layout in ("trials", "choice counts"):
+        trials = read_trials(table, needs.choices)
+        table, choices = trials.table, trials.choices
+    elif table.layout != "design":
+        choices, responses = read_patterns(table, needs.choices)
+    for role in ("participant", "session", "replicate"):
+        if role in table.roles:
+            verify_filled(table, role)
+    participant = table.role("participant")
+    people = {f" {key}": table[key].key for key in needs.by}
+    people["participant"] = Key.constant(len(table)) if participant is None else participant.key
+    if table.layout in ("sessions", "trials", "design"):
+        return _sessions(table, needs, people, choices, trials or responses)
+    cells = people | {f" {key}": table[key].key for key in needs.keep}
+    rows, responses, weight = (
+        counts.choice_counts(trials, cells)
+        if trials
+        else counts.pattern_counts(table, cells, responses)
+    )
+    if not len(rows):
+        raise table.error("every count is zero")
+    dataset = Dataset(
+        choices=choices,
+        responses=responses,
+        participant=_participants(table, rows),
+        session=np.zeros(len(rows), np.int32),
+        unit="response" if trials else "pattern",
+        weight=weight,
+        columns={name: _column(table, key, rows, needs) for name, key in needs.columns.items()},
+        files=table.files,
+        origin=table.origins(rows),
+    )
+    return Assembled(table, dataset, rows)
+
+
+def _sessions(
+    table: Table,
+    needs: Needs,
+    people: Mapping[str, Key],
+    choices: tuple[Choice, ...],
+    answers: Trials | NDArray[np.int8],
+) -> Assembled:
+    slots = {}
+    if isinstance(answers, Trials):
+        if "replicate" in table.roles:
+            slots["replicate"] = replicate_order(table)
+        slots["choice"] = Key(answers.choice, len(choices))
+    sessions = gather(table, people, slots, needs.keep)
+    rows = sessions.rows.first_rows
+    if isinstance(answers, Trials):
+        responses = _filled(answers, sessions, slots)
+    else:
+        # Rows that are already in order share their index with the grouping, and need no copy.
+        responses = answers if rows is sessions.rows.codes else answers.take(rows, axis=0)
+    time = session_times(table, combined(*people.values()), sessions, needed=needs.timed)
+    columns = {
+        name: _column(table, key, rows, needs, sessions.rows)
+        for name, key in needs.columns.items()
+        if time is None or name != "time" or key != table.roles["time"]
+    }
+    dataset = Dataset(
+        choices=choices,
+        responses=responses,
+        participant=_participants(table, rows),
+        session=sessions.numbers,
+        time=time,
+        columns=columns,
+        files=table.files,
+        origin=table.origins(rows),
+    )
+    return Assembled(table, dataset, rows)
+
+
+def _filled(trials: Trials, sessions: Sessions, slots: Mapping[str, Key]) -> NDArray[np.int8]:
+    table, session, choice = trials.table, sessions.rows.key, slots["choice"]
+    replicate = slots.get("replicate", Key.constant(len(table)))
+    if replicate.size > 2 and 2 * len(table) <= session.size * replicate.size * choice.size:
+        # Replicates may be numbered through the whole study, as trials are.
+        showing = occurrence(combined(session, choice), replicate)
+        if 2 * showing.size <= replicate.size:
+            replicate = showing
+            name = table[table.roles["replicate"]].name
+            table.notes.append(f"Each session's replicates are numbered in the order of {name}.")
+    limits.verify_cells(session.size, replicate.size, choice.size)
+    responses = np.zeros((session.size, replicate.size, choice.size), np.int8)
+    assert trials.response is not None
+    responses.reshape(-1)[combined(session, replicate, choice).codes.astype(np.intp)] = (
+        trials.response
+    )
+    return responses
+
+
+def _participants(table: Table, rows: Ints) -> Column:
+    column = table.role("participant")
+    if column is None:
+        return Column(np.zeros(len(rows), np.int8), ("1",), np.ones(1))
+    return _as_column(table, column, rows, strict=False)
+
+
+def _column(
+    table: Table, key: str, rows: Ints, needs: Needs, sessions: Grouping | None = None
+) -> Column:
+    values = table[key]
+    varying = None if sessions is None else first_varying(values.codes, sessions)
+    if varying is not None:
+        return Column(np.zeros(len(rows), np.int8), ("",), varies_at=table.place(varying))
+    return _as_column(table, values, rows, strict=key in needs.keep)
+
+
+def _as_column(table: Table, values: Values, rows: Ints, *, strict: bool) -> Column:
+    """An ambiguous number is an error only in a column that a model may read as numbers."""
+    try:
+        numbers = times_of(table, values)[0]
+    except DataError:
+        if strict:
+            raise
+        numbers = np.full(len(values), np.nan)
+    return Column(
+        values.codes[rows], tuple(values.texts), None if np.isnan(numbers).all() else numbers
+    )
+
+
+def group_bounds(assembled: Assembled, by: Sequence[str]) -> Ints:
+    """The data set's first row of each group, and then its number of rows."""
+    keys = [
+        Key(assembled.table[key].codes[assembled.rows], len(assembled.table[key])) for key in by
+    ]
+    first_rows = grouped(combined(*keys)).first_rows if keys else np.zeros(1, np.int32)
+    return np.append(first_rows, len(assembled.rows))

@@ -1,0 +1,93 @@
+"""The layouts whose rows say how often something occurred."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marterdsl.datasets.checks import limits
+from marterdsl.datasets.checks.duplicates import repeated_rows
+from marterdsl.datasets.layouts.keys import Key, combined, count_repeats, grouped
+from marterdsl.datasets.layouts.roles import squashed
+from marterdsl.datasets.layouts.trials import Trials
+from marterdsl.datasets.readers.numbers import numbers_of
+from marterdsl.datasets.readers.table import Table
+from marterdsl.support.arrays import Ints
+from marterdsl.support.wording import counted, shown
+
+Counted = tuple[Ints, NDArray[np.int8], Ints]
+"""For each row of the data set: the table's row, the responses and the weight."""
+
+_OTHER_ANSWERS = ("indiff", "tie", "neither", "nopref", "noresponse", "undecided", "chose", "miss")
+
+
+def pattern_counts(table: Table, cells: Mapping[str, Key], responses: NDArray[np.int8]) -> Counted:
+    flat = responses.reshape(len(table), -1)
+    patterns = combined(*(Key(digits, 3) for digits in flat.T))
+    order = _in_order(table, {**cells, "patterns": patterns}, "the same patterns")
+    weights = _counts(table, "count")
+    if (weights < 0).any():
+        raise table.error(
+            "a count is missing from this row", int((weights < 0).argmax()), "write 0 for none"
+        )
+    rows = order[weights[order] > 0]
+    return rows, responses[rows], weights[rows]
+
+
+def choice_counts(trials: Trials, cells: Mapping[str, Key]) -> Counted:
+    table, size = trials.table, len(trials.choices)
+    order = _in_order(table, {**cells, "choice": Key(trials.choice, size)}, "the same pair")
+    counts = np.stack([_counts(table, "chose_first"), _counts(table, "chose_second")], axis=1)
+    absent = (counts < 0).sum(axis=1)
+    if (absent == 1).any():
+        row = int((absent == 1).argmax())
+        raise table.error("this row has only one of its two counts", row, "write 0 for none")
+    if absent.any():
+        table.notes.append(f"Left out {counted(int((absent > 0).sum()), 'row')} with no counts.")
+    _note_other_answers(table)
+    assert trials.flipped is not None
+    counts = np.where(trials.flipped[:, None], counts[:, ::-1], counts)[order]
+    positions, sides = np.nonzero(counts > 0)
+    rows = order[positions]
+    limits.verify_cells(len(rows), 1, size)
+    responses = np.zeros((len(rows), 1, size), np.int8)
+    responses[np.arange(len(rows)), 0, trials.choice[rows]] = sides + 1
+    return rows, responses, counts[positions, sides]
+
+
+def _in_order(table: Table, parts: dict[str, Key], what: str) -> Ints:
+    for role in ("session", "replicate"):
+        if column := table.role(role):
+            parts[role] = column.key
+            table.notes.append(f"Counts are added up over {column.name}.")
+    key = combined(*parts.values())
+    if count_repeats(key):
+        raise repeated_rows(table, parts, what)
+    return grouped(key).first_rows
+
+
+def _counts(table: Table, role: str) -> Ints:
+    """[row], with -1 for none."""
+    column = table[table.roles[role]]
+    numbers, absent = numbers_of(table, column, whole=True), column.absent()
+    sound = (numbers >= 0) & (numbers % 1 == 0)
+    if (row := column.first_row(~sound & ~absent)) is not None:
+        message = f"{shown(column.at(row))} in {column.name} is not a count"
+        raise table.error(message, row, "counts are whole numbers from 0 up, not proportions")
+    if (row := column.first_row(numbers > limits.COUNT)) is not None:
+        raise table.error(
+            f"{shown(column.at(row))} is past the limit for a count, {limits.COUNT:,}", row
+        )
+    return column.spread(np.where(absent, -1, numbers).astype(np.int64))
+
+
+def _note_other_answers(table: Table) -> None:
+    for key in table.others():
+        if squashed(key).startswith(_OTHER_ANSWERS):
+            column = table[key]
+            numbers = column.spread(numbers_of(table, column, whole=True))
+            if not np.isnan(numbers).all():
+                table.notes.append(
+                    f"Left out the {np.nansum(numbers):,.0f} answers counted in {column.name}: "
+                    "proportions are of the answers that chose a stimulus."
+                )

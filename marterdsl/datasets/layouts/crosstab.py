@@ -1,0 +1,67 @@
+"""A square table of counts, rewritten as pattern counts."""
+
+import numpy as np
+import polars as pl
+
+from marterdsl.datasets.readers.header import MARGINS, Header, pattern_label
+from marterdsl.datasets.readers.sheets import Body
+from marterdsl.support.diagnostics import DataError, Span
+from marterdsl.support.wording import counted
+
+NAMES = ["rows", "columns", "cells"]
+ROLES = {"replicate1": 0, "replicate2": 1, "count": 2}
+
+
+def melted(header: Header, notes: list[str]) -> Body:
+    """A row for each cell, without the margins."""
+    names, width = header.names, len(header.names)
+    labelled = [i for i in range(1, width) if names[i] and names[i].casefold() not in MARGINS]
+    body = header.sheet.body(header.first_row, width)
+    grid = body.cells.select(pl.all().str.strip_chars().fill_null("")).collect()
+    first = body.lines
+    lines = first + np.arange(grid.height) if isinstance(first, int) else first
+    cells, origins = [], []
+    for line, row in zip(lines.tolist(), grid.iter_rows(), strict=True):
+        label = pattern_label(row[labelled[0] - 1])
+        remark = len(label) != len(pattern_label(names[labelled[0]])) and not any(
+            row[i] for i in labelled
+        )
+        if remark or label.casefold() in MARGINS:
+            continue
+        short = header.sheet.separator and _is_short(header, line, labelled[-1])
+        if row[width] or short:
+            message = f"this row has {'fewer' if short else 'more'} cells than the header"
+            raise DataError(message, Span(header.sheet.name, line))
+        if _unlabelled_counts(names, labelled, row):
+            message = "this row has a count in a column with no pattern above it"
+            raise DataError(message, Span(header.sheet.name, line))
+        cells += [(label, pattern_label(names[i]), row[i], None) for i in labelled]
+        origins += [line] * len(labelled)
+    frame = pl.DataFrame(cells, schema=dict.fromkeys("0123", pl.String), orient="row")
+    return Body(_zeros_filled(frame, notes).lazy(), np.array(origins, np.int32))
+
+
+def _zeros_filled(cells: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    """A pivot table writes no zeros, and has no blank row or column. Other blanks are mistakes."""
+    blank = pl.col("2") == ""
+    whole_line = blank.all().over("0") | blank.all().over("1")
+    doubtful, blanks = cells.select(
+        ((pl.col("2") == "0") | whole_line).any().alias("any"), blank.sum()
+    ).row(0)
+    if doubtful or not blanks:
+        return cells
+    notes.append(f"Took {counted(blanks, 'blank cell')} of the crosstab as zero.")
+    return cells.with_columns(pl.col("2").replace("", "0"))
+
+
+def _unlabelled_counts(names: list[str], labelled: list[int], row: tuple[str, ...]) -> bool:
+    """The row's total needs no label."""
+    total = str(sum(int(row[i]) for i in labelled if row[i].isdecimal() and len(row[i]) < 20))
+    spare = [row[i] for i in range(labelled[0], len(names)) if not names[i]]
+    return any(cell.isdecimal() and cell != total for cell in spare)
+
+
+def _is_short(header: Header, line: int, last: int) -> bool:
+    """A count left out of a typed row would move the later ones to other columns."""
+    row = header.first_row + line - header.sheet.line(header.first_row)
+    return row < len(header.sheet.head) and len(header.sheet.head[row]) <= last

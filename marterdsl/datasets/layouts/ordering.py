@@ -1,0 +1,92 @@
+"""The order that a column of sessions, replicates or times gives to its values."""
+
+import numpy as np
+import polars as pl
+
+from marterdsl.datasets.checks import limits
+from marterdsl.datasets.layouts.keys import Key
+from marterdsl.datasets.readers.numbers import DATE_LIKE, numbers_of, times_of
+from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.values import Values
+from marterdsl.support.arrays import Floats, Ints
+from marterdsl.support.wording import argument, listed, shown
+
+
+def given_order(table: Table, role: str) -> Floats | None:
+    """[level]: its place, from 1, in the order that --column gave the role."""
+    assignment, column = table.options.column.get(role), table[table.roles[role]]
+    if not (assignment and assignment.order):
+        return None
+    places = {value.casefold(): place for place, value in enumerate(assignment.order, 1)}
+    places |= {value: place for place, value in enumerate(assignment.order, 1)}
+    found = np.array(
+        [places.get(t) or places.get(t.casefold(), np.nan) for t in column.texts], float
+    )
+    if (row := column.first_row(np.isnan(found))) is not None:
+        message = f"{shown(column.at(row))} in {column.name} is not in the order given for it"
+        hint = f"list all of {listed(column.in_file_order())}, or keep some rows with --where"
+        raise table.error(message, row, hint)
+    return found
+
+
+def verify_filled(table: Table, role: str) -> None:
+    column = table[table.roles[role]]
+    blank = column.absent()
+    if role == "participant" and column.is_text:
+        # NA may be someone's initials, but not among numbers.
+        numbered = column.text.filter(~blank).str.contains("^[0-9]+$").all()
+        blank = blank if numbered and not blank.all() else column.among([""])
+        blank = blank | column.text.str.contains("^#[A-Z/0]+[!?]$").to_numpy()
+    if (row := column.first_row(blank)) is not None:
+        message = f"this row has no {role}: {column.name} holds {shown(column.at(row))}"
+        hint = f"fill it in, or add --column {role}= if the column should not give the {role}"
+        raise table.error(message, row, hint)
+
+
+def session_order(table: Table) -> tuple[Key, Ints | None]:
+    """Each row's session in rising order, and their numbers; None if they have only an order."""
+    column = table[table.roles["session"]]
+    numbers, dated = given_order(table, "session"), False
+    if numbers is None and not column.is_text and column.levels[0] < DATE_LIKE:
+        return column.key, column.levels.to_numpy()
+    if numbers is None:
+        numbers = numbers_of(table, column, whole=True)
+        if np.isnan(numbers).any() or numbers.min() >= DATE_LIKE:
+            numbers, dated = times_of(table, column)
+    if np.isnan(numbers).any():
+        numbers = _numbers_in_names(table, column, numbers)
+    distinct, ranks = np.unique(numbers, return_inverse=True)
+    counting = not dated and distinct[0] < DATE_LIKE and abs(distinct).max() < limits.SESSION_NUMBER
+    whole = counting and (distinct % 1 == 0).all()
+    key = Key(column.spread(ranks.astype(np.int32)), len(distinct))
+    return key, distinct.astype(np.int32) if whole else None
+
+
+def _numbers_in_names(table: Table, column: Values, numbers: Floats) -> Floats:
+    """S1, S2 and S10 have an order; before and after have none that a program may assume."""
+    if len(column) == 1:
+        return np.ones(1)
+    parts = column.text.str.to_lowercase().str.extract_groups(r"^(\D*?)[ _#-]*([0-9]{1,9})(\D*)$")
+    prefix, number, suffix = parts.struct.unnest()
+    if not number.has_nulls() and prefix.n_unique() == suffix.n_unique() == 1:
+        return number.cast(pl.Float64).to_numpy()
+    row = column.first_row(np.isnan(numbers))
+    assert row is not None
+    if 2 * np.isnan(numbers).sum() <= len(numbers):
+        message = f"{shown(column.at(row))} in {column.name} is not a session number or a date"
+        raise table.error(message, row)
+    values = column.in_file_order()
+    message = f"the sessions in {column.name} are text, which has no order: {listed(values)}"
+    option = argument(f"session={column.name}:{','.join(values[:30])}")
+    raise table.error(message, row, f"list them from first to last, as in --column {option}")
+
+
+def replicate_order(table: Table) -> Key:
+    column = table[table.roles["replicate"]]
+    places = given_order(table, "replicate")
+    if places is None and column.is_text:
+        places = numbers_of(table, column)
+    if places is None or np.isnan(places).any():
+        return column.key
+    distinct, ranks = np.unique(places, return_inverse=True)
+    return Key(column.spread(ranks.astype(np.int32)), len(distinct))

@@ -1,0 +1,209 @@
+"""Gathering rows into sessions, and putting each person's sessions in order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from marterdsl.datasets.checks.duplicates import repeated_rows, telling_apart
+from marterdsl.datasets.layouts.keys import (
+    Grouping,
+    Key,
+    combined,
+    count_repeats,
+    first_varying,
+    grouped,
+    occurrence,
+)
+from marterdsl.datasets.layouts.ordering import given_order, session_order
+from marterdsl.datasets.readers.numbers import DATE_LIKE, numbers_of, times_of
+from marterdsl.datasets.readers.table import Table
+from marterdsl.support.arrays import Floats, Ints
+from marterdsl.support.diagnostics import DataError
+from marterdsl.support.wording import argument, shown
+
+_TIME_HINT = (
+    "give the times with --column time=NAME, or use the session numbers with --column time="
+)
+
+
+@dataclass(frozen=True)
+class Sessions:
+    rows: Grouping
+    """Sorted by person, then session."""
+    numbers: Ints
+    """[session]"""
+
+
+def gather(
+    table: Table, people: Mapping[str, Key], slots: Mapping[str, Key], keep: Sequence[str]
+) -> Sessions:
+    """`slots` tell apart the rows of one session; the `keep` columns may tell sessions apart."""
+    person = combined(*people.values())
+    if "session" not in table.roles:
+        return _counted(table, people, slots, keep)
+    order, numbers = session_order(table)
+    key = combined(person, order)
+    phases: list[str] = []
+    if count_repeats(cell := combined(key, *slots.values())):
+        phases, left = telling_apart(table, cell, keep)
+        if left:
+            parts = {**people, "session": order, **slots}
+            parts |= {f" {column}": table[column].key for column in phases}
+            raise repeated_rows(table, parts, "the same choice" if slots else "")
+    if numbers is None:
+        name = table[table.roles["session"]].name
+        table.notes.append(f"Each person's sessions are numbered in the order of {name}.")
+    if phases:
+        return _in_phases(table, person, phases, order, numbers)
+    rows = grouped(key)
+    if numbers is None:
+        return Sessions(rows, _positions(person, rows))
+    return Sessions(rows, numbers.take(order.codes[rows.first_rows]))
+
+
+def _positions(person: Key, rows: Grouping) -> Ints:
+    return occurrence(Key(person.codes[rows.first_rows], person.size)).codes + 1
+
+
+def _counted(
+    table: Table, people: Mapping[str, Key], slots: Mapping[str, Key], keep: Sequence[str]
+) -> Sessions:
+    """With no session column, the k-th showing of each choice is session k."""
+    person = combined(*people.values())
+    trial = _trial_order(table, people, slots)
+    if slots:
+        order_name = "the file" if trial is None else table[table.roles["trial"]].name
+        table.notes.append(
+            "There is no session column, so the k-th showing of each choice, in the order of "
+            f"{order_name}, is session k."
+        )
+    showing = occurrence(combined(person, *slots.values()), trial)
+    rows = grouped(combined(person, showing))
+    phases = [column for column in keep if first_varying(table[column].codes, rows) is not None]
+    if phases:
+        split = combined(person, *(table[column].key for column in phases))
+        # A column with a value for each choice, or for each trial, does not mark out phases.
+        if 2 * len(grouped(combined(split, *slots.values())).first_rows) > len(
+            grouped(split).first_rows
+        ) * len(grouped(combined(*slots.values())).first_rows):
+            showing = occurrence(combined(split, *slots.values()), trial)
+            return _in_phases(table, person, phases, showing, None)
+    return Sessions(rows, showing.codes[rows.first_rows] + 1)
+
+
+def _trial_order(table: Table, people: Mapping[str, Key], slots: Mapping[str, Key]) -> Key | None:
+    """The trial numbers, if they put all of a person's rows in order."""
+    column = table.role("trial")
+    if column is None or np.isnan(numbers_of(table, column)).any():
+        return None
+    parts = {**people, "trial": column.key}
+    repeats = count_repeats(combined(*parts.values()))
+    copies = repeats and count_repeats(combined(*parts.values(), *slots.values()))
+    if 0 < repeats == copies < len(table) / 4:
+        raise repeated_rows(table, {**parts, **slots}, "the same choice")
+    return None if repeats else column.key
+
+
+def _in_phases(
+    table: Table, person: Key, phases: Sequence[str], order: Key, numbers: Ints | None
+) -> Sessions:
+    """Sessions whose numbers begin again in each phase, as one sequence for each person."""
+    phase = combined(*(table[column].key for column in phases))
+    rows = grouped(combined(person, phase, order))
+    who, stage = person.codes[rows.first_rows], phase.codes[rows.first_rows]
+    same = (who[1:] == who[:-1]) & (stage[1:] == stage[:-1])
+    when, basis = _earliest_times(table, rows), "of their times"
+    if when is None or (np.diff(when)[same] < 0).any():
+        when, basis = rows.first_rows.astype(float), "of the file"
+    if (np.diff(when)[same] < 0).any():
+        when, basis = np.zeros(len(when)), "of those values (the rows are not in order)"
+    sequence = np.lexsort((when, who))
+    number = (
+        order.codes[rows.first_rows] if numbers is None else numbers[order.codes[rows.first_rows]]
+    )
+    follows = np.diff(sequence) == 1
+    follows &= same[np.minimum(sequence[:-1], len(same) - 1)] & (numbers is not None)
+    steps = np.concatenate([[1], np.where(follows, np.diff(number[sequence]), 1)]).cumsum()
+    starts = grouped(Key(who[sequence], person.size))
+    names = " and ".join(table[column].name for column in phases)
+    table.notes.append(
+        f"Sessions are counted anew for each value of {names}; each person's were put in the "
+        f"order {basis} and numbered through."
+    )
+    index = np.argsort(sequence).astype(np.int32).take(rows.codes)
+    numbered = steps - steps[starts.first_rows].take(starts.codes) + 1
+    return Sessions(Grouping(index, rows.first_rows[sequence]), numbered)
+
+
+def _earliest_times(table: Table, rows: Grouping) -> Floats | None:
+    try:
+        return _times(table, rows)[0] if "time" in table.roles else None
+    except DataError:
+        return None
+
+
+def _times(table: Table, rows: Grouping) -> tuple[Floats, bool]:
+    """[session]: the earliest time among its rows; and whether times are dates."""
+    column = table[table.roles["time"]]
+    values, dated = given_order(table, "time"), False
+    if values is None:
+        values, dated = times_of(table, column)
+    if (row := column.first_row(np.isnan(values) & ~column.absent())) is not None:
+        message = f"{shown(column.at(row))} in {column.name} is neither a number nor a date"
+        raise table.error(message, row, _TIME_HINT)
+    times = column.spread(values)
+    earliest = times[rows.first_rows]
+    if len(earliest) < len(times):
+        np.fmin.at(earliest, rows.codes, times)
+    if np.isnan(earliest).any():
+        row = int(rows.first_rows[np.isnan(earliest).argmax()])
+        raise table.error(f"this session has no time in {column.name}", row, _TIME_HINT)
+    return earliest, dated
+
+
+def session_times(table: Table, person: Key, sessions: Sessions, *, needed: bool) -> Floats | None:
+    """A column called time may hold something else, which matters only if times are `needed`."""
+    if "time" not in table.roles and _sessions_are_dates(table):
+        table.roles["time"] = table.roles["session"]
+    if "time" not in table.roles:
+        return None
+    dated = False
+    try:
+        times, dated = _times(table, sessions.rows)
+        _verify_rising(table, times, person, sessions.rows.first_rows)
+    except DataError as error:
+        orders_sessions = table.roles["time"] == table.roles.get("session")
+        rows_misordered = dated and "session" not in table.roles
+        if (needed and not orders_sessions) or rows_misordered or "time" in table.options.column:
+            raise
+        name = table.names[table.roles.pop("time")]
+        if not orders_sessions:
+            table.notes.append(f"The column {name} gives no times: {error.diagnostics[0].message}.")
+        return None
+    return times
+
+
+def _sessions_are_dates(table: Table) -> bool:
+    column = table.role("session")
+    if (
+        column is None
+        or "time" in table.options.column
+        or given_order(table, "session") is not None
+    ):
+        return False
+    return (column.is_text or column.levels[0] >= DATE_LIKE) and times_of(table, column)[1]
+
+
+def _verify_rising(table: Table, times: Floats, person: Key, first_rows: Ints) -> None:
+    column, who = table[table.roles["time"]], person.codes[first_rows]
+    if (back := (times[1:] < times[:-1]) & (who[1:] == who[:-1])).any():
+        before, row = (int(first_rows[back.argmax() + step]) for step in (0, 1))
+        message = (
+            f"{column.name} goes back to {column.at(row)} here, from {column.at(before)} in the "
+            f"session before (line {table.place(before).line})"
+        )
+        option = argument(f"session={column.name}")
+        raise table.error(
+            message, row, f"order the sessions by it with --column {option}; or {_TIME_HINT}"
+        )

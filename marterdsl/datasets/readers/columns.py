@@ -1,0 +1,136 @@
+"""Turning columns of text into values and codes, in one pass over the file."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from marterdsl.datasets.cells import ESCAPED
+from marterdsl.datasets.readers.values import Values, narrow, naturally_sorted
+
+_EDGES = " \t\r\n\u00a0\u202f\u200b\u3000\ufeff\x1a"
+_WIDE = {chr(ord(mark) + 0xFEE0): mark for mark in "0123456789.-"}
+"""The numerals of East Asian keyboards."""
+_WHOLE = re.compile(r"0|[1-9][0-9]{0,8}|")
+_DECIMAL = re.compile(r"(-?(0|[1-9][0-9]{0,11})(\.[0-9]+)?([eE][+-]?[0-9]+)?)?")
+_MANY = 100
+_SPARE_NUMBERS = 10_000
+_MOST_COMPARED = 10
+
+
+def encode(
+    cells: pl.LazyFrame,
+    names: Mapping[str, str],
+    samples: Mapping[str, Sequence[str]],
+    measures: Collection[str] = (),
+) -> dict[str, Values]:
+    """The columns that `names` lists by key. Their first cells show the quickest way to read each.
+
+    Numbers are read as such, which spares a dictionary of ten million sessions or times. Only
+    `measures` may be read as fractions, since 1.1 and 1.10 can name two participants.
+    """
+    numeric = {
+        key: parsed
+        for key in names
+        if key in samples and (parsed := _as_numbers(key, samples[key], key in measures))
+    }
+    texts = {key: _TextColumn(key, samples.get(key, ())) for key in names if key not in numeric}
+    selected = [column.codes() for column in texts.values()]
+    for key, (number, doubtful) in numeric.items():
+        selected += [number, (doubtful & pl.col(key).is_not_null()).alias(f"{key} doubtful ")]
+    compared = cells.with_columns(column.comparisons() for column in texts.values())
+    frame = compared.select(selected).collect(engine="streaming")
+    found, again = {}, {}
+    for key, name in names.items():
+        column = frame.drop_in_place(key)
+        if key in texts:
+            found[key] = texts[key].values(name, column)
+        elif frame[f"{key} doubtful "].any():
+            again[key] = name
+        else:
+            found[key] = _from_numbers(name, column)
+    return found | (encode(cells, again, {}) if again else {})
+
+
+def _as_numbers(key: str, sample: Sequence[str], measure: bool) -> tuple[pl.Expr, pl.Expr] | None:
+    """A column that begins like numbers: each cell's number, and whether that misrepresents it."""
+    text = pl.col(key)
+    if all(map(_WHOLE.fullmatch, sample)):
+        number = text.cast(pl.Int32, strict=False)
+        return number, number.is_null() | ((text < "1") & (text != "0"))  # As 04 does.
+    if measure and len(set(sample)) > _MANY and all(map(_DECIMAL.fullmatch, sample)):
+        number = text.cast(pl.Float64, strict=False)
+        return number, ~number.is_finite().fill_null(False)
+    return None
+
+
+class _TextColumn:
+    """Comparing a cell with a few expected values is quicker than looking it up in a dictionary."""
+
+    def __init__(self, key: str, sample: Sequence[str]) -> None:
+        self._key, self._matched = key, f"{key} matched "
+        distinct = list(dict.fromkeys(filter(None, sample)))
+        self._expected = distinct if len(distinct) <= _MOST_COMPARED else []
+        self._others = pl.Categories.random()
+
+    def comparisons(self) -> pl.Expr:
+        """The cell's place among the expected values, from 1; else 0."""
+        text = pl.col(self._key)
+        places = [text.eq_missing(v).cast(pl.UInt8) * i for i, v in enumerate(self._expected, 1)]
+        return sum(places, pl.lit(0, pl.UInt8)).alias(self._matched)
+
+    def codes(self) -> pl.Expr:
+        """0 for an empty cell, then the expected values, then the others."""
+        matched = pl.col(self._matched)
+        other = pl.when(matched == 0).then(pl.col(self._key)).cast(pl.Categorical(self._others))
+        return (other.to_physical() + len(self._expected) + 1).fill_null(matched).alias(self._key)
+
+    def values(self, name: str, codes: pl.Series) -> Values:
+        written = pl.Series(["", *self._expected], dtype=pl.String)
+        texts = _cleaned(written.append(self._others.to_series()))
+        if len(codes) and codes.min() != 0:
+            texts = texts.scatter(0, texts[1])
+        levels = naturally_sorted(texts.unique())
+        positions = texts.cast(pl.Enum(levels)).to_physical().to_numpy().astype(narrow(len(levels)))
+        return Values(name, positions.take(codes.to_numpy()), levels).compacted()
+
+
+def _from_numbers(name: str, column: pl.Series) -> Values:
+    gaps = column.has_nulls()
+    if column.null_count() == len(column):
+        return Values(name, np.zeros(len(column), np.int8), pl.Series([""] * gaps, dtype=pl.String))
+    lowest, highest = int(column.min()) - gaps, int(column.max())  # type: ignore[arg-type]
+    if column.dtype.is_float() or highest - lowest > len(column) + _SPARE_NUMBERS:
+        codes = (column.rank("dense") - 1 + gaps).fill_null(0).to_numpy().astype(np.int32)
+        rows = np.empty(codes.max() + 1, np.int32)
+        rows[codes] = np.arange(len(codes), dtype=np.int32)
+        return Values(name, codes, column.gather(rows))
+    numbers = (column.fill_null(lowest) if gaps else column).to_numpy()
+    codes = np.subtract(
+        numbers, lowest, out=np.empty(len(numbers), narrow(highest - lowest + 1)), casting="unsafe"
+    )
+    levels = pl.Series(np.arange(lowest, highest + 1, dtype=np.int32))
+    return Values(name, codes, levels.scatter(0, None) if gaps else levels).compacted()
+
+
+def _cleaned(texts: pl.Series) -> pl.Series:
+    """As typed: without padding, a spreadsheet's .0 or E+02, or an apostrophe against formulas."""
+    text = texts.str.strip_chars(_EDGES)
+    if text.str.contains(r"[^ -~]").any():
+        text = text.str.normalize("NFC").str.replace_all("\u00a0", " ")
+        numeral = text.str.contains("^[0-9\uff10-\uff19\uff0d\uff0e.-]+$")
+        text = text.str.replace_many(_WIDE).zip_with(numeral, text)
+    if not text.str.contains(r"^'|[.,]0+$|[eE]\+").any():
+        return text
+    text = text.str.replace(ESCAPED, "${1}")
+    # 1.000 and 1,000 may be thousands, unless the whole column has three decimals.
+    uniform = (text.str.contains(r"[.,]000$") | ~text.str.contains("[0-9]")).all()
+    thousands = text.str.contains(r"^-?[1-9][0-9]{0,2}[.,]000$") & (not uniform)
+    text = text.zip_with(thousands, text.str.replace(r"^(-?[0-9]+)[.,]0+$", "${1}"))
+    # Only where every digit is there: a pattern rounded to 1.11222E+27 must not pass.
+    unit, rest, power = text.str.extract_groups(
+        r"^([1-9])[.,]?([0-9]*)[eE]\+([0-9]+)$"
+    ).struct.unnest()
+    exact = (rest.str.len_bytes() == power.cast(pl.UInt32, strict=False)).fill_null(False)
+    return (unit + rest).zip_with(exact, text)

@@ -1,0 +1,61 @@
+"""A grid of text, whatever it was read from. Nothing here knows what a column means."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from marterdsl.datasets.checks import limits
+from marterdsl.support.arrays import Ints
+
+
+class Body(NamedTuple):
+    """The rows under a header."""
+
+    cells: pl.LazyFrame
+    """Text columns "0", "1", ..., with one more than the header has, to catch overlong rows."""
+    lines: int | Ints
+    """Where each row begins, or only the first if each takes one line."""
+
+
+class Sheet(ABC):
+    name: str
+    separator: str = ""
+    tab: str | None = None
+    """Its name within a workbook."""
+
+    @property
+    @abstractmethod
+    def head(self) -> list[list[str]]:
+        """The first rows."""
+
+    @abstractmethod
+    def body(self, first_row: int, width: int) -> Body: ...
+
+    def line(self, row: int) -> int:
+        return row + 1
+
+    def verify(self) -> None:  # noqa: B027
+        """Raise the error that explains why the body could not be read, if there is one."""
+
+
+class GridSheet(Sheet):
+    def __init__(self, name: str, grid: pl.DataFrame, names: list[str] | None = None) -> None:
+        """`names` stand as a first row, above the grid."""
+        self.name = name
+        self._grid = grid
+        self._above = [] if names is None else [names]
+
+    @cached_property
+    def head(self) -> list[list[str]]:
+        rows = self._grid.head(limits.HEADER_LINES).select(pl.all().cast(pl.String).fill_null(""))
+        return self._above + [[cell.strip() for cell in row] for row in rows.iter_rows()]
+
+    def body(self, first_row: int, width: int) -> Body:
+        rows = self._grid.lazy().slice(max(first_row - len(self._above), 0))
+        # Cells beyond the header are side notes here: they cannot have shifted the others.
+        present = min(width, self._grid.width)
+        columns = [pl.nth(i) if i < present else pl.lit(None) for i in range(width + 1)]
+        named = [column.cast(pl.String).alias(str(i)) for i, column in enumerate(columns)]
+        return Body(rows.select(named), first_row + 1)

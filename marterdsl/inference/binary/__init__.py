@@ -1,0 +1,1 @@
+"""Estimates, intervals and tests for binary models."""

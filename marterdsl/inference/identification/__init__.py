@@ -1,0 +1,1 @@
+"""Which parameters the design and the data can identify."""

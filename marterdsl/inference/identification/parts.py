@@ -1,0 +1,110 @@
+"""Splitting a fit by participant, so that inference on each person's own parameters scales.
+
+Each part has a person's own parameters and the shared ones. A matrix over a part's directions has
+the shared directions of the whole fit first, then the part's own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from marterdsl.fitting.estimation import Estimation
+from marterdsl.inference.identification.tangent import Frame
+from marterdsl.likelihood.binding import Binding
+from marterdsl.likelihood.problem import Problem
+from marterdsl.model.graph import Op
+from marterdsl.support.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Part:
+    problem: Problem
+    frame: Frame
+    columns: Ints
+    """[direction]: its column in the part's matrices."""
+    n_shared: int
+    width: int
+
+    def lift(self, matrix: Floats) -> Floats:
+        """From [..., direction] to [..., column]."""
+        lifted = np.zeros((*matrix.shape[:-1], self.width), matrix.dtype)
+        lifted[..., self.columns] = matrix
+        return lifted
+
+
+def parts_of(estimation: Estimation, theta: Floats) -> list[Part]:
+    whole = estimation.binding
+    if not _separable(estimation):
+        frame = Frame(whole, theta)
+        return [Part(estimation.problem, frame, np.arange(len(frame)), 0, len(frame))]
+    bounds = pairwise(whole.design.participant_bounds().tolist())
+    people = (whole.design.take(slice(begin, end)) for begin, end in bounds)
+    return reframed([Problem.of(Binding(whole.model, one)) for one in people], whole, theta)
+
+
+def reframed(problems: Sequence[Problem], whole: Binding, theta: Floats) -> list[Part]:
+    """The participants' problems, at a point of the whole."""
+    positions = {
+        (copy.parameter.name, copy.level): at for at, copy in enumerate(whole.expansion.copies)
+    }
+    shared: dict[int, int] = {}
+    drafts = []
+    for problem in problems:
+        copies = problem.binding.expansion.copies
+        places = np.array([positions[copy.parameter.name, copy.level] for copy in copies])
+        frame = Frame(problem.binding, theta[places])
+        # What a simplex leaves over is known by the member that pays for it.
+        known_by = places[np.where(frame.moved < len(places), frame.moved, frame.payers)]
+        common = [
+            shared.setdefault(at, len(shared)) if whole.owners[at] < 0 else -1
+            for at in known_by.tolist()
+        ]
+        drafts.append((problem, frame, np.array(common, np.int64)))
+    parts = []
+    for problem, frame, columns in drafts:
+        own = columns < 0
+        columns[own] = len(shared) + np.arange(own.sum())
+        parts.append(Part(problem, frame, columns, len(shared), len(shared) + int(own.sum())))
+    return parts
+
+
+def pooled(roots: Sequence[Floats], n_shared: int) -> list[Floats]:
+    """Let each part borrow what the others know of the shared directions.
+
+    A root R stands for the information R'R. Each comes back with the information on the shared
+    directions that is left, over all parts, once every part's own have been accounted for.
+    """
+    if not n_shared:
+        return list(roots)
+    explained, residuals = [], []
+    for root in roots:
+        own = root[:, n_shared:]
+        lengths = np.linalg.norm(own, axis=0)
+        basis, sizes, _ = np.linalg.svd(
+            own / np.maximum(lengths, 1e-7 * lengths.max(initial=1e-300)), full_matrices=False
+        )
+        basis = basis[:, sizes > 1e-9]
+        explained.append(basis.T @ root)
+        residuals.append(root[:, :n_shared] - basis @ explained[-1][:, :n_shared])
+    common = np.linalg.qr(np.vstack(residuals), mode="r")
+    return [
+        np.vstack([rows, np.pad(common, [(0, 0), (0, rows.shape[1] - n_shared)])])
+        for rows in explained
+    ]
+
+
+def _separable(estimation: Estimation) -> bool:
+    """Whether nothing but shared parameters ties one participant to another."""
+    binding = estimation.binding
+    named_levels = any(
+        node.op is Op.PARAMETER and node.payload.level for node in binding.model.graph.nodes
+    )
+    return (
+        len(np.unique(binding.owners[binding.owners >= 0])) > 1
+        and estimation.method.criterion.is_likelihood
+        and (binding.design.unit == "session" or binding.process.clock != "participant")
+        and not named_levels
+        and not binding.penalties.equalities.any()
+    )

@@ -1,0 +1,200 @@
+"""Which directions of the parameters the design can see.
+
+The scores of possible outcomes span exactly those directions, so their rank at a point with no
+special structure gives the degrees of freedom, and their null space at the estimate gives what
+cannot be estimated there.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from marterdsl.fitting.estimation import Estimation
+from marterdsl.fitting.optimum import feasible
+from marterdsl.fitting.starts import Starts
+from marterdsl.fitting.table import MOST_OUTCOMES, Criterion, Outcomes, Table
+from marterdsl.inference.identification.parts import Part, parts_of, pooled, reframed
+from marterdsl.inference.identification.tangent import null_space
+from marterdsl.kernels.hmm.walk import FRESH
+from marterdsl.likelihood.problem import Problem
+from marterdsl.likelihood.rows import Rows
+from marterdsl.support.arrays import Bools, Floats, Ints
+
+MOST_DIRECTIONS = 2500
+EXACT, AT_ESTIMATE = 1e-9, 1e-6
+"""Singular values below these are zero. An estimate lies on its bounds only approximately."""
+NEGLIGIBLE = 0.005
+PRESSURE = 0.05
+"""Log-likelihood lost for each unit of a share."""
+MOST_TABULATED = 5000
+STRETCH = 8
+IMPOSSIBLE = -220.0
+"""The log of the tiny probability that stands in for zero lies below this."""
+
+
+@dataclass(frozen=True)
+class Blind:
+    """The directions of one part that the data cannot see."""
+
+    basis: Floats
+    scales: Floats
+
+    def hides(self, gradients: Floats) -> Bools:
+        """[quantity], from [quantity, column]."""
+        scaled = gradients / self.scales
+        lengths = np.linalg.norm(scaled, axis=1)
+        return np.asarray(np.linalg.norm(scaled @ self.basis, axis=1) > 1e-3 * lengths + 1e-7)
+
+
+class Identification:
+    """`rank` of the model's `n_parameters` can be identified. `generic` has the `parts` again, at
+    a point with no special structure."""
+
+    def __init__(self, estimation: Estimation) -> None:
+        self.parts = parts = parts_of(estimation, estimation.theta)
+        self.examined = max(len(part.frame) for part in parts) <= MOST_DIRECTIONS
+        if not self.examined:
+            self.n_parameters = self.rank = sum(len(part.frame) for part in parts)
+            return
+        rng, shared = np.random.default_rng(0), parts[0].n_shared
+        self.generic = generic = _at_a_random_point(estimation, parts, rng)
+        self._probes = [_probe(part, estimation.method.criterion, rng) for part in generic]
+        scores = [probe.scores(part) for probe, part in zip(self._probes, generic, strict=True)]
+        self._scales = _scales(scores, shared)
+        self.n_parameters = _dimensions(generic)
+        self.rank = self.n_parameters - _count(self._null_spaces(generic, scores, EXACT), shared)
+
+    def at_estimate(self) -> list[Blind]:
+        """Where the design itself is blind, a bound that the estimate rests on is no help."""
+        sighted = self.rank == self.n_parameters
+        scores = [probe.scores(part) for probe, part in zip(self._probes, self.parts, strict=True)]
+        if sighted:
+            scores = [np.vstack([s, _pressed(p)]) for s, p in zip(scores, self.parts, strict=True)]
+        unseen = self._null_spaces(self.parts, scores, AT_ESTIMATE)
+        if sighted:
+            unseen = [_unless_hemmed_in(*pair) for pair in zip(unseen, self.parts, strict=True)]
+        return [Blind(basis, scales) for basis, scales in zip(unseen, self._scales, strict=True)]
+
+    def _null_spaces(self, parts: list[Part], scores: list[Floats], zero: float) -> list[Floats]:
+        roots = [
+            _unit_rows(np.vstack([rows, part.lift(part.frame.equalities())]) / scales)
+            for part, rows, scales in zip(parts, scores, self._scales, strict=True)
+        ]
+        return [null_space(root, zero) for root in pooled(roots, parts[0].n_shared)]
+
+
+def _at_a_random_point(
+    estimation: Estimation, parts: list[Part], rng: np.random.Generator
+) -> list[Part]:
+    whole = estimation.binding
+    x = feasible(estimation.problem, Starts(whole).random(rng), equalities=True)
+    theta = whole.coordinates.parameters(x)
+    if len(parts) == 1:
+        return parts_of(estimation, theta)
+    return reframed([part.problem for part in parts], whole, theta)
+
+
+def _dimensions(parts: list[Part]) -> int:
+    """The directions of all parts, less those that equalities take away."""
+    shared, ties = parts[0].n_shared, parts[0].frame.equalities()
+    tied = int(ties.shape[1] - null_space(ties, 1e-7).shape[1])
+    return shared + sum(part.width - shared for part in parts) - tied
+
+
+def _count(unseen: list[Floats], shared: int) -> int:
+    """The directions in the parts' null spaces, each of which holds the shared ones again."""
+    common = np.linalg.matrix_rank(unseen[0][:shared], 1e-6) if shared and unseen[0].size else 0
+    return int(sum(basis.shape[1] for basis in unseen) - common * (len(unseen) - 1))
+
+
+@dataclass(frozen=True)
+class _Probe:
+    """Outcomes that the design could give: each a sequence, or several that share a cell."""
+
+    problem: Problem
+    outcomes: list[Ints]
+
+    def scores(self, part: Part) -> Floats:
+        logliks = self.problem.logliks(part.frame.theta)
+        rows = np.zeros((max(len(self.outcomes), 1), len(part.frame.theta)))
+        for row, which in enumerate(self.outcomes):
+            weights = (
+                np.exp(logliks[which] - logliks[which].max()) if len(which) > 1 else np.ones(1)
+            )
+            rows[row] = self.problem.score(None, which, weights)
+        # The lengths before projection tell a true zero from rounding.
+        sizes = np.abs(np.nan_to_num(rows, posinf=1e150, neginf=-1e150)).max(axis=1, keepdims=True)
+        return part.lift(part.frame.project(rows) / np.maximum(sizes, 1.0))
+
+
+def _scales(scores: list[Floats], shared: int) -> list[Floats]:
+    """For each part, [column]: 1, but for a parameter whose units make its scores extreme."""
+    each = [np.sqrt(np.mean(rows**2, axis=0)) for rows in scores]
+    common = np.max([scales[:shared] for scales in each], axis=0)
+    for scales in each:
+        scales[:shared] = common
+        scales[(scales < 1e-8) | ((scales > 1e-2) & (scales < 1e2))] = 1.0
+    return each
+
+
+def _pressed(part: Part) -> Floats:
+    """A row for each direction that the data press against its bound, so that it cannot move."""
+    frame = part.frame
+    losses = -frame.inward * frame.project(part.problem.gradient(frame.theta)[1])
+    pressed = ~frame.inside & (losses > PRESSURE) & (part.columns >= part.n_shared)
+    return part.lift(np.eye(len(frame))[pressed])
+
+
+def _unless_hemmed_in(basis: Floats, part: Part) -> Floats:
+    """Directions that only pass a negligible weight among states at zero hide nothing."""
+    involved = np.linalg.norm(basis, axis=1) > 1e-3
+    weight = part.lift(part.frame.below)[involved].sum()
+    conserved = np.abs(basis[involved].sum(axis=0)).max(initial=0.0) < 1e-3
+    return basis[:, :0] if weight < NEGLIGIBLE and conserved else basis
+
+
+def _unit_rows(rows: Floats) -> Floats:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-3))
+
+
+def _probe(part: Part, criterion: Criterion, rng: np.random.Generator) -> _Probe:
+    binding, theta = part.frame.binding, part.frame.theta
+    tabulated = Outcomes.of([binding], MOST_OUTCOMES if criterion.partitioned else MOST_TABULATED)
+    if tabulated is None:
+        rows, _ = binding.draw(theta, _sample(part, rng), rng)
+        problem = Problem.of(binding, rows)
+        return _Probe(problem, list(np.arange(len(problem.encoding.weights))[:, None]))
+    table = Table(binding, tabulated, criterion)
+    possible = table.all.logliks(theta) > IMPOSSIBLE
+    if not criterion.partitioned:
+        return _Probe(table.all, list(np.flatnonzero(possible)[:, None]))
+    cells = [table.sequences[table.cells == cell] for cell in range(len(table.totals))]
+    return _Probe(table.all, [which[possible[which]] for which in cells if possible[which].any()])
+
+
+def _sample(part: Part, rng: np.random.Generator) -> Rows:
+    """Short stretches of the design, enough of them in every circumstance that has parameters."""
+    binding = part.frame.binding
+    rows, contexts = binding.rows, binding.contexts
+    by = frozenset(name for parameter in binding.model.parameters for name in parameter.columns)
+    kinds = contexts.copies(by)
+    quota = 2 * int(np.sum(np.diff(binding.expansion.first_copy) > 0)) + 24
+    if len(kinds.first_rows) == 1:
+        chosen = rng.integers(len(rows.gaps), size=quota)
+    else:
+        of_row = kinds.codes[rows.contexts]
+        order, sizes = np.argsort(of_row, kind="stable"), np.bincount(of_row)
+        offsets = rng.integers(sizes[:, None], size=(len(sizes), quota))
+        chosen = order[(np.cumsum(sizes) - sizes)[:, None] + offsets].ravel()
+    if rows.independent:
+        return rows.stretches(chosen, 1)
+    # A stretch has its chosen row in the middle, unless the sequence begins before that.
+    openings = np.flatnonzero(rows.gaps == FRESH)
+    opening = openings[np.searchsorted(openings, chosen, side="right") - 1]
+    length = max(STRETCH, 4 * len(binding.model.choices)) if rows.weights is not None else STRETCH
+    sample = rows.stretches(np.maximum(chosen - length // 2, opening), length)
+    if rows.weights is None:
+        return sample
+    # A count stands for many responses in one state, so each is given twice with no step between.
+    gaps = np.stack([sample.gaps, np.zeros_like(sample.gaps)], axis=1).ravel()
+    return Rows(sample.responses.repeat(2, 0), sample.contexts.repeat(2), gaps)

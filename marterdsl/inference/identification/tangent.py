@@ -1,0 +1,99 @@
+"""The straight directions in which the parameters can move from a point."""
+
+import numpy as np
+
+from marterdsl.kernels.optimize import transform as kinds
+from marterdsl.likelihood.binding import Binding
+from marterdsl.support.arrays import Bools, Floats
+
+AT_BOUND = 1e-6
+MANY_STATES = 200
+
+
+class Frame:
+    """One direction for each free share. In a simplex, the largest member pays for it."""
+
+    def __init__(self, binding: Binding, theta: Floats) -> None:
+        self.binding, self.theta = binding, theta
+        coordinates = binding.coordinates
+        chart = coordinates.chart
+        shares, n = coordinates.shares(theta), len(chart.kinds)
+        payer = np.full(n, n)
+        members = np.flatnonzero(chart.kinds == kinds.SHARE)
+        largest = np.zeros(len(chart.sums), np.int64)
+        rising = members[np.argsort(shares[members], kind="stable")]
+        largest[chart.groups[rising]] = rising
+        payer[members] = largest[chart.groups[members]]
+        self.moved = np.flatnonzero((chart.kinds != kinds.FIXED) & (payer != np.arange(n)))
+        self.payers = payer[self.moved]
+        sizes = np.where(chart.kinds == kinds.INTERVAL, coordinates.sizes, 1.0)
+        self._spans = np.append(chart.spans * sizes, 0.0)
+        kind, u = chart.kinds[self.moved], shares[self.moved]
+        self.below = np.where(kind == kinds.UNBOUNDED, np.inf, np.maximum(u, 0) / sizes[self.moved])
+        above = np.select(
+            [kind == kinds.INTERVAL, kind == kinds.SHARE, kind == kinds.MINOR_SHARE],
+            [1 - u, np.append(shares, 0.0)[self.payers], 0.5 - u],
+            np.inf,
+        )
+        self.above = np.maximum(above, 0) / sizes[self.moved]
+        """[direction]: the room on either side."""
+        self.sizes = np.where(np.isinf(self.above), np.maximum(np.abs(u), 0.1), 1.0)
+
+    def __len__(self) -> int:
+        return len(self.moved)
+
+    @property
+    def inward(self) -> Floats:
+        """[direction]: +1 or -1, towards the side with more room."""
+        return np.where(self.above >= self.below, 1.0, -1.0)
+
+    @property
+    def inside(self) -> Bools:
+        return np.asarray(np.minimum(self.below, self.above) > AT_BOUND * self.sizes)
+
+    def project(self, gradients: Floats) -> Floats:
+        """From [..., parameter] to [..., direction]."""
+        padded = np.zeros((*gradients.shape[:-1], len(self._spans)))
+        padded[..., : len(self.theta)] = np.nan_to_num(gradients, posinf=1e150, neginf=-1e150)
+        padded *= self._spans
+        return np.asarray(padded[..., self.moved] - padded[..., self.payers])
+
+    def slopes(self, slots: list[int]) -> Floats:
+        """[slot, direction]: the derivatives of these values."""
+        binding = self.binding
+        if binding.n_states <= MANY_STATES or len(slots) <= 4 * len(self):
+            return self.project(binding.jacobian(self.theta, slots))
+        # A large chain would solve a linear system for each slot. Differences need far fewer.
+        room = np.where(self.inside, np.minimum(self.below, self.above), 1e-3 * self.sizes)
+        slopes = np.zeros((len(slots), len(self)))
+        for direction, step in enumerate(1e-4 * self.inward * np.minimum(room, self.sizes)):
+            for multiple, weight in enumerate((-1.5, 2.0, -0.5)):
+                values = binding.values(self.along(direction, multiple * step))
+                slopes[:, direction] += weight * values[slots] / step
+        return slopes
+
+    def along(self, direction: int, distance: float) -> Floats:
+        move = np.zeros(len(self._spans))
+        move[self.moved[direction]], move[self.payers[direction]] = distance, -distance
+        return np.asarray(self.theta + (move * self._spans)[: len(self.theta)])
+
+    def equalities(self) -> Floats:
+        """[constraint, direction]: unit rows across which the parameters may not move."""
+        penalties = self.binding.penalties
+        rows = self.project(
+            self.binding.jacobian(self.theta, penalties.slots[penalties.equalities])
+        )
+        lengths = np.linalg.norm(rows, axis=1)
+        return np.asarray(rows[lengths > 1e-9] / lengths[lengths > 1e-9, None])
+
+
+def null_space(rows: Floats, tolerance: float) -> Floats:
+    """[column, k]: an orthonormal basis of what the rows, of about unit length, do not see."""
+    if not rows.size:
+        return np.eye(rows.shape[1])
+    if len(rows) > 2 * rows.shape[1]:
+        rows = np.asarray(np.linalg.qr(rows, mode="r"))
+    if len(rows) >= rows.shape[1] and np.linalg.svd(rows, compute_uv=False)[-1] > tolerance:
+        return np.zeros((rows.shape[1], 0))
+    _, sizes, axes = np.linalg.svd(rows)
+    return np.asarray(axes[int((sizes > tolerance).sum()) :].T)

@@ -1,0 +1,31 @@
+"""Limits from the curvature alone, for large samples and where profiles would take too long."""
+
+import numpy as np
+
+from marterdsl.inference.intervals.curvature import Curvature, variances
+from marterdsl.support.arrays import Floats
+
+
+def quadratic_steps(
+    values: Floats, ranges: Floats, gradients: Floats, curvature: Curvature, critical: Floats
+) -> Floats:
+    """[quantity, 2]: how far below and above its value each limit lies.
+
+    The limits are Wilson's, the variance shrinking towards a bound as a proportion's does. That is
+    too lopsided where noise, not rarity, sets the variance, so the skew is capped.
+    """
+    halves = np.sqrt(critical * variances(gradients, curvature.covariance)[:, None])
+    sides = np.array([-1.0, 1.0])
+    rooms = (sides * (ranges - values[:, None])).clip(1e-300)
+    # A limit d away solves d^2 = half^2 (1 - d / room ahead) (1 + d / room behind).
+    with np.errstate(all="ignore"):
+        a = 1 + halves**2 / rooms.prod(axis=1, keepdims=True)
+        b = halves**2 * (1 / rooms[:, ::-1] - 1 / rooms)
+        wilson = (np.sqrt(b**2 + 4 * a * halves**2) + b) / (2 * a)
+    steps = np.where(halves >= rooms, rooms, np.fmin(wilson, 2 * halves))
+    if len(curvature.exits):
+        pulls = sides[:, None] * (gradients @ curvature.exits.T)[:, None]
+        moved = pulls > 1e-12 * np.linalg.norm(gradients, axis=1)[:, None, None]
+        shifts = np.where(moved, curvature.reach(critical), 0.0) * pulls
+        steps = np.maximum(steps, shifts.max(axis=2))
+    return np.asarray(np.minimum(steps, rooms))

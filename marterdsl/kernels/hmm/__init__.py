@@ -1,0 +1,1 @@
+"""Likelihoods, decoding and simulation for hidden Markov models."""

@@ -1,0 +1,1 @@
+"""Optimising, integrating and sampling within linear constraints."""

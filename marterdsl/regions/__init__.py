@@ -1,0 +1,1 @@
+"""Models that restrict binary choice probabilities to a region."""

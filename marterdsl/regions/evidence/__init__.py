@@ -1,0 +1,1 @@
+"""Bayes factors and uniform draws, by integrating over a region."""

@@ -1,0 +1,1 @@
+"""A binary model's rules as a region of the unit cube."""

@@ -1,0 +1,78 @@
+"""A region as a product of parts that share no variable."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from itertools import pairwise
+
+from marterdsl.regions.geometry.feasible_region import Space
+from marterdsl.regions.geometry.formula import (
+    ONE,
+    ZERO,
+    Formula,
+    Gate,
+    Row,
+    atoms,
+    conjuncts,
+    two_sided,
+    variables_of,
+)
+from marterdsl.support.diagnostics import SpecError
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    space: Space
+    variables: tuple[int, ...]
+    clauses: tuple[Formula, ...]
+
+    @property
+    def linear(self) -> bool:
+        return all(isinstance(atom, Row) for clause in self.clauses for atom in atoms(clause))
+
+    def intervals(self) -> list[tuple[Fraction, Fraction]]:
+        """The stretches that a lone variable with linear clauses may take."""
+        rows = [atom for clause in self.clauses for atom in atoms(clause) if isinstance(atom, Row)]
+        roots = {-row.form.offset / row.form.terms[0][1] for row in rows}
+        cuts = sorted({ZERO, ONE} | {root for root in roots if 0 < root < 1})
+        return [
+            (low, high)
+            for low, high in pairwise(cuts)
+            if all(holds(c, {self.variables[0]: (low + high) / 2}) for c in self.clauses)
+        ]
+
+
+def holds(formula: Formula, values: dict[int, Fraction]) -> bool:
+    """The exact truth of a formula that has no curves."""
+    if isinstance(formula, Row):
+        total = sum((c * values[v] for v, c in formula.form.terms), formula.form.offset)
+        return total > 0 if formula.strict else total >= 0
+    assert isinstance(formula, Gate)
+    return (all if formula.every else any)(holds(part, values) for part in formula.parts)
+
+
+@lru_cache(maxsize=32)
+def components_of(space: Space) -> Sequence[Component]:
+    """Variables that no rule mentions are in none of them."""
+    clauses = conjuncts(space.formula)
+    if equations := two_sided(clauses):
+        names = ", ".join(space.layout.names[v] for v in sorted(variables_of(equations[0])))
+        raise no_volume(space, f"an equation ties {names}")
+    groups: list[tuple[set[int], list[Formula]]] = []
+    for clause in clauses:
+        variables, members = variables_of(clause), []
+        for other in [group for group in groups if group[0] & variables]:
+            groups.remove(other)
+            variables |= other[0]
+            members += other[1]
+        groups.append((variables, [*members, clause]))
+    return [Component(space, tuple(sorted(v)), tuple(members)) for v, members in groups]
+
+
+def no_volume(space: Space, why: str) -> SpecError:
+    if space.purpose == "draw":
+        hint = "pin the probabilities, or define them by parameters that have values"
+        return space.refusal(f"has no volume to draw from uniformly: {why}", hint)
+    reason = f"has no volume, and so no uniform prior to give a Bayes factor: {why}"
+    return space.refusal(reason, "fit can test it; bayes takes inequalities, and pins to numbers")

@@ -1,0 +1,205 @@
+"""A binary model's rules, written out for its stimuli as one formula over numbered variables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import lru_cache
+from itertools import permutations
+from math import factorial, perm
+from typing import Literal
+
+from marterdsl.model.graph import GraphBuilder, Node, Op
+from marterdsl.model.model import Hull, Model, Region, Rule
+from marterdsl.regions.geometry import hulls
+from marterdsl.regions.geometry.formula import (
+    FALSE,
+    ONE,
+    Affine,
+    Formula,
+    Row,
+    at_least_zero,
+    conjuncts,
+    join,
+    solve,
+    two_sided,
+)
+from marterdsl.regions.geometry.translate import Translator
+from marterdsl.regions.geometry.variables import Layout, layout_of
+from marterdsl.support.diagnostics import Span, SpecError
+
+MOST_BINDINGS = 7000
+"""Of one `for` rule: triples of 20 stimuli."""
+FEWER_STIMULI = "analyse fewer stimuli at a time, with --choices or --each triple"
+
+Purpose = Literal["draw", "integrate", "estimate"]
+"""Declared parameters take their values, must be pinned, or are variables."""
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    model: Model
+    purpose: Purpose
+    layout: Layout
+    formula: Formula
+    known: Mapping[int, Affine]
+    """Variables that the formula no longer mentions: pinned, or to draw, given by an equation."""
+
+    @property
+    def place(self) -> Span | None:
+        return _region(self.model).span or self.model.span
+
+    def refusal(self, reason: str, hint: str | None = None) -> SpecError:
+        return SpecError(f"{self.model.name} {reason}", self.place, hint)
+
+    def given(self, values: Mapping[int, Affine]) -> Formula:
+        """What the rules still ask once more variables have values."""
+        return _Writer(self.model, self.purpose, self.layout, {**values, **self.known}).formula()
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether renaming the stimuli leaves the region as it is."""
+        region, graph = _region(self.model), self.model.graph
+        leaves = [graph.nodes[p] for p in graph.needed_by(rule.node for rule in region.rules)]
+        return (
+            all(variable >= self.layout.chances for variable in self.known)
+            and all(hull.patterns is None for hull in region.hulls)
+            and not any(leaf.op is Op.CHOICE for leaf in leaves)
+            and all(isinstance(s, int) for n in leaves if n.op is Op.PAIR for s in n.payload)
+        )
+
+
+@lru_cache(maxsize=32)
+def space_of(model: Model, purpose: Purpose) -> Space:
+    """Pins are found by their meaning, and put into the rules until no more appear."""
+    model = _constraints_as_rules(model)
+    layout = layout_of(model, _region(model).stimuli)
+    known = _parameter_values(model, purpose, layout)
+    while True:
+        formula = _Writer(model, purpose, layout, known).formula()
+        space = Space(model, purpose, layout, formula, known)
+        chances = map(Affine.of, range(layout.chances))
+        box = [Row(form) for chance in chances for form in (chance, chance.complement())]
+        equations = two_sided([*conjuncts(formula), *box])
+        solved = solve(atom.form for atom in equations if isinstance(atom, Row))
+        if formula == FALSE or solved is None:
+            raise space.refusal("allows no probabilities at all: its rules contradict each other")
+        solved = {v: form for v, form in solved.items() if purpose == "draw" or not form.terms}
+        if not solved:
+            return space
+        known = {v: form.given(solved) for v, form in known.items()} | solved
+
+
+def _constraints_as_rules(model: Model) -> Model:
+    builder, region = GraphBuilder(model.graph), _region(model)
+    rules = [
+        Rule(0, builder.add(op, builder.constant(0), c.node), c.text, c.span)
+        for c in model.constraints
+        for op in [Op.EQUAL if c.equality else Op.AT_MOST]
+    ]
+    region = replace(region, rules=(*region.rules, *rules))
+    return replace(model, graph=builder.freeze(), region=region, constraints=())
+
+
+def _region(model: Model) -> Region:
+    assert model.region is not None
+    return model.region
+
+
+def _parameter_values(model: Model, purpose: Purpose, layout: Layout) -> dict[int, Affine]:
+    known = {}
+    for variable, parameter in enumerate(model.parameters, layout.chances):
+        name, pinned = parameter.name, parameter.pinned
+        if parameter.by:
+            message = f"a binary model has one set of probabilities, so {name} cannot vary by group"
+            raise SpecError(message, parameter.span, f"use --by {parameter.by[0]}")
+        value = parameter.lower if pinned else parameter.value
+        if purpose == "integrate" and not pinned:
+            message = f"a Bayes factor needs a prior for {name}, and a spec gives parameters none"
+            hint = f"pin it (--fix {name}={'VALUE' if value is None else value}), or use fit"
+            raise SpecError(message, parameter.span, hint)
+        if purpose == "draw" and value is None:
+            raise SpecError(f"{name} has no value", parameter.span, f"give --set {name}=VALUE")
+        if value is not None and (pinned or purpose == "draw"):
+            known[variable] = Affine((), Fraction(str(value)))
+    return known
+
+
+@dataclass(frozen=True)
+class _Writer:
+    model: Model
+    purpose: Purpose
+    layout: Layout
+    known: Mapping[int, Affine]
+
+    def formula(self) -> Formula:
+        region, parts = _region(self.model), []
+        for rule in region.rules:
+            if perm(len(region.stimuli), rule.arity) > MOST_BINDINGS:
+                message = f"{len(region.stimuli)} stimuli are too many for this rule"
+                raise SpecError(message, rule.span, FEWER_STIMULI)
+            for binding in permutations(region.stimuli, rule.arity):
+                parts.append(self._translator(binding).truth(rule.node))
+        for variable, form in self.known.items():
+            if variable < self.layout.chances:
+                parts += [at_least_zero(form), at_least_zero(form.complement())]
+        return join(True, parts)
+
+    def _translator(self, binding: Sequence[str]) -> Translator:
+        return Translator(self.model.graph, lambda node: self._leaf(node, binding), self._hull)
+
+    def _leaf(self, node: Node, binding: Sequence[str]) -> Affine:
+        if node.op is Op.PAIR:
+            names = [binding[s] if isinstance(s, int) else s for s in node.payload]
+            return self.layout.chance(*names).given(self.known)
+        if node.op is Op.CHOICE:
+            return self.layout.choices[int(node.payload)].given(self.known)
+        if node.op is Op.PARAMETER:
+            return Affine.of(self.layout.chances + node.payload.parameter).given(self.known)
+        message = f"a binary model has one set of probabilities, so cannot use data.{node.payload}"
+        raise SpecError(message, _region(self.model).span, f"use --by {node.payload}")
+
+    def _hull(self, position: int) -> Formula:
+        hull = _region(self.model).hulls[position]
+        if hull.patterns is None or self._all_rankings(hull.patterns):
+            forms = self._ranking_forms(hull)
+        else:
+            forms = [f.given(dict(enumerate(self.layout.choices))) for f in _pattern_forms(hull)]
+        return join(True, (at_least_zero(form.given(self.known)) for form in forms))
+
+    def _all_rankings(self, patterns: Sequence[str]) -> bool:
+        stimuli, choices = _region(self.model).stimuli, self.model.choices
+        complete = self.layout.chances == len(choices) == len(self.layout.pairs)
+        if not complete or len(set(patterns)) != factorial(len(stimuli)):
+            return False
+        winners = [
+            [c.first if digit == "1" else c.second for c, digit in zip(choices, p, strict=True)]
+            for p in patterns
+        ]
+        return all(len(set(map(won.count, stimuli))) == len(stimuli) for won in winners)
+
+    def _ranking_forms(self, hull: Hull) -> list[Affine]:
+        stimuli = _region(self.model).stimuli
+        if len(stimuli) > hulls.MOST_RANKED:
+            message = (
+                f"the hull of all rankings can be handled for {hulls.MOST_RANKED} stimuli, not "
+                f"{len(stimuli)}: past that it has tens of thousands of facets or more, and the "
+                "triangle inequalities alone would describe a larger model"
+            )
+            raise SpecError(message, hull.span, FEWER_STIMULI)
+        forms = []
+        for arcs, bound in hulls.ranking_facets(len(stimuli)):
+            total = Affine((), Fraction(-bound))
+            for first, second in arcs:
+                total = total.plus(self.layout.chance(stimuli[first], stimuli[second]))
+            forms.append(total.scaled(-ONE))
+        return forms
+
+
+def _pattern_forms(hull: Hull) -> list[Affine]:
+    if not hull.patterns:
+        raise SpecError("this hull has no patterns", hull.span)
+    try:
+        return hulls.hull_forms(hull.patterns)
+    except hulls.TooManyFacets:
+        message = f"describing this hull takes more than {hulls.MOST_FACETS:,} inequalities"
+        raise SpecError(message, hull.span, FEWER_STIMULI) from None

@@ -1,0 +1,211 @@
+"""From a rule's expression to a formula, for one binding of its leaves.
+
+The formula follows the meaning and not the spelling: `min`, `max` and `abs` become ANDs and ORs of
+linear inequalities, rising functions on both sides cancel, and a product's sign is its factors'.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from marterdsl.model.evaluate import LEAVES, evaluate
+from marterdsl.model.graph import Graph, Node, Op
+from marterdsl.regions.geometry.formula import (
+    FALSE,
+    ONE,
+    TRUE,
+    Affine,
+    Curve,
+    Formula,
+    at_least_zero,
+    join,
+    negation,
+)
+from marterdsl.support.arrays import Floats
+from marterdsl.support.diagnostics import SpecError
+
+MOST_PIECES = 256
+"""Past this many linear pieces, an expression is left as a curve."""
+ROUNDING = 1e-12
+_RISING = {Op.EXP, Op.LOG, Op.SQRT, Op.LOGISTIC, Op.LOGIT, Op.PHI, Op.INVERSE_PHI}
+_EXACT_POWERS = range(1, 17)
+
+
+class Extreme(NamedTuple):
+    largest: bool
+    left: "Piecewise"
+    right: "Piecewise"
+    pieces: int
+
+
+Piecewise = Affine | Extreme
+
+
+class Translator:
+    def __init__(
+        self, graph: Graph, leaf: Callable[[Node], Affine], hull: Callable[[int], Formula]
+    ) -> None:
+        self._graph, self._nodes, self._leaf, self._hull = graph, graph.nodes, leaf, hull
+        self._values: dict[int, Piecewise | None] = {}
+
+    def truth(self, position: int) -> Formula:
+        op, arguments, payload = self._nodes[position]
+        if op in (Op.AND, Op.OR):
+            return join(op is Op.AND, map(self.truth, arguments))
+        if op is Op.NOT:
+            return negation(self.truth(arguments[0]))
+        if op is Op.IN_HULL:
+            return self._hull(payload)
+        if op is Op.CONSTANT:
+            return TRUE if payload else FALSE
+        if op is Op.EQUAL:
+            return join(True, [self.at_least(a, b) for a, b in (arguments, arguments[::-1])])
+        if op in (Op.LESS, Op.AT_MOST):
+            return self.at_least(arguments[1], arguments[0], strict=op is Op.LESS)
+        raise SpecError(
+            "this is a number, where a comparison is needed", self._graph.spans[position]
+        )
+
+    def at_least(self, left: int, right: int, strict: bool = False) -> Formula:
+        first, second = self._nodes[left], self._nodes[right]
+        larger, smaller = self.value(left), self.value(right)
+        if larger is not None and smaller is not None:
+            difference = _add(larger, _scale(smaller, -ONE))
+            if difference is not None:
+                return _sign(difference, strict)
+        if first.op is second.op and first.op in _RISING and self._are_chances(first, second):
+            return self.at_least(first.arguments[0], second.arguments[0], strict)
+        if smaller == Affine() and (found := self._product_sign(first, ONE, strict)):
+            return found
+        if larger == Affine() and (found := self._product_sign(second, -ONE, strict)):
+            return found
+        curve = Curve(left, right, self._inputs(left, right), strict)
+        if any(form.terms for _, form in curve.inputs):
+            return curve
+        excess = excess_of(self._graph, left, right, {p: float(f.offset) for p, f in curve.inputs})
+        return TRUE if (excess > ROUNDING if strict else excess >= -ROUNDING) else FALSE
+
+    def value(self, position: int) -> Piecewise | None:
+        """None where the node is not piecewise linear."""
+        if position not in self._values:
+            found = self._linear(self._nodes[position])
+            self._values[position] = self._number(position) if found is None else found
+        return self._values[position]
+
+    def _linear(self, node: Node) -> Piecewise | None:
+        if node.op is Op.CONSTANT:
+            return Affine((), Fraction(node.payload)) if math.isfinite(node.payload) else None
+        if node.op in LEAVES:
+            return self._leaf(node)
+        parts = [part for a in node.arguments if (part := self.value(a)) is not None]
+        if not parts or len(parts) < len(node.arguments):
+            return None
+        if node.op is Op.ABS:
+            return _extreme(True, parts[0], _scale(parts[0], -ONE))
+        if len(parts) == 1 and node.op not in (Op.SUM, Op.MIN, Op.MAX):
+            return None
+        return reduce(lambda a, b: _apply(node.op, a, b), parts[1:], parts[0])  # type: ignore[arg-type,return-value]
+
+    def _number(self, position: int) -> Affine | None:
+        """The value of a function of constants."""
+        inputs = {self._nodes[leaf]: form for leaf, form in self._inputs(position)}
+        if any(form.terms for form in inputs.values()):
+            return None
+        (found,) = evaluate(self._graph, [position], lambda n: float(inputs[n].offset))
+        return Affine((), Fraction(float(found))) if np.isfinite(found) else None
+
+    def _inputs(self, *roots: int) -> tuple[tuple[int, Affine], ...]:
+        needed = self._graph.needed_by(roots)
+        for position in needed:
+            if self._nodes[position].op is Op.IN_HULL:
+                message = "`P in hull(...)` is true or false, and cannot be used as a number"
+                raise SpecError(message, self._graph.spans[position])
+        return tuple((p, self._leaf(self._nodes[p])) for p in needed if self._nodes[p].op in LEAVES)
+
+    def _are_chances(self, *calls: Node) -> bool:
+        """Whether the arguments are sure to lie where every rising function is defined."""
+        return all(self._nodes[c.arguments[0]].op in (Op.PAIR, Op.CHOICE) for c in calls)
+
+    def _product_sign(self, node: Node, sign: Fraction, strict: bool) -> Formula | None:
+        if node.op is not Op.MULTIPLY:
+            return None
+        left, right = map(self.value, node.arguments)
+        if left is None or right is None:
+            return None
+        return join(
+            False,
+            (
+                join(True, [_sign(_scale(left, s), strict), _sign(_scale(right, s * sign), strict)])
+                for s in (ONE, -ONE)
+            ),
+        )
+
+
+def excess_of(graph: Graph, left: int, right: int, leaves: Mapping[int, Floats | float]) -> Floats:
+    """left - right for these values of the leaves; NaN where it is undefined."""
+    values = {graph.nodes[position]: value for position, value in leaves.items()}
+    larger, smaller = evaluate(graph, [left, right], values.__getitem__)
+    with np.errstate(invalid="ignore"):
+        return np.where(larger == smaller, 0.0, larger - smaller)
+
+
+def _apply(op: Op, left: Piecewise | None, right: Piecewise) -> Piecewise | None:
+    if left is None:
+        return None
+    if op in (Op.SUM, Op.SUBTRACT):
+        return _add(left, right if op is Op.SUM else _scale(right, -ONE))
+    if op in (Op.MIN, Op.MAX):
+        return _extreme(op is Op.MAX, left, right)
+    first, second = _constant(left), _constant(right)
+    if op is Op.MULTIPLY and first is not None:
+        return _scale(right, first)
+    if op is Op.MULTIPLY and second is not None:
+        return _scale(left, second)
+    if op is Op.DIVIDE and second:
+        return _scale(left, 1 / second)
+    if op is Op.POWER and first is not None and second and second in _EXACT_POWERS:
+        small = first.numerator.bit_length() + first.denominator.bit_length() < 256
+        return Affine((), first ** int(second)) if small else None
+    return None
+
+
+def _constant(value: Piecewise) -> Fraction | None:
+    return value.offset if isinstance(value, Affine) and not value.terms else None
+
+
+def _pieces(value: Piecewise) -> int:
+    return 1 if isinstance(value, Affine) else value.pieces
+
+
+def _extreme(largest: bool, left: Piecewise | None, right: Piecewise | None) -> Piecewise | None:
+    if left is None or right is None or _pieces(left) + _pieces(right) > MOST_PIECES:
+        return None
+    first, second = _constant(left), _constant(right)
+    if first is not None and second is not None:
+        return left if (first > second) == largest else right
+    return Extreme(largest, left, right, _pieces(left) + _pieces(right))
+
+
+def _scale(value: Piecewise, factor: Fraction) -> Piecewise:
+    if isinstance(value, Affine):
+        return value.scaled(factor)
+    left, right = _scale(value.left, factor), _scale(value.right, factor)
+    return Extreme(value.largest == (factor > 0), left, right, value.pieces)
+
+
+def _add(left: Piecewise, right: Piecewise) -> Piecewise | None:
+    if _pieces(left) * _pieces(right) > MOST_PIECES:
+        return None
+    if isinstance(left, Extreme):
+        return _extreme(left.largest, _add(left.left, right), _add(left.right, right))
+    return _add(right, left) if isinstance(right, Extreme) else left.plus(right)
+
+
+def _sign(value: Piecewise, strict: bool) -> Formula:
+    if isinstance(value, Affine):
+        return at_least_zero(value, strict)
+    return join(not value.largest, [_sign(value.left, strict), _sign(value.right, strict)])

@@ -1,0 +1,80 @@
+"""Numbering the variables of a binary model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations
+from typing import TypeVar
+
+import numpy as np
+
+from marterdsl.model.model import Model
+from marterdsl.regions.geometry.formula import Affine
+from marterdsl.support.arrays import Floats, Ints
+
+Counts = TypeVar("Counts", Ints, Floats)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The variables: each pair or problem of the design, the pairs it omits, the parameters."""
+
+    names: tuple[str, ...]
+    pairs: Mapping[tuple[str, str], int]
+    """In one orientation only."""
+    chances: int
+    """The number of variables that are probabilities of a choice."""
+    choices: tuple[Affine, ...]
+    """The chance of response 1 in each of the model's choices: a variable or its complement."""
+
+    def chance(self, first: str, second: str) -> Affine:
+        if first == second:
+            return Affine((), Fraction(1, 2))
+        if (first, second) in self.pairs:
+            return Affine.of(self.pairs[first, second])
+        return Affine.of(self.pairs[second, first]).complement()
+
+    def by_variable(self, counts: Counts) -> Counts:
+        """From `[..., choice, response]` to `[..., variable, response]`."""
+        gathered = np.zeros((*counts.shape[:-2], len(self.names), 2), counts.dtype)
+        for choice, form in enumerate(self.choices):
+            variable, sign = form.terms[0]
+            gathered[..., variable, :] += counts[..., choice, :: int(sign)]
+        return gathered
+
+    def by_choice(self, values: Floats) -> Floats:
+        """From `[..., variable]` to `[..., choice]`."""
+        picked = values[..., [form.terms[0][0] for form in self.choices]]
+        return np.where([bool(form.offset) for form in self.choices], 1 - picked, picked)
+
+
+def choice_labels(model: Model) -> list[str]:
+    """P(A, B) for each choice; one that has no stimuli, or repeats a pair, goes by its name."""
+    labels: list[str] = []
+    for choice in model.choices:
+        label = f"P({choice.first}, {choice.second})"
+        labels.append(label if choice.first and label not in labels else f"P({choice.name})")
+    return labels
+
+
+def layout_of(model: Model, stimuli: Sequence[str]) -> Layout:
+    names: list[str] = []
+    pairs: dict[tuple[str, str], int] = {}
+    choices = []
+    for choice, label in zip(model.choices, choice_labels(model), strict=True):
+        pair = (choice.first, choice.second) if choice.first and choice.second else None
+        if pair and pair[::-1] in pairs:
+            choices.append(Affine.of(pairs[pair[1], pair[0]]).complement())
+        elif pair and pair in pairs:
+            choices.append(Affine.of(pairs[pair]))
+        else:
+            if pair:
+                pairs[pair] = len(names)
+            choices.append(Affine.of(len(names)))
+            names.append(label)
+    for first, second in combinations(stimuli, 2):
+        if (first, second) not in pairs and (second, first) not in pairs:
+            pairs[first, second] = len(names)
+            names.append(f"P({first}, {second})")
+    parameters = [parameter.name for parameter in model.parameters]
+    return Layout((*names, *parameters), pairs, len(names), tuple(choices))

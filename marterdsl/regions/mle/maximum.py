@@ -1,0 +1,61 @@
+"""A binary model's best probabilities for a table of counts."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from marterdsl.inference.binary.intervals import geometry_at
+from marterdsl.model.model import Model
+from marterdsl.regions.geometry.feasible_region import Space, space_of
+from marterdsl.regions.geometry.variables import choice_labels
+from marterdsl.regions.mle.binomial import log_likelihood
+from marterdsl.regions.mle.solver import Solution, solver_of
+from marterdsl.support.arrays import Floats, Ints
+from marterdsl.support.diagnostics import DataError
+
+
+@dataclass(frozen=True)
+class BinaryOptimum:
+    space: Space
+    counts: Ints
+    """[choice, response]"""
+    solution: Solution
+    probabilities: Floats
+    """[choice]: the chance of response 1."""
+    loglik: float
+
+    @property
+    def converged(self) -> bool:
+        return self.solution.converged
+
+    @property
+    def deviance(self) -> float:
+        """G, against the observed proportions."""
+        proportions = self.counts[:, 0] / np.maximum(self.counts.sum(axis=1), 1)
+        return max(2 * (log_likelihood(self.counts, proportions) - self.loglik), 0.0)
+
+    @cached_property
+    def n_free(self) -> int:
+        """The dimension of the region, as far as the observed choices show it."""
+        solver = solver_of(self.space)
+        return geometry_at(solver, solver.by_variable(self.counts), self.solution.point).dimension
+
+
+def maximize(model: Model, counts: Ints, near: Floats | None = None) -> BinaryOptimum:
+    """For `counts[choice, response]`. Under linear rules the maximum is the global one."""
+    space = space_of(model, "estimate")
+    solver = solver_of(space)
+    solution = solver.solve(solver.by_variable(counts), near=near)
+    if solution is None:
+        raise space.refusal("has no probabilities under which these responses could occur")
+    probabilities = solver.probabilities(solution.point)
+    loglik = log_likelihood(counts, probabilities)
+    if not math.isfinite(loglik):
+        choice = np.flatnonzero(counts * (probabilities[:, None] == [0, 1]))[0] // 2
+        pin = f"{choice_labels(space.model)[choice]} at {probabilities[choice]:g}"
+        raise DataError(
+            f"{space.model.name} pins {pin}, and some responses contradict that", space.place
+        )
+    return BinaryOptimum(space, counts, solution, probabilities, loglik)

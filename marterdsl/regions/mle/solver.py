@@ -1,0 +1,121 @@
+"""Finding the greatest likelihood where a formula holds."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from marterdsl.regions.geometry.circuit import Circuit
+from marterdsl.regions.geometry.feasible_region import Space
+from marterdsl.regions.geometry.formula import Formula, conjuncts, variables_of
+from marterdsl.regions.geometry.variables import Counts
+from marterdsl.support.arrays import Floats, Ints
+
+MOST_BRANCHES = 2_000_000
+EDGE = 1e-4
+"""Over the number of responses: the least chance that an observed response is first allowed."""
+LEAST_CHANCE = 1e-10
+
+
+@dataclass(frozen=True)
+class Solution:
+    loglik: float
+    """Of the responses to the solver's variables."""
+    point: Floats
+    converged: bool
+
+
+class Solver:
+    """Its variables are those that the formula mentions, and any others that are not pinned."""
+
+    def __init__(self, space: Space, formula: Formula, also: frozenset[int] = frozenset()) -> None:
+        self.space, chances = space, space.layout.chances
+        self.variables = sorted(variables_of(formula) | also)
+        self.circuit = Circuit(space.model.graph, self.variables, conjuncts(formula))
+        parameters = space.model.parameters
+        ranges = [(0.0, 1.0)] * chances + [(p.lower, p.upper) for p in parameters]
+        self.limits = np.array([ranges[v] for v in self.variables]).reshape(-1, 2)
+        values = [0.5] * chances + [math.nan if p.value is None else p.value for p in parameters]
+        middles = np.clip(self.limits, -1, 1).mean(axis=1)
+        given = np.array([values[v] for v in self.variables])
+        self.start = np.where(np.isnan(given), middles, given)
+
+    def solve(
+        self,
+        counts: Ints | Floats,
+        limits: Floats | None = None,
+        floor: float = -math.inf,
+        near: Floats | None = None,
+    ) -> Solution | None:
+        """For `counts[variable, response]`. None if no point within the limits beats the floor.
+
+        A point known to be `near` the optimum spares nonlinear rules their random starts.
+        """
+        limits = self.limits if limits is None else limits
+        seen, trials = counts > 0, counts.sum(axis=1)
+        start = np.where(trials > 0, counts[:, 0] / np.maximum(trials, 1), self.start)
+        found = None
+        for edge in (max(EDGE / max(trials.sum(), 1), LEAST_CHANCE), LEAST_CHANCE):
+            lower = np.maximum(limits[:, 0], np.where(seen[:, 0], edge, -np.inf))
+            upper = np.minimum(limits[:, 1], np.where(seen[:, 1], 1 - edge, np.inf))
+            found = self._solve(counts.astype(np.float64), lower, upper, start, floor, near)
+            if found is None and floor > -math.inf:
+                break
+            if found and not (seen & (abs(found.point[:, None] - [0, 1]) < 2 * edge)).any():
+                break
+        return found
+
+    def by_variable(self, counts: Counts) -> Counts:
+        """From `[choice, response]` to `[variable, response]`, for the solver's variables."""
+        return self.space.layout.by_variable(counts)[self.variables]
+
+    def probabilities(self, point: Floats) -> Floats:
+        """[choice]: the chance of response 1 at a point, with the pinned ones put in."""
+        known, values = self.space.known, np.zeros(len(self.space.layout.names))
+        values[self.variables] = point
+        values[list(known)] = [float(form.offset) for form in known.values()]
+        return self.space.layout.by_choice(values)
+
+    def _solve(
+        self,
+        counts: Floats,
+        lower: Floats,
+        upper: Floats,
+        start: Floats,
+        floor: float,
+        near: Floats | None,
+    ) -> Solution | None:
+        if (lower > upper).any():
+            return None
+        if self.circuit.curves:
+            from marterdsl.regions.mle.nonlinear import curved_optimum
+
+            found = curved_optimum(self.circuit, counts, lower, upper, start, floor, near)
+            return None if found is None else Solution(*found)
+        from marterdsl.kernels.polytope.region_optimum import search
+
+        rows, box = _arrays(self)
+        box, point = box.copy(), np.empty(len(start))
+        box[:, -1] = np.concatenate([-lower, upper])
+        arguments = (rows, box, *self.circuit.gates, counts, start, floor, MOST_BRANCHES, point)
+        loglik, ended = search(*arguments)
+        return Solution(loglik, np.clip(point, lower, upper), ended) if loglik > floor else None
+
+
+@lru_cache(maxsize=32)
+def _arrays(solver: Solver) -> tuple[Floats, Floats]:
+    """The rows with their offsets in the last column, and the same for the limits."""
+    from marterdsl.kernels.polytope.region_optimum import MARGIN
+
+    circuit, size = solver.circuit, len(solver.variables)
+    rows = np.column_stack([circuit.matrix, circuit.offsets - MARGIN * circuit.strict])
+    return np.ascontiguousarray(rows), np.vstack([np.eye(size, size + 1), -np.eye(size, size + 1)])
+
+
+@lru_cache(maxsize=32)
+def solver_of(space: Space) -> Solver:
+    layout = space.layout
+    wanted = {form.terms[0][0] for form in layout.choices}
+    wanted.update(range(layout.chances, len(layout.names)))
+    return Solver(space, space.formula, frozenset(wanted - space.known.keys()))

@@ -1,0 +1,124 @@
+"""Climbing one piece of a region, where a set of inequalities all hold, with scipy's SLSQP."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import qr
+from scipy.optimize import Bounds, least_squares, minimize
+
+from marterdsl.regions.geometry.circuit import Circuit
+from marterdsl.regions.geometry.slack import TOLERANCE, excess, slopes, sorted_atoms
+from marterdsl.regions.mle.binomial import log_likelihood
+from marterdsl.support.arrays import Floats, Ints
+
+MOST_LEGS = 6
+NO_GAIN = 1e-7
+"""In log-likelihood."""
+
+
+class Peak(NamedTuple):
+    loglik: float
+    point: Floats
+    converged: bool
+
+
+class Piece:
+    def __init__(
+        self,
+        circuit: Circuit,
+        required: frozenset[int],
+        counts: Floats,
+        lower: Floats,
+        upper: Floats,
+    ) -> None:
+        self.circuit, self.counts, self.lower, self.upper = circuit, counts, lower, upper
+        self.equations, self.inequalities = sorted_atoms(circuit, required)
+
+    def climb(self, x: Floats) -> Peak | None:
+        """None if no point of the piece was reached.
+
+        SLSQP reports failure both at the limit of its precision and when its curvature has gone
+        wrong. Starting it afresh tells them apart: only from a peak does it then gain nothing.
+        """
+        equations = self.equations
+        if len(equations) > 1:
+            # SLSQP fails on equations that repeat each other, which shows only where all hold.
+            x = self._onto_equations(x)
+            equations = equations[_independent_rows(self._slopes(x, equations))]
+        peak, least_miss = None, np.inf
+        for _ in range(MOST_LEGS):
+            x, success = self._leg(x, equations)
+            if (miss := self._miss(x)) >= TOLERANCE:
+                if miss > least_miss / 2:
+                    break
+                least_miss = miss
+                continue
+            loglik = log_likelihood(self.counts, x)
+            if peak and abs(loglik - peak.loglik) < NO_GAIN:
+                return peak._replace(converged=True)
+            if not peak or loglik > peak.loglik:
+                peak = Peak(loglik, x, success)
+            if success:
+                break
+        return peak
+
+    def _leg(self, start: Floats, equations: Ints) -> tuple[Floats, bool]:
+        constraints = [
+            {"type": kind, "fun": self._excess, "jac": self._slopes, "args": (atoms,)}
+            for kind, atoms in (("eq", equations), ("ineq", self.inequalities))
+            if len(atoms)
+        ]
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            found = minimize(  # type: ignore[call-overload]
+                self._cost,
+                start,
+                jac=True,
+                method="SLSQP",
+                bounds=Bounds(self.lower, self.upper),
+                constraints=constraints,
+                options={"ftol": 1e-13, "maxiter": 20 + 5 * len(start)},
+            )
+        return self._clipped(found.x), bool(found.success)
+
+    def _onto_equations(self, start: Floats) -> Floats:
+        # least_squares refuses bounds that meet.
+        bounds = (self.lower, np.maximum(self.upper, np.nextafter(self.lower, np.inf)))
+        found = least_squares(
+            self._excess,
+            start,
+            self._slopes,
+            bounds,
+            "dogbox",
+            args=(self.equations,),
+            gtol=1e-13,
+            max_nfev=50,
+        )
+        return np.asarray(found.x)
+
+    def _clipped(self, x: Floats) -> Floats:
+        """SLSQP may step just past a bound."""
+        return np.minimum(np.maximum(x, self.lower), self.upper)
+
+    def _miss(self, x: Floats) -> float:
+        values = excess(self.circuit, x[:, None])[:, 0]
+        misses = np.concatenate([abs(values[self.equations]), -values[self.inequalities]])
+        return float(misses.max(initial=0.0))
+
+    def _cost(self, x: Floats) -> tuple[float, Floats]:
+        x, trials = self._clipped(x), max(self.counts.sum() / len(x), 1.0)
+        chances = np.where(self.counts > 0, np.column_stack([x, 1 - x]), 1.0)
+        slope = self.counts / chances @ np.array([1.0, -1.0])
+        return -log_likelihood(self.counts, x) / trials, -slope / trials
+
+    def _excess(self, x: Floats, atoms: Ints) -> Floats:
+        return np.asarray(excess(self.circuit, self._clipped(x)[:, None])[atoms, 0])
+
+    def _slopes(self, x: Floats, atoms: Ints) -> Floats:
+        return slopes(self.circuit, self._clipped(x), self.lower, self.upper)[atoms]
+
+
+def _independent_rows(matrix: Floats) -> Ints:
+    lengths = np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-8)
+    triangle, order = qr((matrix / lengths).T, mode="r", pivoting=True)
+    return np.asarray(order[: (abs(np.diag(triangle)) > 1e-5).sum()])

@@ -1,0 +1,1 @@
+"""General statistical methods that know nothing of any particular model."""

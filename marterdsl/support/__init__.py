@@ -1,0 +1,1 @@
+"""Errors, phrases, array types and file handling, which every other package may use."""

@@ -1,0 +1,46 @@
+"""Turning bytes into text, and writing files whole."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from marterdsl.support.diagnostics import MarterError, Span, UsageError
+
+
+def decode_text(content: bytes) -> str | None:
+    """The text of a UTF-8, UTF-16 or Windows-1252 file; None if the bytes are not text."""
+    from charset_normalizer import from_bytes
+
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    # The library's scores reject short accented files, so any valid reading counts, UTF-8 first.
+    valid = from_bytes(content, cp_isolation=encodings, preemptive_behaviour=False, threshold=1e9)
+    best = min(valid, key=lambda reading: reading.encoding == "cp1252", default=None)
+    return None if best is None else str(best)
+
+
+def refuse_overwriting(path: str | Path, inputs: Iterable[str | Path]) -> None:
+    target = Path(path)
+    if target.exists() and any(Path(p).exists() and target.samefile(p) for p in inputs):
+        raise UsageError(f"{path} is one of this command's inputs", hint="choose another name")
+
+
+def write_whole(path: str | Path, content: bytes | str, inputs: Iterable[str | Path] = ()) -> None:
+    """Replace the file in one step, or leave it as it was."""
+    refuse_overwriting(path, inputs)
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            Path(path).write_bytes(data)  # A device or pipe must be written to, not replaced.
+            return
+        target = Path(path).resolve()
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".marterdsl") as scratch:
+            draft = Path(scratch, target.name)
+            draft.write_bytes(data)
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            os.replace(draft, target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise MarterError(f"cannot write the file: {error.strerror}", Span(str(path))) from None

@@ -1,1 +1,0 @@
-"""From the text of a spec to its syntax tree, and back."""

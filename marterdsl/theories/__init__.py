@@ -1,1 +1,0 @@
-"""Theories of choice, and the search for the patterns that they give."""
