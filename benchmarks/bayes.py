@@ -24,7 +24,7 @@ from marterdsl.regions.evidence.factors import PRECISION, posterior_of
 from marterdsl.regions.evidence.integrators import measure_of
 from marterdsl.regions.evidence.sequential import Sequential
 from marterdsl.regions.geometry.components import components_of
-from marterdsl.regions.geometry.feasible_region import space_of
+from marterdsl.regions.geometry.feasible_region import feasible_region
 from marterdsl.regions.mle.maximum import maximize
 from marterdsl.stats.bootstrap import Resampling
 from marterdsl.support.arrays import Floats, Ints
@@ -126,7 +126,7 @@ def _mixtures(people: list[Ints], rng: np.random.Generator) -> Comparison:
 
 def error_scores(name: str, stimuli: int, trials: int, annealed: bool, cases: int) -> Floats:
     """(sampled - true) / reported error. For MMTP the truth is a run five times as precise."""
-    (component,) = components_of(space_of(model(name, stimuli), "integrate"))
+    (component,) = components_of(feasible_region(model(name, stimuli), "integrate"))
     rng, scores = np.random.default_rng(1), []
     sampler, annealing = Sequential(component), Annealing(component)
     for _ in range(cases):

@@ -8,7 +8,7 @@ import numpy as np
 from marterdsl import compiler
 from marterdsl.model.choice import Choice
 from marterdsl.regions.geometry.components import components_of
-from marterdsl.regions.geometry.feasible_region import space_of
+from marterdsl.regions.geometry.feasible_region import feasible_region
 
 RULES = {
     "wst": lambda ab, bc, ac: (ab < 0.5) | (bc < 0.5) | (ac >= 0.5),
@@ -34,7 +34,7 @@ def model(source, stimuli=3, fixed=()):
 
 
 def component(source, stimuli=3):
-    (only,) = components_of(space_of(model(source, stimuli), "integrate"))
+    (only,) = components_of(feasible_region(model(source, stimuli), "integrate"))
     return only
 
 

@@ -1,7 +1,7 @@
 """Short ways to compile a spec and read numbers off its model."""
 
 from marterdsl.compiler import build, parse_spec
-from marterdsl.compiler.loading.default_choices import stand_in_choices
+from marterdsl.compiler.loading.default_choices import default_choices
 from marterdsl.model.matrices import values_of
 
 TE = 'model m extends "te.marter"\n'
@@ -14,7 +14,7 @@ def all_pairs(stimuli):
 
 def compiled(text, **settings):
     spec = parse_spec(text)
-    return build(spec, stand_in_choices(spec), **settings)
+    return build(spec, default_choices(spec), **settings)
 
 
 def state_names(text):

@@ -2,7 +2,7 @@
 
 from marterdsl.api.sources import SpecSource, SpecSources, each_spec
 from marterdsl.compiler import build, load_spec
-from marterdsl.compiler.loading.default_choices import stand_in_choices
+from marterdsl.compiler.loading.default_choices import default_choices
 from marterdsl.results.check import CheckedSpec, CheckResult, Finding
 from marterdsl.support.diagnostics import SpecError
 
@@ -15,7 +15,7 @@ def check(specs: SpecSources, *more: SpecSource) -> CheckResult:
         stand_in = None
         try:
             spec = load_spec(source)
-            choices = stand_in_choices(spec)
+            choices = default_choices(spec)
             stand_in = None if spec.choices else [choice.name for choice in choices]
             problems = build(spec, choices).warnings
         except SpecError as error:

@@ -10,7 +10,7 @@ import numpy as np
 from marterdsl.api.settings import Assignments, SavedFit, Settings
 from marterdsl.compiler import Spec, load_spec
 from marterdsl.compiler.assemble import compile_spec
-from marterdsl.compiler.loading.default_choices import stand_in_choices
+from marterdsl.compiler.loading.default_choices import default_choices
 from marterdsl.model import matrices
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import Model, Parameter, TheoryMap
@@ -76,7 +76,7 @@ def choices_for(
     spec: Spec, given: str | Sequence[str | tuple[str, str]] | None
 ) -> Sequence[Choice] | None:
     if given is None:
-        return stand_in_choices(spec)
+        return default_choices(spec)
     if spec.choices:
         raise UsageError(f"{spec.name} has choices of its own", hint="leave out --choices")
     from marterdsl.datasets.options import DataOptions

@@ -7,7 +7,7 @@ from pathlib import Path
 from marterdsl.api.settings import Settings
 from marterdsl.api.sources import SpecSources, each_spec
 from marterdsl.compiler import Spec, load_spec
-from marterdsl.compiler.loading.default_choices import stand_in_choices
+from marterdsl.compiler.loading.default_choices import default_choices
 from marterdsl.datasets.groups import Group
 from marterdsl.datasets.load import load_data, load_design
 from marterdsl.datasets.options import DataOptions, DataSource
@@ -53,7 +53,7 @@ def load(
     built = {wanted: build_all(specs, settings, wanted)} if wanted else {}
     # The columns that a model reads do not depend on its choices, so any will do to find them.
     samples = built.get(wanted or ()) or [
-        Settings.of().build(spec, stand_in_choices(spec)) for spec in specs
+        Settings.of().build(spec, default_choices(spec)) for spec in specs
     ]
     keep = {name for model in samples for name in columns_used(model)}
     timed = any(model.process and model.process.kind == "rates" for model in samples)

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from marterdsl.compiler.constraints.pending import Demand
+from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.constraints.values import within_range
 from marterdsl.compiler.loading.spec import Spec
 from marterdsl.compiler.workspace import Workspace
@@ -76,7 +76,7 @@ def pins(spec: Spec, fixed: Mapping[str, float]) -> list[Tree]:
 
 def apply_values(
     work: Workspace, values: Mapping[str, float], quantities: Sequence[Quantity], lenient: bool
-) -> list[Demand]:
+) -> list[PendingConstraint]:
     """Give parameters their values. A value for any other quantity comes back as an equation."""
     if not values:
         return []
@@ -98,7 +98,7 @@ def apply_values(
             _give(work, node.payload.parameter, node.payload.level, value)
         elif not lenient:
             gap = algebra.apply(Op.SUBTRACT, quantity.node, algebra.constant(value))
-            equations.append(Demand(gap, True, f"{quantity.name} = {value:g}", None))
+            equations.append(PendingConstraint(gap, True, f"{quantity.name} = {value:g}", None))
     return equations
 
 

@@ -10,7 +10,7 @@ from marterdsl.compiler.blocks.region import plain_demands, read_rules
 from marterdsl.compiler.constraints import feasibility, values
 from marterdsl.compiler.constraints.bounds import settle
 from marterdsl.compiler.constraints.interval_arithmetic import intervals
-from marterdsl.compiler.constraints.pending import Demand, links, written
+from marterdsl.compiler.constraints.pending import PendingConstraint, links, written
 from marterdsl.compiler.expressions.definitions import Definitions
 from marterdsl.compiler.expressions.scope import Scope
 from marterdsl.compiler.finish import compacted, likelihood_roots, stated_roots, without_states
@@ -73,7 +73,9 @@ def compile_one(
     return Compiled(_finished(work, model, demands, remaining, trees), tuple(absorbed))
 
 
-def _blocks(work: Workspace, demands: Sequence[Demand], errors_before: int) -> Model | None:
+def _blocks(
+    work: Workspace, demands: Sequence[PendingConstraint], errors_before: int
+) -> Model | None:
     """Compile every block, used or not. None if anything so far had a mistake."""
     derived = [
         Quantity(name, work.definitions.node(entry.parts[0]), "derived")
@@ -89,8 +91,8 @@ def _blocks(work: Workspace, demands: Sequence[Demand], errors_before: int) -> M
 def _finished(
     work: Workspace,
     model: Model,
-    demands: Sequence[Demand],
-    remaining: Sequence[Demand],
+    demands: Sequence[PendingConstraint],
+    remaining: Sequence[PendingConstraint],
     trees: Sequence[Tree],
 ) -> Model:
     """`remaining` are the demands that the bounds do not say in full."""
@@ -119,7 +121,9 @@ def _workspace(spec: Spec, choices: Sequence[Choice], problems: Problems) -> Wor
     return work
 
 
-def _constraints(work: Workspace, trees: Sequence[Tree]) -> tuple[list[Demand], list[str]]:
+def _constraints(
+    work: Workspace, trees: Sequence[Tree]
+) -> tuple[list[PendingConstraint], list[str]]:
     """The written demands, and the text of those that removing states has met."""
     found = [link for tree in trees for link in links(tree)]
     met = {} if work.binary or not len(work.states) else remove_states(work, found)
@@ -134,12 +138,12 @@ def _constraints(work: Workspace, trees: Sequence[Tree]) -> tuple[list[Demand], 
     return demands, list(met.values())
 
 
-def _is_rule(work: Workspace, demand: Demand) -> bool:
+def _is_rule(work: Workspace, demand: PendingConstraint) -> bool:
     """A constraint on choice probabilities belongs to the region."""
     return work.binary and work.algebra.uses([demand.node], Op.PAIR, Op.CHOICE, Op.IN_HULL)
 
 
-def _as_rule(work: Workspace, demand: Demand) -> Rule:
+def _as_rule(work: Workspace, demand: PendingConstraint) -> Rule:
     node = work.algebra.nodes[demand.node]
     larger, smaller = node.arguments if node.op is Op.SUBTRACT else (demand.node, work.algebra.zero)
     truth = (Op.EQUAL, larger, smaller) if demand.equality else (Op.AT_MOST, smaller, larger)
@@ -147,7 +151,10 @@ def _as_rule(work: Workspace, demand: Demand) -> Rule:
 
 
 def _draft(
-    work: Workspace, rules: list[Rule], demands: Sequence[Demand], derived: list[Quantity]
+    work: Workspace,
+    rules: list[Rule],
+    demands: Sequence[PendingConstraint],
+    derived: list[Quantity],
 ) -> Model:
     """The model with all listed states, before its constraints are settled."""
     spec, states = work.spec, work.states
@@ -208,7 +215,11 @@ def _after_pins(work: Workspace, model: Model) -> Model:
 
 
 def _dimensions(
-    work: Workspace, model: Model, demands: Sequence[Demand], trees: Sequence[Tree], idle: set[int]
+    work: Workspace,
+    model: Model,
+    demands: Sequence[PendingConstraint],
+    trees: Sequence[Tree],
+    idle: set[int],
 ) -> int:
     table = work.unknowns.table
     moving = {at for at, parameter in enumerate(table) if not parameter.pinned}

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from marterdsl.compiler.constraints.pending import Demand
+from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.finish import likelihood_roots
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.model.model import Model, Quantity
 
 
-def idle_parameters(work: Workspace, model: Model, demands: Sequence[Demand]) -> set[int]:
+def idle_parameters(
+    work: Workspace, model: Model, demands: Sequence[PendingConstraint]
+) -> set[int]:
     """Those that neither enter the likelihood nor are tied to one that does."""
     below, count = work.algebra.parameters_below, len(work.unknowns.table)
     active = below(likelihood_roots(model))
@@ -24,7 +26,7 @@ def idle_parameters(work: Workspace, model: Model, demands: Sequence[Demand]) ->
 
 
 def with_parameters(
-    work: Workspace, model: Model, demands: Sequence[Demand], idle: set[int]
+    work: Workspace, model: Model, demands: Sequence[PendingConstraint], idle: set[int]
 ) -> Model:
     """Add the table, and a quantity for each declared parameter that anything speaks of.
 

@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from marterdsl.compiler.constraints.pending import Implied
 from marterdsl.compiler.expressions.definitions import Definitions, Numbers
-from marterdsl.compiler.expressions.parameters import Unknowns
+from marterdsl.compiler.expressions.parameters import ParameterTable
 from marterdsl.compiler.loading.spec import Spec
 from marterdsl.compiler.problems import Problems, follow_on
 from marterdsl.compiler.states.selection import States, read_states
@@ -63,7 +63,7 @@ class Workspace:
         self.algebra = Algebra(problems.spend)
         self.implied = Implied(self.algebra)
         numbers = Numbers(spec.derived, problems)
-        self.unknowns = Unknowns(spec, numbers, self.algebra)
+        self.unknowns = ParameterTable(spec, numbers, self.algebra)
         self.sets = Sets(spec, choices, numbers)
         self.states = (
             States(self.sets, {}, True) if self.binary else read_states(spec, self.sets, problems)

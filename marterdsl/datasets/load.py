@@ -20,7 +20,7 @@ from marterdsl.datasets.layouts.roles import TRUE_STATE
 from marterdsl.datasets.layouts.rows import data_rows, selected_rows
 from marterdsl.datasets.options import DataOptions, DataSource, Source
 from marterdsl.datasets.readers.sources import sources_of
-from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.write import clean_frame, guarded
 from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.results.reading import Reading
@@ -107,7 +107,7 @@ def _load(
     design: bool = False,
 ) -> Loaded:
     tables = [guarded(clean_frame(one)) if isinstance(one, Dataset) else one for one in sources]
-    table = Table(tables, options, design=design)
+    table = SourceTable(tables, options, design=design)
     needs = _needs(table, None if options.each else wanted, keep, timed, all_columns)
     filters = [table.require(name, "--where") for name, _ in options.where]
     table.read([*table.roles.values(), *needs.by, *needs.columns.values(), *filters])
@@ -135,7 +135,7 @@ def _load(
 
 
 def _needs(
-    table: Table,
+    table: SourceTable,
     choices: tuple[Choice, ...] | None,
     keep: Collection[str],
     timed: bool,
@@ -158,7 +158,7 @@ def _needs(
     return Needs(choices, by, spare, {key: key for key in carried} | kept, timed)
 
 
-def _is_alone(table: Table, name: str) -> bool:
+def _is_alone(table: SourceTable, name: str) -> bool:
     """--by participant needs no column where the data are one person's."""
     return name.lower() == "participant" and table.find(name) is None
 

@@ -11,7 +11,7 @@ from marterdsl.fitting.optimum import feasible
 from marterdsl.fitting.predictions import Predictions
 from marterdsl.fitting.search import Found, search
 from marterdsl.fitting.starts import Starts
-from marterdsl.fitting.table import Criterion, Outcomes, Table
+from marterdsl.fitting.table import Criterion, FrequencyTable, Outcomes
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
@@ -50,12 +50,12 @@ class Estimation:
         return self.likelihood.value(self.theta)
 
     @cached_property
-    def table(self) -> Table | None:
+    def table(self) -> FrequencyTable | None:
         """The table that checks the fit, where there is a useful one."""
         outcomes, criterion = Outcomes.of([self.binding]), self.method.criterion
         if outcomes is None or (outcomes.sparse and criterion.is_likelihood):
             return None
-        return Table(self.binding, outcomes, criterion)
+        return FrequencyTable(self.binding, outcomes, criterion)
 
     @cached_property
     def single_rows(self) -> Rows:
@@ -79,7 +79,7 @@ def estimate(
     _verify_possible(likelihood)
     if not method.criterion.is_likelihood:
         outcomes = _outcomes_for(binding, method.criterion)
-        problem = Table(binding, outcomes, method.criterion).problem(outcomes.counts)
+        problem = FrequencyTable(binding, outcomes, method.criterion).problem(outcomes.counts)
     lent = [Transfer(case.binding, binding)(case.theta, 1e-6) for case in special_cases]
     return Estimation(
         likelihood, problem, method, search(problem, method.most_iterations, lent, method.workers)

@@ -7,7 +7,7 @@ import numpy as np
 
 from marterdsl.kernels.optimize import optimizer
 from marterdsl.kernels.optimize.objective import Objective, Penalties
-from marterdsl.kernels.optimize.transform import Chart
+from marterdsl.kernels.optimize.transform import ParameterTransform
 from marterdsl.likelihood.problem import Problem
 from marterdsl.support.arrays import Floats, Ints
 
@@ -66,7 +66,7 @@ def ascend(
     *,
     pull: Pull | None = None,
     multipliers: Floats | None = None,
-    chart: Chart | None = None,
+    transform: ParameterTransform | None = None,
     memory: Memory | None = None,
 ) -> Optimum:
     """Constraints that the chart does not absorb are met by the augmented Lagrangian method.
@@ -74,21 +74,21 @@ def ascend(
     The value includes the energy of the `pull`. `multipliers` from a nearby optimum save rounds.
     """
     binding = problem.binding
-    chart = chart or binding.coordinates.chart
+    transform = transform or binding.coordinates.transform
     base = binding.penalties
     if not len(base.slots):
         objective = problem.objective._replace(penalties=_with_pull(base, pull))
-        return _climb(problem, objective, chart, x, tolerance, most_iterations, memory)
+        return _climb(problem, objective, transform, x, tolerance, most_iterations, memory)
 
     if multipliers is None:
-        x, multipliers = feasible(problem, x, chart, equalities=False), base.multipliers
+        x, multipliers = feasible(problem, x, transform, equalities=False), base.multipliers
     stiffness = np.full(len(base.slots), 10.0 * (problem.size + 10))
     allowed = max(FEASIBLE, min(tolerance / 100, 1e-6))
     worst, iterations = np.inf, 0
     for _ in range(MOST_ROUNDS):
         penalties = _with_pull(base._replace(multipliers=multipliers, stiffness=stiffness), pull)
         objective = problem.objective._replace(penalties=penalties)
-        found = _climb(problem, objective, chart, x, tolerance, most_iterations - iterations)
+        found = _climb(problem, objective, transform, x, tolerance, most_iterations - iterations)
         x, iterations = found.x, iterations + found.iterations
         values = binding.tape.values[base.slots]
         excess = np.where(base.equalities, values, np.minimum(values, multipliers / stiffness))
@@ -111,9 +111,9 @@ def ascend(
 
 def load_kernels(problem: Problem) -> None:
     """Load or compile the optimiser now, in this thread, where the user can be told of it."""
-    chart = problem.binding.coordinates.chart
+    transform = problem.binding.coordinates.transform
     idle = problem.reweighted(np.zeros(0))
-    _climb(idle, idle.objective, chart, np.ones(len(chart.kinds)), 1.0, 0)
+    _climb(idle, idle.objective, transform, np.ones(len(transform.kinds)), 1.0, 0)
 
 
 def _with_pull(penalties: Penalties, pull: Pull | None) -> Penalties:
@@ -130,7 +130,7 @@ def _with_pull(penalties: Penalties, pull: Pull | None) -> Penalties:
 
 
 def feasible(
-    problem: Problem, x: Floats, chart: Chart | None = None, *, equalities: bool
+    problem: Problem, x: Floats, transform: ParameterTransform | None = None, *, equalities: bool
 ) -> Floats:
     """A point near `x` where the inequalities hold, so that every probability is one."""
     binding = problem.binding
@@ -143,7 +143,7 @@ def feasible(
         penalties = Penalties(slots, equal, np.where(equal, 0.0, margin), zeros, zeros + 1)
         objective = problem.reweighted(np.zeros(0)).objective._replace(penalties=penalties)
         x = _climb(
-            problem, objective, chart or binding.coordinates.chart, x, margin**2 / 1e8, 200
+            problem, objective, transform or binding.coordinates.transform, x, margin**2 / 1e8, 200
         ).x
     return x
 
@@ -151,7 +151,7 @@ def feasible(
 def _climb(
     problem: Problem,
     objective: Objective,
-    chart: Chart,
+    transform: ParameterTransform,
     x: Floats,
     tolerance: float,
     most: int,
@@ -161,7 +161,7 @@ def _climb(
     work, scalars, pairs = memory
     work[optimizer.X] = x
     value, status, iterations = optimizer.climb(
-        problem.arrays, objective, chart, work, scalars, pairs, count, float(tolerance), most
+        problem.arrays, objective, transform, work, scalars, pairs, count, float(tolerance), most
     )
     x, theta = work[optimizer.X].copy(), work[optimizer.THETA, :count].copy()
     return Optimum(x, theta, value, status == optimizer.CONVERGED, iterations, memory)

@@ -26,8 +26,8 @@ class Starts:
         self._moves = self._feeding(edge.node for edge in process.edges)
         self._weights = self._feeding(process.start) & ~self._moves
         self._errors = ~self._moves & ~self._weights
-        chart = self._coordinates.chart
-        self._members = np.bincount(chart.groups)[chart.groups[: self._coordinates.count]]
+        transform = self._coordinates.transform
+        self._members = np.bincount(transform.groups)[transform.groups[: self._coordinates.count]]
 
     @cached_property
     def plain(self) -> Floats:
@@ -72,7 +72,7 @@ class Starts:
 
     def _shares(self, error: float) -> Floats:
         coordinates, process = self._coordinates, self._binding.process
-        kind, spans = coordinates.kinds, np.abs(coordinates.chart.spans[: coordinates.count])
+        kind, spans = coordinates.kinds, np.abs(coordinates.transform.spans[: coordinates.count])
         u = np.where(self._weights, 0.45, MOVING)
         rate = self._errors & (coordinates.lower == 0) & (spans > 0) & (spans <= 1)
         u[rate] = np.minimum(error / spans[rate], 0.6)
@@ -85,7 +85,7 @@ class Starts:
 
     def _located(self, u: Floats) -> Floats:
         coordinates = self._coordinates
-        theta = coordinates.chart.origins[: len(u)] + coordinates.chart.spans[: len(u)] * u
+        theta = coordinates.transform.origins[: len(u)] + coordinates.transform.spans[: len(u)] * u
         shares = coordinates.shares(theta)
         shares[len(u) :] = np.maximum(
             shares[len(u) :], 0.02 / np.sqrt(len(self._binding.process.start))

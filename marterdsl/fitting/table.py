@@ -90,7 +90,7 @@ class Outcomes:
         return np.asarray(drawn[self.strata, columns], np.float64)
 
 
-class Table:
+class FrequencyTable:
     """One model on a table of outcomes."""
 
     def __init__(self, binding: Binding, outcomes: Outcomes, criterion: Criterion) -> None:

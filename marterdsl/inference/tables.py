@@ -5,7 +5,7 @@ import numpy as np
 from marterdsl.datasets.tabulate import MOST_CHOICES, crosstab
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.fitting.predictions import BETWEEN, COUNT, EXPECTED, OBSERVED, WITHIN
-from marterdsl.fitting.table import Table
+from marterdsl.fitting.table import FrequencyTable
 from marterdsl.model.patterns import pattern_names
 from marterdsl.results.fit import FittedTable
 from marterdsl.support.arrays import Floats
@@ -35,7 +35,7 @@ def fitted_tables(estimation: Estimation) -> list[FittedTable]:
 
 
 def _of_outcomes(
-    table: Table, theta: Floats, choices: list[str], patterns: list[str]
+    table: FrequencyTable, theta: Floats, choices: list[str], patterns: list[str]
 ) -> FittedTable:
     outcomes, responses = table.outcomes, table.outcomes.responses
     both = outcomes.counts, table.chances(theta) * outcomes.totals[outcomes.strata]

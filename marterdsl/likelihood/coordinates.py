@@ -3,7 +3,7 @@
 import numpy as np
 
 from marterdsl.kernels.optimize import transform as kinds
-from marterdsl.kernels.optimize.transform import Chart, to_parameters
+from marterdsl.kernels.optimize.transform import ParameterTransform, to_parameters
 from marterdsl.likelihood.expansion import Expansion
 from marterdsl.likelihood.simplexes import Plan
 from marterdsl.support.arrays import Bools, Floats, Ints
@@ -38,7 +38,7 @@ class Coordinates:
         self.units = np.minimum(units, np.abs(spans))
         self.sizes = np.append(self.units / np.abs(spans).clip(1e-300), nothing + 1)
         """[coordinate]: its natural size, as a share."""
-        self.chart = Chart(
+        self.transform = ParameterTransform(
             np.concatenate([kind, nothing + kinds.SHARE]).astype(np.int32),
             np.concatenate([origins, nothing]),
             np.concatenate([spans, nothing]),
@@ -48,7 +48,7 @@ class Coordinates:
 
     @property
     def kinds(self) -> Ints:
-        return self.chart.kinds[: self.count]
+        return self.transform.kinds[: self.count]
 
     @property
     def free(self) -> Bools:
@@ -56,21 +56,21 @@ class Coordinates:
 
     def parameters(self, x: Floats) -> Floats:
         theta = np.empty_like(x)
-        to_parameters(self.chart, x, theta)
+        to_parameters(self.transform, x, theta)
         return theta[: self.count]
 
     def shares(self, theta: Floats) -> Floats:
         """[coordinate]: how far along its span each parameter lies, and what each group leaves."""
-        chart = self.chart
-        u = np.zeros(len(chart.kinds))
-        spans = np.where(self.free, chart.spans[: self.count], 1.0)
-        u[: self.count] = (theta - chart.origins[: self.count]) / spans
+        transform = self.transform
+        u = np.zeros(len(transform.kinds))
+        spans = np.where(self.free, transform.spans[: self.count], 1.0)
+        u[: self.count] = (theta - transform.origins[: self.count]) / spans
         u[self.count :] = 1 - self._totals(u)[self.count :]
         return u
 
     def locate(self, u: Floats, margin: float) -> Floats:
         """The coordinates of these shares, moved at least `margin` inside every bound."""
-        kind = self.chart.kinds
+        kind = self.transform.kinds
         minor = kind == kinds.MINOR_SHARE
         if minor.any():
             u = np.where(minor, u / np.maximum(1 - self._totals(u), 1e-9), u)
@@ -80,19 +80,21 @@ class Coordinates:
         x = np.where(minor | (kind == kinds.INTERVAL), angle, np.sqrt(np.maximum(u, least)))
         return np.where(kind == kinds.UNBOUNDED, u, x)
 
-    def holding(self, held: Bools, theta: Floats) -> Chart:
+    def holding(self, held: Bools, theta: Floats) -> ParameterTransform:
         """The chart with some parameters, and so their whole simplexes, fixed where they are."""
-        chart = self.chart
-        spare = len(chart.sums) - 1
-        fixed = np.isin(chart.groups, chart.groups[: self.count][held]) & (chart.groups != spare)
+        transform = self.transform
+        spare = len(transform.sums) - 1
+        fixed = np.isin(transform.groups, transform.groups[: self.count][held]) & (
+            transform.groups != spare
+        )
         fixed[: self.count] = held
-        origins = np.where(fixed, np.pad(theta, (0, len(fixed) - self.count)), chart.origins)
-        return chart._replace(
-            kinds=np.where(fixed, kinds.FIXED, chart.kinds).astype(np.int32),
+        origins = np.where(fixed, np.pad(theta, (0, len(fixed) - self.count)), transform.origins)
+        return transform._replace(
+            kinds=np.where(fixed, kinds.FIXED, transform.kinds).astype(np.int32),
             origins=origins,
-            spans=np.where(fixed, 0.0, chart.spans),
-            groups=np.where(fixed, spare, chart.groups).astype(np.int32),
+            spans=np.where(fixed, 0.0, transform.spans),
+            groups=np.where(fixed, spare, transform.groups).astype(np.int32),
         )
 
     def _totals(self, u: Floats) -> Floats:
-        return np.asarray(np.bincount(self.chart.groups, u)[self.chart.groups], np.float64)
+        return np.asarray(np.bincount(self.transform.groups, u)[self.transform.groups], np.float64)

@@ -38,7 +38,7 @@ class Problem:
         binding, encoding = copy(self.binding), self.encoding
         binding.tape, binding.steps = deepcopy(binding.tape), deepcopy(binding.steps)
         binding.timing, binding.coordinates = deepcopy(binding.timing), copy(binding.coordinates)
-        binding.coordinates.chart = deepcopy(binding.coordinates.chart)
+        binding.coordinates.transform = deepcopy(binding.coordinates.transform)
         encoding = replace(
             encoding, emission=deepcopy(encoding.emission), sequences=deepcopy(encoding.sequences)
         )

@@ -67,7 +67,7 @@ def _evenly(count: int) -> Ints:
 
 
 @dataclass(frozen=True)
-class Widening:
+class DesignEffect:
     factor: Floats
     """[quantity]: the robust variance over the variance that independence would give."""
     df: float
@@ -79,17 +79,17 @@ class Widening:
         return np.asarray(np.maximum(robust, np.full(len(self.factor), NORMAL**2)))
 
 
-def unwidened(quantities: int, method: str = "") -> Widening:
-    return Widening(np.ones(quantities), np.inf, method)
+def unwidened(quantities: int, method: str = "") -> DesignEffect:
+    return DesignEffect(np.ones(quantities), np.inf, method)
 
 
-def without_blocks(quantities: int, dataset: Dataset) -> Widening:
+def without_blocks(quantities: int, dataset: Dataset) -> DesignEffect:
     """For data that `blocks_of` finds nothing in."""
     unordered = dataset.unit != "session"
     return unwidened(quantities, "assuming independence, as counts have no order" * unordered)
 
 
-def widen(blocks: Blocks, sums: Floats, plain_variance: Floats) -> Widening:
+def widen(blocks: Blocks, sums: Floats, plain_variance: Floats) -> DesignEffect:
     informed = plain_variance > 0
     ratio = blocks.variance(sums) / np.where(informed, plain_variance, 1.0)
-    return Widening(np.where(informed, ratio, 1.0), blocks.df, blocks.method)
+    return DesignEffect(np.where(informed, ratio, 1.0), blocks.df, blocks.method)

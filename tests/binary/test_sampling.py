@@ -111,7 +111,7 @@ def test_six_stimuli_need_more_than_the_triangles():
     assert satisfies(RULES["mmtp"], point, 6)
     assert not is_mixture(rankings(6), point)
     counts = np.column_stack([2 * point, 2 - 2 * point]).astype(int)
-    assert not fits_perfectly(component("mmtp", 6).space, counts)
+    assert not fits_perfectly(component("mmtp", 6).feasible, counts)
 
 
 @pytest.mark.parametrize(("choices", "size"), [(3, 5), (5, 4), (6, 20), (8, 25)])

@@ -8,7 +8,7 @@ from spec_tools import CHAIN, TE, bounds, compiled
 import marterdsl
 from marterdsl.compiler import build, load_spec
 from marterdsl.compiler.loading import bundled
-from marterdsl.compiler.loading.default_choices import stand_in_choices
+from marterdsl.compiler.loading.default_choices import default_choices
 from marterdsl.language.format import format_source
 from marterdsl.language.syntax.tokens import tokenize
 from marterdsl.language.syntax.tree import Source
@@ -24,7 +24,7 @@ def write(folder, **files):
 
 def model_at(path):
     spec = load_spec(path)
-    return build(spec, stand_in_choices(spec))
+    return build(spec, default_choices(spec))
 
 
 def formatted(text):

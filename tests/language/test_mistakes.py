@@ -10,7 +10,7 @@ import pytest
 
 from marterdsl.compiler import build, parse_spec
 from marterdsl.compiler.loading import bundled
-from marterdsl.compiler.loading.default_choices import stand_in_choices
+from marterdsl.compiler.loading.default_choices import default_choices
 from marterdsl.support.diagnostics import SpecError
 
 RECORD = Path(__file__).with_name("mistakes.txt")
@@ -22,7 +22,7 @@ CASES = re.findall(
 def diagnose(text):
     try:
         spec = parse_spec(text)
-        return build(spec, stand_in_choices(spec)).warnings
+        return build(spec, default_choices(spec)).warnings
     except SpecError as error:
         return error.diagnostics
 

@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from marterdsl.compiler.constraints.pending import Demand, links, written
+from marterdsl.compiler.constraints.pending import PendingConstraint, links, written
 from marterdsl.compiler.expressions.definitions import Definitions
 from marterdsl.compiler.expressions.scope import Scope
 from marterdsl.compiler.expressions.translate import ungrouped
@@ -72,7 +72,7 @@ class _Concrete(Scope):
         return node if self.work.choices[choice].first == first else self.algebra.rest(node)
 
 
-def plain_demands(work: Workspace, constraints: Sequence[Tree]) -> list[Demand]:
+def plain_demands(work: Workspace, constraints: Sequence[Tree]) -> list[PendingConstraint]:
     """The equalities and inequalities that the region plainly holds, to count its dimensions."""
     shared = work.definitions
     work.definitions = Definitions(work.spec.derived, lambda: _Concrete(work))
@@ -86,7 +86,7 @@ def plain_demands(work: Workspace, constraints: Sequence[Tree]) -> list[Demand]:
     return list({(demand.node, demand.equality): demand for demand in demands}.values())
 
 
-def _expand(work: Workspace, names: list[str], tree: Tree) -> Iterator[Demand]:
+def _expand(work: Workspace, names: list[str], tree: Tree) -> Iterator[PendingConstraint]:
     few = math.perm(len(work.sets.stimuli), len(names)) <= _MOST_CHECKED
     for left, mark, right in links(tree):
         if not mark:
@@ -100,7 +100,7 @@ def _expand(work: Workspace, names: list[str], tree: Tree) -> Iterator[Demand]:
                     continue
 
 
-def _flat_directions(work: Workspace, tree: Tree) -> Iterator[Demand]:
+def _flat_directions(work: Workspace, tree: Tree) -> Iterator[PendingConstraint]:
     """The equalities that all corners of a hull share."""
     if tree.kind != "membership" or "not" in tree.marks:
         return
@@ -121,4 +121,4 @@ def _flat_directions(work: Workspace, tree: Tree) -> Iterator[Demand]:
             if abs(weight) > 1e-13
         ]
         offset = algebra.constant(-float(direction @ corners[0]))
-        yield Demand(algebra.total([*terms, offset]), True, tree.text, tree.span)
+        yield PendingConstraint(algebra.total([*terms, offset]), True, tree.text, tree.span)

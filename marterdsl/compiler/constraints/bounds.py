@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from marterdsl.compiler.constraints.interval_arithmetic import Interval, intervals
-from marterdsl.compiler.constraints.pending import Demand
+from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.model.graph import Op
 from marterdsl.model.linear import Linear, Number
@@ -17,13 +17,13 @@ SLACK = 1e-12
 
 
 class Settled(NamedTuple):
-    remaining: list[Demand]
+    remaining: list[PendingConstraint]
     """What a backend must still honour, and the inequalities that set a bound."""
     absorbed: list[str]
     """The written ones that the bounds now say in full."""
 
 
-def settle(work: Workspace, demands: Sequence[Demand]) -> Settled:
+def settle(work: Workspace, demands: Sequence[PendingConstraint]) -> Settled:
     """Tighten the bounds in `work.unknowns`, and report each demand that cannot hold."""
     return _Bounds(work).settle(demands)
 
@@ -32,11 +32,11 @@ class _Bounds:
     def __init__(self, work: Workspace) -> None:
         self._work, self._table = work, work.unknowns.table
         self._linear = work.algebra.linear
-        self._setters: dict[tuple[int, bool], Demand] = {}
+        self._setters: dict[tuple[int, bool], PendingConstraint] = {}
         """The demand behind a parameter's lower (True) or upper bound."""
         self._changed = False
 
-    def settle(self, demands: Sequence[Demand]) -> Settled:
+    def settle(self, demands: Sequence[PendingConstraint]) -> Settled:
         live = self._distinct([demand for demand in demands if not demand.routine])
         self._changed = True
         while self._changed:
@@ -61,9 +61,9 @@ class _Bounds:
                 absorbed.append(demand.text)
         return Settled(remaining + [demand for demand in demands if demand.routine], absorbed)
 
-    def _distinct(self, demands: Sequence[Demand]) -> list[Demand]:
+    def _distinct(self, demands: Sequence[PendingConstraint]) -> list[PendingConstraint]:
         """Without repeats. Two inequalities that face each other make an equality."""
-        found: dict[object, Demand] = {}
+        found: dict[object, PendingConstraint] = {}
         for demand in demands:
             form = self._linear(demand.node)
             self._work.problems.spend(2 + 3 * len(form.coefficients if form else ()))
@@ -109,7 +109,7 @@ class _Bounds:
         loose = iter(intervals(self._work.algebra, others, self._table))
         return [next(loose) if form is None else self._extent(form) for form in forms]
 
-    def _broken(self, demand: Demand) -> SpecError:
+    def _broken(self, demand: PendingConstraint) -> SpecError:
         if demand.subject:
             ((low, high),) = self._ranges([demand.subject.node])
             return demand.broken(low if low == high else None)
@@ -125,7 +125,7 @@ class _Bounds:
             )
         return error
 
-    def _tighten(self, demand: Demand) -> None:
+    def _tighten(self, demand: PendingConstraint) -> None:
         form = self._form(demand.node)
         if form is None:
             return
@@ -144,7 +144,7 @@ class _Bounds:
                 end = self._box(leaf)[(weight > 0) == (high <= SLACK)]
                 self._narrow(leaf, end, end, demand)
 
-    def _narrow(self, leaf: int, low: float, high: float, demand: Demand) -> None:
+    def _narrow(self, leaf: int, low: float, high: float, demand: PendingConstraint) -> None:
         position, level = self._work.algebra.nodes[leaf].payload
         old = self._table[position]
         low, high = (min(max(end, old.lower), old.upper) for end in (low, high))
@@ -154,7 +154,7 @@ class _Bounds:
         self._table[position] = replace(old, lower=low, upper=high)
         self._changed |= low == high
 
-    def _as_bound(self, demand: Demand, position: int, lower: bool) -> Demand:
+    def _as_bound(self, demand: PendingConstraint, position: int, lower: bool) -> PendingConstraint:
         parameter = self._table[position]
         bound = (
             f"{parameter.name} >= {parameter.lower:.6g}"
@@ -166,7 +166,7 @@ class _Bounds:
         return demand._replace(text=f"{bound} ({demand.text})")
 
 
-def _as_equality(earlier: Demand, later: Demand) -> Demand:
+def _as_equality(earlier: PendingConstraint, later: PendingConstraint) -> PendingConstraint:
     """Of two demands that face each other. It counts as written if either was."""
     equalities = [demand.text for demand in (earlier, later) if demand.equality]
     text = equalities[0] if equalities else f"{earlier.text} and {later.text}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from marterdsl.compiler.constraints.pending import Demand
+from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.constraints.system import System
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.model.graph import Op
@@ -24,7 +24,7 @@ _KINKS = {Op.MIN, Op.MAX, Op.ABS, Op.LESS, Op.AT_MOST, Op.EQUAL}
 
 
 @np.errstate(all="ignore")
-def is_identity(work: Workspace, demand: Demand) -> bool:
+def is_identity(work: Workspace, demand: PendingConstraint) -> bool:
     """Whether an equality always holds, as a * b + a * (1 - b) + (1 - a) = 1 does."""
     algebra = work.algebra
     if not demand.equality or algebra.linear(demand.node):
@@ -40,7 +40,7 @@ def is_identity(work: Workspace, demand: Demand) -> bool:
 
 
 @np.errstate(all="ignore")
-def independent_equalities(work: Workspace, demands: Sequence[Demand]) -> int:
+def independent_equalities(work: Workspace, demands: Sequence[PendingConstraint]) -> int:
     """Their rank where all the demands hold. Raises SpecError if they never do."""
     chosen = _connected(work, demands)
     if not chosen:
@@ -74,11 +74,11 @@ def independent_equalities(work: Workspace, demands: Sequence[Demand]) -> int:
     return max(ranks)
 
 
-def _connected(work: Workspace, demands: Sequence[Demand]) -> list[Demand]:
+def _connected(work: Workspace, demands: Sequence[PendingConstraint]) -> list[PendingConstraint]:
     """The demands that might conflict, and all that share unknowns with them."""
     algebra, table = work.algebra, work.unknowns.table
 
-    def is_harmless(demand: Demand) -> bool:
+    def is_harmless(demand: PendingConstraint) -> bool:
         """True if it holds with every parameter at its lower bound: all such hold together."""
         if demand.routine:
             return untouched
@@ -181,7 +181,7 @@ def _rank(slopes: Floats) -> int:
     return int(np.linalg.matrix_rank(rows, _RANK_TOLERANCE)) if rows.size else 0
 
 
-def _contradiction(demands: Sequence[Demand], broken: Bools) -> SpecError:
+def _contradiction(demands: Sequence[PendingConstraint], broken: Bools) -> SpecError:
     *others, last = [demand for demand, fails in zip(demands, broken, strict=True) if fails]
     company = f" together with {'; '.join(demand.text for demand in others[:4])}" if others else ""
     message = f"no values were found for which {last.text} holds{company}"

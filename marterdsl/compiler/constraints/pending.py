@@ -19,7 +19,7 @@ class Subject(NamedTuple):
     hint: str
 
 
-class Demand(NamedTuple):
+class PendingConstraint(NamedTuple):
     """`node = 0` or `node >= 0`."""
 
     node: int
@@ -48,9 +48,9 @@ class Demand(NamedTuple):
 class Implied:
     def __init__(self, algebra: Algebra) -> None:
         self._algebra = algebra
-        self._demands: dict[tuple[int, bool], Demand] = {}
+        self._demands: dict[tuple[int, bool], PendingConstraint] = {}
 
-    def __iter__(self) -> Iterator[Demand]:
+    def __iter__(self) -> Iterator[PendingConstraint]:
         return iter(self._demands.values())
 
     def add(
@@ -66,7 +66,8 @@ class Implied:
         node = self._algebra.apply(Op.SUBTRACT, *sides)
         if node != self._algebra.faulty:
             self._demands.setdefault(
-                (node, mark == "="), Demand(node, mark == "=", text, span, subject, routine)
+                (node, mark == "="),
+                PendingConstraint(node, mark == "=", text, span, subject, routine),
             )
 
 
@@ -82,7 +83,7 @@ def links(tree: Tree) -> Iterator[tuple[Tree, str, Tree]]:
         yield tree, "", tree
 
 
-def written(left: Tree, mark: str, right: Tree, scope: Expressions) -> Demand:
+def written(left: Tree, mark: str, right: Tree, scope: Expressions) -> PendingConstraint:
     whole = Tree("comparison", (left.source, left.start, right.end))
     if mark in ("<", ">", "!="):
         hint = "an estimate may lie on its bound, so write <= or >="
@@ -97,4 +98,4 @@ def written(left: Tree, mark: str, right: Tree, scope: Expressions) -> Demand:
     node = scope.algebra.apply(
         Op.SUBTRACT, *(sides[::-1] if mark == "<=" else sides), span=whole.span
     )
-    return Demand(node, mark[0] == "=", whole.text, whole.span)
+    return PendingConstraint(node, mark[0] == "=", whole.text, whole.span)

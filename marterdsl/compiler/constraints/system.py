@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from marterdsl.compiler.constraints.pending import Demand
+from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.model.evaluate import LEAVES, evaluate
 from marterdsl.model.graph import Node, Op
@@ -22,7 +22,7 @@ def solving_steps(nodes: Iterable[Node]) -> int:
 class System:
     """Points are arrays [point, unknown]. An indexed copy of a parameter is a separate unknown."""
 
-    def __init__(self, work: Workspace, demands: Sequence[Demand]) -> None:
+    def __init__(self, work: Workspace, demands: Sequence[PendingConstraint]) -> None:
         algebra, self._work = work.algebra, work
         self._steps_before = work.problems.steps
         self._roots = [demand.node for demand in demands]
@@ -62,7 +62,7 @@ class System:
     def _steps(self, points: int) -> int:
         return self._operations * (1 + points // 1000) + self._solves * points
 
-    def _has_levels(self, demand: Demand) -> bool:
+    def _has_levels(self, demand: PendingConstraint) -> bool:
         references = self._work.algebra.references_below([demand.node])
         return any(reference.level is not None for reference in references)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from marterdsl.compiler.constraints.pending import Demand
+from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.constraints.system import solving_steps
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.model.evaluate import evaluate
@@ -59,7 +59,7 @@ def take_pins(work: Workspace, given: Sequence[str]) -> None:
             work.unknowns.table[position] = replace(old, value=old.lower, level_values=())
 
 
-def fill_values(work: Workspace, equalities: Sequence[Demand]) -> None:
+def fill_values(work: Workspace, equalities: Sequence[PendingConstraint]) -> None:
     """An equality with a single parameter that has no value gives it one."""
     algebra, table = work.algebra, work.unknowns.table
     leaves = {demand: algebra.references_below([demand.node]) for demand in equalities}
@@ -106,7 +106,9 @@ def _solve(work: Workspace, node: int, position: int) -> float | None:
     return float(grid[-1]) if abs(values[crossings[0]]) < _WRITTEN_SLACK else None
 
 
-def check_values(work: Workspace, demands: Sequence[Demand], equations: Sequence[Demand]) -> None:
+def check_values(
+    work: Workspace, demands: Sequence[PendingConstraint], equations: Sequence[PendingConstraint]
+) -> None:
     """Values that make no probability model are a mistake, unless a pin is to blame.
 
     Any other broken demand only stops a simulation, as a fit does not start from it.

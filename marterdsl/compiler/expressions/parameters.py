@@ -13,7 +13,7 @@ INDEXED = ("prob", "error", "move", "stay", "start", "response")
 RESERVED = ("free", "rest", "inf")
 
 
-class Unknowns:
+class ParameterTable:
     def __init__(self, spec: Spec, numbers: Expressions, algebra: Algebra) -> None:
         self._algebra = algebra
         self.table: list[Parameter] = []

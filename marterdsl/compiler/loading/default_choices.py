@@ -9,7 +9,7 @@ from marterdsl.model import limits
 from marterdsl.model.choice import Choice
 
 
-def stand_in_choices(spec: Spec) -> tuple[Choice, ...]:
+def default_choices(spec: Spec) -> tuple[Choice, ...]:
     """All pairs of the stimuli that the spec describes or names, or else of A, B and C."""
     if spec.choices:
         return spec.choices

@@ -21,8 +21,8 @@ def _sound(spec: Spec) -> Spec:
     """A spec that is known to be wrong is compiled on, so that all its mistakes are told."""
     if spec.mistakes:
         from marterdsl.compiler.assemble import build
-        from marterdsl.compiler.loading.default_choices import stand_in_choices
+        from marterdsl.compiler.loading.default_choices import default_choices
 
-        build(spec, stand_in_choices(spec))
+        build(spec, default_choices(spec))
         raise SpecError(spec.mistakes)
     return spec

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from marterdsl.compiler.constraints.pending import Demand, written
+from marterdsl.compiler.constraints.pending import PendingConstraint, written
 from marterdsl.compiler.expressions.builtins import members
 from marterdsl.compiler.expressions.definitions import Definitions
 from marterdsl.compiler.expressions.translate import Expressions
@@ -54,7 +54,7 @@ def remove_states(work: Workspace, constraints: Sequence[Link]) -> dict[Link, st
     least 0. If no weight could offset the others, each state that has one must go.
     """
     probe, kept = _Probe(work), work.states.kept
-    pending: dict[Link, tuple[Demand, np.typing.NDArray[np.int8]]] = {}
+    pending: dict[Link, tuple[PendingConstraint, np.typing.NDArray[np.int8]]] = {}
     for link in constraints:
         with suppress(SpecError, ArithmeticError):
             demand = written(*link, probe)

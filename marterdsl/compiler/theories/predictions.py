@@ -9,7 +9,7 @@ from marterdsl.compiler.loading.spec import Spec
 from marterdsl.compiler.problems import Problems, follow_on, unknown
 from marterdsl.compiler.theories import builtin
 from marterdsl.compiler.theories.builtin import Preference
-from marterdsl.compiler.theories.preferences import Landscape, Range
+from marterdsl.compiler.theories.preferences import PreferenceMap, Range
 from marterdsl.compiler.theories.search import search
 from marterdsl.compiler.theories.user_defined import TheoryBody, argument_names
 from marterdsl.language.syntax.tree import Tree
@@ -33,7 +33,9 @@ def predict(tree: Tree, spec: Spec, choices: Sequence[Choice], numbers: Expressi
     if any(use.algebra.faulty in pair for pair in preferences):
         raise follow_on()
     graph = use.algebra.freeze()
-    stretches = search(Landscape(graph, preferences, use.ranges, lambda n: problems.spend(n, tree)))
+    stretches = search(
+        PreferenceMap(graph, preferences, use.ranges, lambda n: problems.spend(n, tree))
+    )
     if not stretches:
         tied = [
             c.name

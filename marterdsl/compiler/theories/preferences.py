@@ -25,7 +25,7 @@ class Range(NamedTuple):
     upper: float
 
 
-class Landscape:
+class PreferenceMap:
     """Points are arrays [point, range]. `spend` is told the steps that each evaluation takes."""
 
     def __init__(

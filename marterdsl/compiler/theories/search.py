@@ -5,7 +5,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from marterdsl.compiler.theories.preferences import TIE, Landscape
+from marterdsl.compiler.theories.preferences import TIE, PreferenceMap
 from marterdsl.model.model import Stretch
 from marterdsl.model.patterns import to_keys
 from marterdsl.support.arrays import Bools, Floats
@@ -21,7 +21,7 @@ _ROUNDS = 12
 
 
 @np.errstate(all="ignore")
-def search(landscape: Landscape) -> list[Stretch]:
+def search(landscape: PreferenceMap) -> list[Stretch]:
     """In order along a single range; otherwise one witness for each pattern, ascending."""
     if len(landscape.ranges) == 1:
         return _along(landscape)
@@ -33,7 +33,7 @@ def search(landscape: Landscape) -> list[Stretch]:
     ]
 
 
-def _along(landscape: Landscape) -> list[Stretch]:
+def _along(landscape: PreferenceMap) -> list[Stretch]:
     name, lower, upper = landscape.ranges[0]
     (exact,) = landscape.exact_cuts()
     near = TOLERANCE * (upper - lower)
@@ -59,7 +59,7 @@ def _along(landscape: Landscape) -> list[Stretch]:
     return stretches
 
 
-def _flips(landscape: Landscape, exact: list[float]) -> list[float]:
+def _flips(landscape: PreferenceMap, exact: list[float]) -> list[float]:
     """Where any switch changes sign: a grid, refined wherever one does or might."""
     _, lower, upper = landscape.ranges[0]
     width = upper - lower
@@ -98,7 +98,7 @@ def _may_dip(gaps: Floats, widths: Floats) -> Bools:
     return np.asarray(np.append(low, False) | np.insert(low, 0, False))
 
 
-def _across(landscape: Landscape) -> dict[str, Floats]:
+def _across(landscape: PreferenceMap) -> dict[str, Floats]:
     """Sample the box, then close in on the borders between patterns, where thin regions lie."""
     rng = np.random.default_rng(0)
     lower, upper = np.array([span[1:] for span in landscape.ranges]).T
@@ -126,7 +126,7 @@ def _across(landscape: Landscape) -> dict[str, Floats]:
     return found
 
 
-def _lattice(landscape: Landscape, rng: np.random.Generator) -> Floats:
+def _lattice(landscape: PreferenceMap, rng: np.random.Generator) -> Floats:
     """All combinations of exact cuts and points between them; a sample if there are too many."""
     axes = [[*np.convolve(cuts, [0.5, 0.5], "valid"), *cuts] for cuts in landscape.exact_cuts()]
     if math.prod(map(len, axes)) <= _MOST_POINTS:
@@ -134,14 +134,14 @@ def _lattice(landscape: Landscape, rng: np.random.Generator) -> Floats:
     return np.stack([rng.choice(axis, _MOST_POINTS) for axis in axes], axis=1)
 
 
-def _segments(landscape: Landscape, pool: Floats, rng: np.random.Generator) -> Floats:
+def _segments(landscape: PreferenceMap, pool: Floats, rng: np.random.Generator) -> Floats:
     """[end, segment, range]: random pairs of points, rare patterns as often as common ones."""
     keys = to_keys(landscape.patterns(pool))
     _, kind, counts = np.unique(keys, return_inverse=True, return_counts=True)
     return pool[rng.choice(len(pool), (2, _SEGMENTS), p=1 / counts[kind] / len(counts))]
 
 
-def _bisect(landscape: Landscape, near: Floats, far: Floats) -> Floats:
+def _bisect(landscape: PreferenceMap, near: Floats, far: Floats) -> Floats:
     """Points on either side of the first border met on the way from `near` to `far`."""
     home = landscape.patterns(near)
     for _ in range(round(-math.log2(10 * TOLERANCE))):
@@ -151,7 +151,7 @@ def _bisect(landscape: Landscape, near: Floats, far: Floats) -> Floats:
     return np.concatenate([near, far])
 
 
-def _firm(landscape: Landscape, points: Floats, nudges: Floats) -> dict[str, Floats]:
+def _firm(landscape: PreferenceMap, points: Floats, nudges: Floats) -> dict[str, Floats]:
     """Witnesses that keep their pattern when nudged, as a rounding artefact would not."""
     lower, upper = np.array([span[1:] for span in landscape.ranges]).T
     nudged = np.clip(points[:, None] + nudges, lower, upper).reshape(-1, len(lower))
@@ -160,6 +160,6 @@ def _firm(landscape: Landscape, points: Floats, nudges: Floats) -> dict[str, Flo
     return _witnesses(landscape, points[steady])
 
 
-def _witnesses(landscape: Landscape, points: Floats) -> dict[str, Floats]:
+def _witnesses(landscape: PreferenceMap, points: Floats) -> dict[str, Floats]:
     keys, first = np.unique(to_keys(landscape.patterns(points)), return_index=True)
     return {key.decode(): points[at] for key, at in zip(keys, first, strict=True) if TIE not in key}

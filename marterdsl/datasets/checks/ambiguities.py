@@ -10,7 +10,7 @@ from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.datasets.layouts.assemble import Assembled, Needs
 from marterdsl.datasets.layouts.keys import Key, combined, count_repeats, first_varying, grouped
 from marterdsl.datasets.layouts.roles import TRUE_STATE, squashed
-from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import plainly_spelt
 from marterdsl.support.diagnostics import DataError
 from marterdsl.support.wording import argument, counted, listed
@@ -23,7 +23,7 @@ _SMALL_TABLE = 4096
 _MOST_COMPARED = 1000
 
 
-def verify_participants(table: Table) -> None:
+def verify_participants(table: SourceTable) -> None:
     """Many people's rows would pass for one person's if their column has an unknown name."""
     if "participant" in table.roles or "participant" in table.options.column:
         return
@@ -38,7 +38,7 @@ def verify_participants(table: Table) -> None:
             raise DataError(message, table.headers[0].span, hint)
 
 
-def verify_sides(table: Table) -> None:
+def verify_sides(table: SourceTable) -> None:
     """Where a choice changes sides, a response of 1 may mean its first stimulus or the left one."""
     left, choice = table.find("left"), table.role("choice")
     unused = left in table.others() and table.find("right") in table.others()
@@ -104,7 +104,7 @@ def note_assumptions(assembled: Assembled, needs: Needs) -> None:
     _note_pooled(assembled, needs)
 
 
-def note_near_twins(table: Table, keys: Iterable[str]) -> None:
+def note_near_twins(table: SourceTable, keys: Iterable[str]) -> None:
     """Values that sort rows into conditions, and may be one condition typed in two ways."""
     for key in dict.fromkeys(keys):
         column = table[key]

@@ -6,7 +6,7 @@ import numpy as np
 
 from marterdsl.datasets.layouts.keys import Key, combined, count_repeats, grouped
 from marterdsl.datasets.layouts.roles import TRUE_STATE, squashed
-from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import Values
 from marterdsl.support.diagnostics import DataError
 from marterdsl.support.wording import argument, counted, listed
@@ -19,7 +19,7 @@ _LIKELY_ROLES = {
 }
 
 
-def telling_apart(table: Table, key: Key, columns: Iterable[str]) -> tuple[list[str], int]:
+def telling_apart(table: SourceTable, key: Key, columns: Iterable[str]) -> tuple[list[str], int]:
     """A few of the columns that together leave the fewest repeats, and how many they leave."""
     left, found, pool = count_repeats(key), [], list(columns)
     while left and pool:
@@ -33,7 +33,7 @@ def telling_apart(table: Table, key: Key, columns: Iterable[str]) -> tuple[list[
     return found, left
 
 
-def repeated_rows(table: Table, parts: Mapping[str, Key], what: str) -> DataError:
+def repeated_rows(table: SourceTable, parts: Mapping[str, Key], what: str) -> DataError:
     """`parts` make up the key, by role; `what` names in words the parts that have no role."""
     key = combined(*parts.values())
     rows = grouped(key)
@@ -67,7 +67,7 @@ def repeated_rows(table: Table, parts: Mapping[str, Key], what: str) -> DataErro
     return table.error(message, row, hint)
 
 
-def _options_that_mend(table: Table, parts: dict[str, Key], spare: list[str]) -> str | None:
+def _options_that_mend(table: SourceTable, parts: dict[str, Key], spare: list[str]) -> str | None:
     original = combined(*parts.values())
     repeats = count_repeats(original)
     open_roles = {"trials": _LIKELY_ROLES, "sessions": ("participant", "session")}
@@ -109,7 +109,7 @@ def is_wordy(column: Values) -> bool:
     return column.is_text and not column.text.str.contains("[0-9]").all()
 
 
-def assignment(table: Table, role: str, key: str) -> str:
+def assignment(table: SourceTable, role: str, key: str) -> str:
     """What follows --column, with the values of a text column in the order of the file."""
     column = table[key]
     unordered = role == "session" and len(column) <= _MOST_CONDITIONS and is_wordy(column)

@@ -22,7 +22,7 @@ from marterdsl.datasets.layouts.patterns import read_patterns
 from marterdsl.datasets.layouts.sessions import Sessions, gather, session_times
 from marterdsl.datasets.layouts.trials import Trials, read_trials
 from marterdsl.datasets.readers.numbers import times_of
-from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import Values
 from marterdsl.model.choice import Choice
 from marterdsl.support.arrays import Ints
@@ -44,13 +44,13 @@ class Needs:
 
 @dataclass(frozen=True)
 class Assembled:
-    table: Table
+    table: SourceTable
     dataset: Dataset
     rows: Ints
     """[row of the data set]: its first row in the table."""
 
 
-def assemble(table: Table, needs: Needs) -> Assembled:
+def assemble(table: SourceTable, needs: Needs) -> Assembled:
     trials, responses = None, np.zeros((len(table), 0, len(needs.choices or ())), np.int8)
     choices = needs.choices or table.options.choices or ()
     if table.layout in ("trials", "choice counts"):
@@ -89,7 +89,7 @@ def assemble(table: Table, needs: Needs) -> Assembled:
 
 
 def _sessions(
-    table: Table,
+    table: SourceTable,
     needs: Needs,
     people: Mapping[str, Key],
     choices: tuple[Choice, ...],
@@ -145,7 +145,7 @@ def _filled(trials: Trials, sessions: Sessions, slots: Mapping[str, Key]) -> NDA
     return responses
 
 
-def _participants(table: Table, rows: Ints) -> Column:
+def _participants(table: SourceTable, rows: Ints) -> Column:
     column = table.role("participant")
     if column is None:
         return Column(np.zeros(len(rows), np.int8), ("1",), np.ones(1))
@@ -153,7 +153,7 @@ def _participants(table: Table, rows: Ints) -> Column:
 
 
 def _column(
-    table: Table, key: str, rows: Ints, needs: Needs, sessions: Grouping | None = None
+    table: SourceTable, key: str, rows: Ints, needs: Needs, sessions: Grouping | None = None
 ) -> Column:
     values = table[key]
     varying = None if sessions is None else first_varying(values.codes, sessions)
@@ -162,7 +162,7 @@ def _column(
     return _as_column(table, values, rows, strict=key in needs.keep)
 
 
-def _as_column(table: Table, values: Values, rows: Ints, *, strict: bool) -> Column:
+def _as_column(table: SourceTable, values: Values, rows: Ints, *, strict: bool) -> Column:
     """An ambiguous number is an error only in a column that a model may read as numbers."""
     try:
         numbers = times_of(table, values)[0]

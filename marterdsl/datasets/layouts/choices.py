@@ -7,7 +7,7 @@ from itertools import permutations
 
 import polars as pl
 
-from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import naturally_sorted, plainly_spelt
 from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.support.diagnostics import DataError, Span, UsageError, did_you_mean
@@ -38,7 +38,9 @@ def in_natural_order(names: set[str]) -> list[str]:
     return naturally_sorted(pl.Series(list(names), dtype=pl.String)).to_list()
 
 
-def match(table: Table, held: Sequence[Choice], wanted: tuple[Choice, ...] | None) -> Matching:
+def match(
+    table: SourceTable, held: Sequence[Choice], wanted: tuple[Choice, ...] | None
+) -> Matching:
     """`held` are pairs as the rows have them, or else bare names."""
     given = table.options.choices
     if not given:
@@ -48,7 +50,9 @@ def match(table: Table, held: Sequence[Choice], wanted: tuple[Choice, ...] | Non
     return Matching(renamed(table, given, wanted) if given else targets, places)
 
 
-def among(table: Table, held: Sequence[Choice], targets: Sequence[Choice]) -> dict[Choice, Place]:
+def among(
+    table: SourceTable, held: Sequence[Choice], targets: Sequence[Choice]
+) -> dict[Choice, Place]:
     """Where the held choices stand among the targets, every one of which must be held."""
     places = _places(held, targets, str)
     missed = _missed(places, targets)
@@ -138,7 +142,9 @@ def _spelt_pairs(names: Sequence[str]) -> dict[str, tuple[str, str]]:
     return pairs
 
 
-def _verify_spelling(table: Table, held: Sequence[Choice], wanted: Sequence[Choice] | None) -> None:
+def _verify_spelling(
+    table: SourceTable, held: Sequence[Choice], wanted: Sequence[Choice] | None
+) -> None:
     """a and A may be two stimuli, or one typed carelessly. A choice between them settles it."""
 
     asked = {*stimuli_of(wanted or ()), *(choice.name for choice in wanted or ())}
@@ -158,7 +164,7 @@ def _verify_spelling(table: Table, held: Sequence[Choice], wanted: Sequence[Choi
 
 
 def _not_held(
-    table: Table, held: Sequence[Choice], targets: Sequence[Choice], missed: list[int]
+    table: SourceTable, held: Sequence[Choice], targets: Sequence[Choice], missed: list[int]
 ) -> DataError:
     names = in_natural_order(set(stimuli_of(held)))
     holding = f"stimuli are {listed(names, 20)}"
@@ -188,7 +194,7 @@ def _example(held: Sequence[Choice], targets: Sequence[Choice]) -> str:
 
 
 def renamed(
-    table: Table, given: tuple[Choice, ...], wanted: tuple[Choice, ...] | None
+    table: SourceTable, given: tuple[Choice, ...], wanted: tuple[Choice, ...] | None
 ) -> tuple[Choice, ...]:
     """The spec's choices, for which those of --choices stand by position."""
     if wanted is None:

@@ -11,7 +11,7 @@ from marterdsl.datasets.layouts.keys import Key, combined, count_repeats, groupe
 from marterdsl.datasets.layouts.roles import squashed
 from marterdsl.datasets.layouts.trials import Trials
 from marterdsl.datasets.readers.numbers import numbers_of
-from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.support.arrays import Ints
 from marterdsl.support.wording import counted, shown
 
@@ -21,7 +21,9 @@ Counted = tuple[Ints, NDArray[np.int8], Ints]
 _OTHER_ANSWERS = ("indiff", "tie", "neither", "nopref", "noresponse", "undecided", "chose", "miss")
 
 
-def pattern_counts(table: Table, cells: Mapping[str, Key], responses: NDArray[np.int8]) -> Counted:
+def pattern_counts(
+    table: SourceTable, cells: Mapping[str, Key], responses: NDArray[np.int8]
+) -> Counted:
     flat = responses.reshape(len(table), -1)
     patterns = combined(*(Key(digits, 3) for digits in flat.T))
     order = _in_order(table, {**cells, "patterns": patterns}, "the same patterns")
@@ -55,7 +57,7 @@ def choice_counts(trials: Trials, cells: Mapping[str, Key]) -> Counted:
     return rows, responses, counts[positions, sides]
 
 
-def _in_order(table: Table, parts: dict[str, Key], what: str) -> Ints:
+def _in_order(table: SourceTable, parts: dict[str, Key], what: str) -> Ints:
     for role in ("session", "replicate"):
         if column := table.role(role):
             parts[role] = column.key
@@ -66,7 +68,7 @@ def _in_order(table: Table, parts: dict[str, Key], what: str) -> Ints:
     return grouped(key).first_rows
 
 
-def _counts(table: Table, role: str) -> Ints:
+def _counts(table: SourceTable, role: str) -> Ints:
     """[row], with -1 for none."""
     column = table[table.roles[role]]
     numbers, absent = numbers_of(table, column, whole=True), column.absent()
@@ -81,7 +83,7 @@ def _counts(table: Table, role: str) -> Ints:
     return column.spread(np.where(absent, -1, numbers).astype(np.int64))
 
 
-def _note_other_answers(table: Table) -> None:
+def _note_other_answers(table: SourceTable) -> None:
     for key in table.others():
         if squashed(key).startswith(_OTHER_ANSWERS):
             column = table[key]

@@ -6,13 +6,13 @@ import polars as pl
 from marterdsl.datasets.checks import limits
 from marterdsl.datasets.layouts.keys import Key
 from marterdsl.datasets.readers.numbers import DATE_LIKE, numbers_of, times_of
-from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import Values
 from marterdsl.support.arrays import Floats, Ints
 from marterdsl.support.wording import argument, listed, shown
 
 
-def given_order(table: Table, role: str) -> Floats | None:
+def given_order(table: SourceTable, role: str) -> Floats | None:
     """[level]: its place, from 1, in the order that --column gave the role."""
     assignment, column = table.options.column.get(role), table[table.roles[role]]
     if not (assignment and assignment.order):
@@ -29,7 +29,7 @@ def given_order(table: Table, role: str) -> Floats | None:
     return found
 
 
-def verify_filled(table: Table, role: str) -> None:
+def verify_filled(table: SourceTable, role: str) -> None:
     column = table[table.roles[role]]
     blank = column.absent()
     if role == "participant" and column.is_text:
@@ -43,7 +43,7 @@ def verify_filled(table: Table, role: str) -> None:
         raise table.error(message, row, hint)
 
 
-def session_order(table: Table) -> tuple[Key, Ints | None]:
+def session_order(table: SourceTable) -> tuple[Key, Ints | None]:
     """Each row's session in rising order, and their numbers; None if they have only an order."""
     column = table[table.roles["session"]]
     numbers, dated = given_order(table, "session"), False
@@ -62,7 +62,7 @@ def session_order(table: Table) -> tuple[Key, Ints | None]:
     return key, distinct.astype(np.int32) if whole else None
 
 
-def _numbers_in_names(table: Table, column: Values, numbers: Floats) -> Floats:
+def _numbers_in_names(table: SourceTable, column: Values, numbers: Floats) -> Floats:
     """S1, S2 and S10 have an order; before and after have none that a program may assume."""
     if len(column) == 1:
         return np.ones(1)
@@ -81,7 +81,7 @@ def _numbers_in_names(table: Table, column: Values, numbers: Floats) -> Floats:
     raise table.error(message, row, f"list them from first to last, as in --column {option}")
 
 
-def replicate_order(table: Table) -> Key:
+def replicate_order(table: SourceTable) -> Key:
     column = table[table.roles["replicate"]]
     places = given_order(table, "replicate")
     if places is None and column.is_text:

@@ -10,7 +10,7 @@ from marterdsl.datasets.checks.limits import verify_cells
 from marterdsl.datasets.dataset import MISSING
 from marterdsl.datasets.layouts import choices as matching
 from marterdsl.datasets.layouts.roles import replicate_roles
-from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import Values
 from marterdsl.model.choice import Choice
 from marterdsl.support.diagnostics import DataError, Span, UsageError
@@ -21,7 +21,7 @@ _UNKNOWN = -1
 
 
 def read_patterns(
-    table: Table, wanted: tuple[Choice, ...] | None
+    table: SourceTable, wanted: tuple[Choice, ...] | None
 ) -> tuple[tuple[Choice, ...], NDArray[np.int8]]:
     """The choices, and the responses as [row, replicate, choice]."""
     codes = table.options.codes or ("1", "2")
@@ -41,7 +41,7 @@ def read_patterns(
     return _named(table, responses, wanted)
 
 
-def _spelt(table: Table, column: Values, codes: tuple[str, str]) -> pl.Series:
+def _spelt(table: SourceTable, column: Values, codes: tuple[str, str]) -> pl.Series:
     """[level]: one character for each choice, or null for no pattern at all."""
     text = column.text
     absent = column.absent(*table.options.missing) & ~_only(text, codes)
@@ -57,7 +57,7 @@ def _only(text: pl.Series, codes: tuple[str, str]) -> NDArray[np.bool_]:
 
 
 def _width(
-    table: Table,
+    table: SourceTable,
     columns: list[Values],
     texts: list[pl.Series],
     codes: tuple[str, str],
@@ -76,7 +76,7 @@ def _width(
 
 
 def _digits(
-    table: Table, column: Values, text: pl.Series, codes: tuple[str, str], width: int
+    table: SourceTable, column: Values, text: pl.Series, codes: tuple[str, str], width: int
 ) -> NDArray[np.int8]:
     """[level, choice]"""
     text = text.fill_null("?" * width)
@@ -104,14 +104,14 @@ def _digits(
     return digits
 
 
-def _title(table: Table, column: Values) -> str:
+def _title(table: SourceTable, column: Values) -> str:
     if table.layout == "crosstab":
         return f"the labels of the {column.name}"
     return column.name if table.headers[0].written else f"column {column.name}"
 
 
 def _uncoded(
-    table: Table, column: Values, row: int, codes: tuple[str, str], used: list[str]
+    table: SourceTable, column: Values, row: int, codes: tuple[str, str], used: list[str]
 ) -> DataError:
     cell = column.at(row)
     if re.search(r"[0-9][eE]\+?[0-9]+$", cell) or (len(cell) > 15 and cell.endswith("0")):
@@ -128,7 +128,7 @@ def _uncoded(
 
 
 def _named(
-    table: Table, responses: NDArray[np.int8], wanted: tuple[Choice, ...] | None
+    table: SourceTable, responses: NDArray[np.int8], wanted: tuple[Choice, ...] | None
 ) -> tuple[tuple[Choice, ...], NDArray[np.int8]]:
     """Patterns take their choices by position: those of --choices, or else the spec's."""
     given, width = table.options.choices, responses.shape[2]

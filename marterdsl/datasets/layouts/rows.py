@@ -4,7 +4,7 @@ import numpy as np
 
 from marterdsl.datasets.readers.header import MARGINS
 from marterdsl.datasets.readers.numbers import numbers_of
-from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import Values, marked_in_all
 from marterdsl.support.arrays import Bools
 from marterdsl.support.wording import listed
@@ -12,7 +12,7 @@ from marterdsl.support.wording import listed
 _REMARK = r"^#|^//|^[`=*]{3}|\pL{2}.*[\s:]"
 
 
-def data_rows(table: Table) -> tuple[Table, int]:
+def data_rows(table: SourceTable) -> tuple[SourceTable, int]:
     """Without empty rows, repeated headers, remarks and totals; and how many were not empty."""
     if (filled := table.filled()) is not None:
         table = table.keeping(filled)
@@ -31,13 +31,13 @@ def data_rows(table: Table) -> tuple[Table, int]:
     return table, rows
 
 
-def _headers(table: Table, columns: list[Values]) -> Bools | None:
+def _headers(table: SourceTable, columns: list[Values]) -> Bools | None:
     if not table.headers[0].written or not all(column.is_text for column in columns):
         return None
     return marked_in_all([(column, column.among([column.name])) for column in columns])
 
 
-def _remarks(table: Table, columns: list[Values]) -> Bools | None:
+def _remarks(table: SourceTable, columns: list[Values]) -> Bools | None:
     """Rows with nothing in the columns that have roles, but for words in the first of them."""
     first, *rest = columns
     marks = (
@@ -49,7 +49,7 @@ def _remarks(table: Table, columns: list[Values]) -> Bools | None:
     return marked_in_all([(first, marks), *((column, column.among([""])) for column in rest)])
 
 
-def _totals(table: Table, columns: list[Values]) -> Bools | None:
+def _totals(table: SourceTable, columns: list[Values]) -> Bools | None:
     """A file's last row, if it alone begins with "Total"."""
     first = columns[0]
     if not first.is_text or not (marks := first.among(MARGINS)).any():
@@ -59,7 +59,7 @@ def _totals(table: Table, columns: list[Values]) -> Bools | None:
     return found if (np.diff(files, append=-1) != 0)[found].all() else None
 
 
-def selected_rows(table: Table) -> Table:
+def selected_rows(table: SourceTable) -> SourceTable:
     for name, wanted in table.options.where:
         column = table[table.require(name, "--where")]
         marks = np.logical_or.reduce([_matching(table, column, value) for value in wanted])
@@ -69,7 +69,7 @@ def selected_rows(table: Table) -> Table:
     return table
 
 
-def _matching(table: Table, column: Values, value: str) -> Bools:
+def _matching(table: SourceTable, column: Values, value: str) -> Bools:
     """[level]: the value as typed, or else in another letter case, or else the same number."""
     marks = (column.text == value).to_numpy()
     if not marks.any():

@@ -17,7 +17,7 @@ from marterdsl.datasets.layouts.keys import (
 )
 from marterdsl.datasets.layouts.ordering import given_order, session_order
 from marterdsl.datasets.readers.numbers import DATE_LIKE, numbers_of, times_of
-from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.support.arrays import Floats, Ints
 from marterdsl.support.diagnostics import DataError
 from marterdsl.support.wording import argument, shown
@@ -36,7 +36,7 @@ class Sessions:
 
 
 def gather(
-    table: Table, people: Mapping[str, Key], slots: Mapping[str, Key], keep: Sequence[str]
+    table: SourceTable, people: Mapping[str, Key], slots: Mapping[str, Key], keep: Sequence[str]
 ) -> Sessions:
     """`slots` tell apart the rows of one session; the `keep` columns may tell sessions apart."""
     person = combined(*people.values())
@@ -67,7 +67,7 @@ def _positions(person: Key, rows: Grouping) -> Ints:
 
 
 def _counted(
-    table: Table, people: Mapping[str, Key], slots: Mapping[str, Key], keep: Sequence[str]
+    table: SourceTable, people: Mapping[str, Key], slots: Mapping[str, Key], keep: Sequence[str]
 ) -> Sessions:
     """With no session column, the k-th showing of each choice is session k."""
     person = combined(*people.values())
@@ -92,7 +92,9 @@ def _counted(
     return Sessions(rows, showing.codes[rows.first_rows] + 1)
 
 
-def _trial_order(table: Table, people: Mapping[str, Key], slots: Mapping[str, Key]) -> Key | None:
+def _trial_order(
+    table: SourceTable, people: Mapping[str, Key], slots: Mapping[str, Key]
+) -> Key | None:
     """The trial numbers, if they put all of a person's rows in order."""
     column = table.role("trial")
     if column is None or np.isnan(numbers_of(table, column)).any():
@@ -106,7 +108,7 @@ def _trial_order(table: Table, people: Mapping[str, Key], slots: Mapping[str, Ke
 
 
 def _in_phases(
-    table: Table, person: Key, phases: Sequence[str], order: Key, numbers: Ints | None
+    table: SourceTable, person: Key, phases: Sequence[str], order: Key, numbers: Ints | None
 ) -> Sessions:
     """Sessions whose numbers begin again in each phase, as one sequence for each person."""
     phase = combined(*(table[column].key for column in phases))
@@ -136,14 +138,14 @@ def _in_phases(
     return Sessions(Grouping(index, rows.first_rows[sequence]), numbered)
 
 
-def _earliest_times(table: Table, rows: Grouping) -> Floats | None:
+def _earliest_times(table: SourceTable, rows: Grouping) -> Floats | None:
     try:
         return _times(table, rows)[0] if "time" in table.roles else None
     except DataError:
         return None
 
 
-def _times(table: Table, rows: Grouping) -> tuple[Floats, bool]:
+def _times(table: SourceTable, rows: Grouping) -> tuple[Floats, bool]:
     """[session]: the earliest time among its rows; and whether times are dates."""
     column = table[table.roles["time"]]
     values, dated = given_order(table, "time"), False
@@ -162,7 +164,9 @@ def _times(table: Table, rows: Grouping) -> tuple[Floats, bool]:
     return earliest, dated
 
 
-def session_times(table: Table, person: Key, sessions: Sessions, *, needed: bool) -> Floats | None:
+def session_times(
+    table: SourceTable, person: Key, sessions: Sessions, *, needed: bool
+) -> Floats | None:
     """A column called time may hold something else, which matters only if times are `needed`."""
     if "time" not in table.roles and _sessions_are_dates(table):
         table.roles["time"] = table.roles["session"]
@@ -184,7 +188,7 @@ def session_times(table: Table, person: Key, sessions: Sessions, *, needed: bool
     return times
 
 
-def _sessions_are_dates(table: Table) -> bool:
+def _sessions_are_dates(table: SourceTable) -> bool:
     column = table.role("session")
     if (
         column is None
@@ -195,7 +199,7 @@ def _sessions_are_dates(table: Table) -> bool:
     return (column.is_text or column.levels[0] >= DATE_LIKE) and times_of(table, column)[1]
 
 
-def _verify_rising(table: Table, times: Floats, person: Key, first_rows: Ints) -> None:
+def _verify_rising(table: SourceTable, times: Floats, person: Key, first_rows: Ints) -> None:
     column, who = table[table.roles["time"]], person.codes[first_rows]
     if (back := (times[1:] < times[:-1]) & (who[1:] == who[:-1])).any():
         before, row = (int(first_rows[back.argmax() + step]) for step in (0, 1))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from marterdsl.datasets.dataset import MISSING
 from marterdsl.datasets.layouts.choices import Matching, Place, label, match
 from marterdsl.datasets.layouts.keys import combined, grouped
-from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import MISSING_WORDS, Values, narrow
 from marterdsl.model.choice import Choice
 from marterdsl.support.arrays import Bools, Ints
@@ -23,7 +23,7 @@ _SIDE_WORDS = (("left", "right"), ("first", "second"))
 
 @dataclass(frozen=True)
 class Trials:
-    table: Table
+    table: SourceTable
     """Without the rows of other choices."""
     choices: tuple[Choice, ...]
     choice: Ints
@@ -47,7 +47,7 @@ class _Kind(NamedTuple):
     """The stimuli, in the row's order."""
 
 
-def read_trials(table: Table, wanted: tuple[Choice, ...] | None) -> Trials:
+def read_trials(table: SourceTable, wanted: tuple[Choice, ...] | None) -> Trials:
     role = _answer_role(table)
     index, kinds = _kinds(table, role)
     held = list(dict.fromkeys(kind.shown for kind in kinds if kind.shown))
@@ -73,7 +73,7 @@ def read_trials(table: Table, wanted: tuple[Choice, ...] | None) -> Trials:
     return Trials(table, matching.choices, position.take(index), flipped=flipped.take(index))
 
 
-def _kinds(table: Table, answer_role: str | None) -> tuple[Ints, list[_Kind]]:
+def _kinds(table: SourceTable, answer_role: str | None) -> tuple[Ints, list[_Kind]]:
     """Each row's kind, and the kinds."""
     naming = _naming_roles(table)
     columns = [table[table.roles[role]] for role in (*naming, answer_role) if role]
@@ -95,12 +95,12 @@ def _placed(kind: _Kind, matching: Matching, given: tuple[Choice, ...] | None) -
     return kind._replace(place=place, sides=(named.first, named.second)[:: -1 if place[1] else 1])
 
 
-def _naming_roles(table: Table) -> tuple[str, ...]:
+def _naming_roles(table: SourceTable) -> tuple[str, ...]:
     forms = (("left", "right"), ("first", "second"), ("choice",))
     return next(roles for roles in forms if roles[0] in table.roles)
 
 
-def _answer_role(table: Table) -> str | None:
+def _answer_role(table: SourceTable) -> str | None:
     if table.layout == "choice counts":
         return None
     return next(role for role in ("chosen", "response", "choice") if role in table.roles)
@@ -116,7 +116,9 @@ def _shown(names: tuple[str, ...]) -> Choice | None:
     return Choice.between(*names)
 
 
-def _note_left_out(table: Table, sizes: Ints, choices: list[Choice | None], used: Bools) -> None:
+def _note_left_out(
+    table: SourceTable, sizes: Ints, choices: list[Choice | None], used: Bools
+) -> None:
     unnamed = np.array([choice is None for choice in choices])
     if unnamed.any():
         rows = counted(int(sizes[unnamed].sum()), "row")
@@ -133,7 +135,7 @@ def _note_left_out(table: Table, sizes: Ints, choices: list[Choice | None], used
         )
 
 
-def _note_missing(table: Table, index: Ints, answers: list[str], missing: Bools) -> None:
+def _note_missing(table: SourceTable, index: Ints, answers: list[str], missing: Bools) -> None:
     if missing.any():
         sizes, tally = np.bincount(index), Counter[str]()
         for kind in np.flatnonzero(missing):
@@ -160,7 +162,7 @@ def _by_codes(codes: tuple[str, str]) -> Reader:
     return lambda kind: exact.get(kind.answer) or meaning.get(kind.answer.casefold())
 
 
-def _responses(table: Table, role: str, column: Values, kinds: list[_Kind]) -> list[int]:
+def _responses(table: SourceTable, role: str, column: Values, kinds: list[_Kind]) -> list[int]:
     """An answer names a stimulus, or else gives its position; one reading must suit every row."""
     codes = table.options.codes
     paired = _naming_roles(table) != ("choice",)
@@ -186,7 +188,12 @@ def _responses(table: Table, role: str, column: Values, kinds: list[_Kind]) -> l
 
 
 def _unreadable(
-    table: Table, column: Values, kinds: list[_Kind], reading: list[int | None], *, named: bool
+    table: SourceTable,
+    column: Values,
+    kinds: list[_Kind],
+    reading: list[int | None],
+    *,
+    named: bool,
 ) -> DataError:
     kind = min((k for k, r in zip(kinds, reading, strict=True) if r is None), key=lambda k: k.row)
     answers = sorted({k.answer for k, r in zip(kinds, reading, strict=True) if r != MISSING})

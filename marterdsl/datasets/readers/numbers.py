@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from marterdsl.datasets.readers.table import Table
+from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import Values
 from marterdsl.support.arrays import Floats
 from marterdsl.support.wording import shown
@@ -18,7 +18,7 @@ _PLAIN_DAYS = ("%Y-%m-%d", "%d-%B-%Y", "%B-%d-%Y", "%Y-%B-%d", "%d-%B-%y")
 _MICROSECONDS_A_DAY = 86_400e6
 
 
-def numbers_of(table: Table, column: Values, *, whole: bool = False) -> Floats:
+def numbers_of(table: SourceTable, column: Values, *, whole: bool = False) -> Floats:
     """[level]: its number, or NaN. If `whole` numbers are due, 1,500 cannot be one and a half."""
     if not column.is_text:
         return column.levels.cast(pl.Float64).to_numpy()
@@ -37,7 +37,7 @@ def _grouped(grouping: str, decimal: str) -> str:
     return _GROUPED.replace("M", f"[{grouping}]").replace("D", f"[{decimal}]")
 
 
-def _has_decimal_comma(table: Table, column: Values, whole: bool) -> bool:
+def _has_decimal_comma(table: SourceTable, column: Values, whole: bool) -> bool:
     numeric = column.text.str.contains(r"^[+-]?[0-9.,]*[0-9]([eE][+-]?[0-9]+)?$")
     doubtful = column.text.str.contains(r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$")
     telling = column.text.filter(numeric & ~doubtful)
@@ -59,7 +59,7 @@ def _has_decimal_comma(table: Table, column: Values, whole: bool) -> bool:
     return False
 
 
-def days_of(table: Table, column: Values) -> Floats:
+def days_of(table: SourceTable, column: Values) -> Floats:
     """[level]: its date and time as days since 1970, or NaN."""
     if not column.text.str.contains("[0-9]{8}|[0-9][-/._, a-zA-Z]+[0-9]").any():
         return np.full(len(column), np.nan)
@@ -102,7 +102,7 @@ def _parsed(text: pl.Series, day_formats: tuple[str, ...]) -> Floats:
     return days
 
 
-def times_of(table: Table, column: Values) -> tuple[Floats, bool]:
+def times_of(table: SourceTable, column: Values) -> tuple[Floats, bool]:
     """[level]: its number, or its date in days, or NaN; and whether the column holds dates."""
     numbers = numbers_of(table, column)
     known = numbers[~np.isnan(numbers)]

@@ -27,7 +27,7 @@ _OVERFLOW, _SOURCE = " overflow", " source"
 _MAY_BE_ABSENT = ("participant", "time", "trial", "replicate")
 
 
-class Table:
+class SourceTable:
     """Columns are known by key: the lower-cased name."""
 
     def __init__(self, sources: Sequence[Source], options: DataOptions, *, design: bool) -> None:
@@ -210,7 +210,7 @@ class Table:
         hint = f"{near + ' ' if near else ''}The columns are {listed(self.names.values(), 40)}"
         raise DataError(f"{option}: there is no column called {name}", self.headers[0].span, hint)
 
-    def keeping(self, kept: Bools, note: str | None = None) -> "Table":
+    def keeping(self, kept: Bools, note: str | None = None) -> "SourceTable":
         """The marked rows. The note says why the others went, after their count."""
         if kept.all():
             return self

@@ -10,7 +10,7 @@ from marterdsl.inference.binary.intervals import geometry_at, profile_interval, 
 from marterdsl.inference.binary.significance import likelihood_ratio_tests
 from marterdsl.model.graph import GraphBuilder, Op, Reference
 from marterdsl.model.model import Model, Parameter, Quantity, Rule
-from marterdsl.regions.geometry.feasible_region import space_of
+from marterdsl.regions.geometry.feasible_region import feasible_region
 from marterdsl.regions.geometry.variables import choice_labels
 from marterdsl.regions.mle.binomial import expected_counts
 from marterdsl.regions.mle.maximum import BinaryOptimum, maximize
@@ -73,7 +73,7 @@ def _estimates(
     model: Model, dataset: Dataset, counts: Ints, optimum: BinaryOptimum
 ) -> tuple[dict[str, Estimate], str]:
     profiles = _Profiles(model, dataset, counts, optimum)
-    layout, estimates = space_of(model, "estimate").layout, {}
+    layout, estimates = feasible_region(model, "estimate").layout, {}
     for variable, parameter in enumerate(model.parameters, layout.chances):
         estimates[parameter.name] = profiles.estimate(variable, "declared")
     for quantity in model.quantities:
@@ -112,19 +112,19 @@ class _Profiles:
     def __init__(
         self, model: Model, dataset: Dataset, counts: Ints, optimum: BinaryOptimum
     ) -> None:
-        self.space = space_of(model, "estimate")
-        self.solver, self.best = solver_of(self.space), optimum.solution
+        self.feasible = feasible_region(model, "estimate")
+        self.solver, self.best = solver_of(self.feasible), optimum.solution
         self.counts = self.solver.by_variable(counts)
         self.geometry = geometry_at(self.solver, self.counts, self.best.point)
-        influence = np.zeros((len(self.counts), len(self.space.layout.names)))
+        influence = np.zeros((len(self.counts), len(self.feasible.layout.names)))
         influence[:, self.solver.variables] = self.geometry.influence
-        self.widened, self.plain = widening(self.space.layout, dataset, influence)
+        self.widened, self.plain = widening(self.feasible.layout, dataset, influence)
         self.critical = self.widened.critical()
 
     def estimate(self, variable: int, kind: str) -> Estimate:
-        if variable in self.space.known:
+        if variable in self.feasible.known:
             return Estimate(
-                estimate=float(self.space.known[variable].offset), kind=kind, fixed=True
+                estimate=float(self.feasible.known[variable].offset), kind=kind, fixed=True
             )
         index = self.solver.variables.index(variable)
         if not self.geometry.identified[index]:

@@ -12,7 +12,7 @@ from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.regions.geometry.slack import slopes, sorted_atoms
 from marterdsl.regions.geometry.variables import Layout
 from marterdsl.regions.mle.solver import Solution, Solver
-from marterdsl.stats.robust_variance import Widening, blocks_of, widen, without_blocks
+from marterdsl.stats.robust_variance import DesignEffect, blocks_of, widen, without_blocks
 from marterdsl.support.arrays import Bools, Floats, Ints
 
 RANK_TOLERANCE = 1e-6
@@ -59,7 +59,7 @@ def _spread(counts: Ints) -> Floats:
     return np.asarray((counts + 0.5).prod(axis=1) / (counts.sum(axis=1) + 1) ** 2)
 
 
-def widening(layout: Layout, dataset: Dataset, influence: Floats) -> tuple[Widening, Floats]:
+def widening(layout: Layout, dataset: Dataset, influence: Floats) -> tuple[DesignEffect, Floats]:
     """For each row of `influence`: its design effect, and its variance under independence."""
     blocks = blocks_of(dataset)
     sizes = [len(dataset)] if blocks is None else np.diff(blocks.bounds)

@@ -69,7 +69,7 @@ def likelihood_ratio_tests(
                 resampler, scaled, resampling.requested, resampling.seed, resampling.workers
             )
         )
-    smooth = [equations_of(solver_of(found.space))[1] for found in optima]
+    smooth = [equations_of(solver_of(found.feasible))[1] for found in optima]
     larger = [int((trials > 0).sum()), *(found.n_free for found in optima[1:])]
     names = [UNCONSTRAINED, *(parent.name for parent in models[1:])]
     tests = [
@@ -94,7 +94,7 @@ def null_probabilities(optimum: BinaryOptimum) -> Floats:
     Where the truth has ties, an estimate keeps only some of them, and resamples from it break too
     few inequalities: a 5% test of SST then rejects up to 12%.
     """
-    solver = solver_of(optimum.space)
+    solver = solver_of(optimum.feasible)
     if equations_of(solver)[1]:
         return optimum.probabilities
     trials = solver.by_variable(optimum.counts).sum(axis=1)
@@ -173,7 +173,7 @@ def _pearson(optimum: BinaryOptimum) -> float:
 def _design_effect(optimum: BinaryOptimum, dataset: Dataset) -> float:
     """Rao and Scott's first-order correction, where the responses are plainly not independent."""
     widened, plain = widening(
-        optimum.space.layout, dataset, np.eye(len(optimum.space.layout.names))
+        optimum.feasible.layout, dataset, np.eye(len(optimum.feasible.layout.names))
     )
     factors = widened.factor[plain > 0]
     if not len(factors) or not math.isfinite(widened.df):

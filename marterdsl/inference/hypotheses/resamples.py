@@ -8,7 +8,7 @@ from marterdsl.fitting.estimation import Estimation, Transfer, single_rows
 from marterdsl.fitting.predictions import Predictions
 from marterdsl.fitting.search import CHEAP, default_starts, refit
 from marterdsl.fitting.starts import Starts
-from marterdsl.fitting.table import Outcomes, Table
+from marterdsl.fitting.table import FrequencyTable, Outcomes
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
 from marterdsl.support.arrays import Floats
@@ -34,10 +34,12 @@ class Resampler:
         both = [fitted] if larger is None else [fitted, larger]
         self._refitters = [_Refitter.of(one) for one in both]
         self._transfer = None if larger is None else Transfer(fitted.binding, larger.binding)
-        self._tables: list[Table] = []
+        self._tables: list[FrequencyTable] = []
         outcomes = None if fitted.table is None else Outcomes.of([one.binding for one in both])
         if outcomes:
-            self._tables = [Table(one.binding, outcomes, fitted.method.criterion) for one in both]
+            self._tables = [
+                FrequencyTable(one.binding, outcomes, fitted.method.criterion) for one in both
+            ]
             self._chances = self._tables[0].chances(self._theta).clip(0)
         else:
             self._rows = [single_rows(one.binding) for one in both]

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from marterdsl.fitting.estimation import Estimation
-from marterdsl.inference.identification.tangent import Frame
+from marterdsl.inference.identification.tangent import TangentBasis
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.model.graph import Op
@@ -21,7 +21,7 @@ from marterdsl.support.arrays import Floats, Ints
 @dataclass(frozen=True)
 class Part:
     problem: Problem
-    frame: Frame
+    tangent: TangentBasis
     columns: Ints
     """[direction]: its column in the part's matrices."""
     n_shared: int
@@ -37,14 +37,14 @@ class Part:
 def parts_of(estimation: Estimation, theta: Floats) -> list[Part]:
     whole = estimation.binding
     if not _separable(estimation):
-        frame = Frame(whole, theta)
-        return [Part(estimation.problem, frame, np.arange(len(frame)), 0, len(frame))]
+        tangent = TangentBasis(whole, theta)
+        return [Part(estimation.problem, tangent, np.arange(len(tangent)), 0, len(tangent))]
     bounds = pairwise(whole.design.participant_bounds().tolist())
     people = (whole.design.take(slice(begin, end)) for begin, end in bounds)
-    return reframed([Problem.of(Binding(whole.model, one)) for one in people], whole, theta)
+    return parts_at([Problem.of(Binding(whole.model, one)) for one in people], whole, theta)
 
 
-def reframed(problems: Sequence[Problem], whole: Binding, theta: Floats) -> list[Part]:
+def parts_at(problems: Sequence[Problem], whole: Binding, theta: Floats) -> list[Part]:
     """The participants' problems, at a point of the whole."""
     positions = {
         (copy.parameter.name, copy.level): at for at, copy in enumerate(whole.expansion.copies)
@@ -54,19 +54,19 @@ def reframed(problems: Sequence[Problem], whole: Binding, theta: Floats) -> list
     for problem in problems:
         copies = problem.binding.expansion.copies
         places = np.array([positions[copy.parameter.name, copy.level] for copy in copies])
-        frame = Frame(problem.binding, theta[places])
+        tangent = TangentBasis(problem.binding, theta[places])
         # What a simplex leaves over is known by the member that pays for it.
-        known_by = places[np.where(frame.moved < len(places), frame.moved, frame.payers)]
+        known_by = places[np.where(tangent.moved < len(places), tangent.moved, tangent.payers)]
         common = [
             shared.setdefault(at, len(shared)) if whole.owners[at] < 0 else -1
             for at in known_by.tolist()
         ]
-        drafts.append((problem, frame, np.array(common, np.int64)))
+        drafts.append((problem, tangent, np.array(common, np.int64)))
     parts = []
-    for problem, frame, columns in drafts:
+    for problem, tangent, columns in drafts:
         own = columns < 0
         columns[own] = len(shared) + np.arange(own.sum())
-        parts.append(Part(problem, frame, columns, len(shared), len(shared) + int(own.sum())))
+        parts.append(Part(problem, tangent, columns, len(shared), len(shared) + int(own.sum())))
     return parts
 
 

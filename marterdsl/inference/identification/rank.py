@@ -12,8 +12,8 @@ import numpy as np
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.fitting.optimum import feasible
 from marterdsl.fitting.starts import Starts
-from marterdsl.fitting.table import MOST_OUTCOMES, Criterion, Outcomes, Table
-from marterdsl.inference.identification.parts import Part, parts_of, pooled, reframed
+from marterdsl.fitting.table import MOST_OUTCOMES, Criterion, FrequencyTable, Outcomes
+from marterdsl.inference.identification.parts import Part, parts_at, parts_of, pooled
 from marterdsl.inference.identification.tangent import null_space
 from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.likelihood.problem import Problem
@@ -33,7 +33,7 @@ IMPOSSIBLE = -220.0
 
 
 @dataclass(frozen=True)
-class Blind:
+class NullSpace:
     """The directions of one part that the data cannot see."""
 
     basis: Floats
@@ -52,9 +52,9 @@ class Identification:
 
     def __init__(self, estimation: Estimation) -> None:
         self.parts = parts = parts_of(estimation, estimation.theta)
-        self.examined = max(len(part.frame) for part in parts) <= MOST_DIRECTIONS
+        self.examined = max(len(part.tangent) for part in parts) <= MOST_DIRECTIONS
         if not self.examined:
-            self.n_parameters = self.rank = sum(len(part.frame) for part in parts)
+            self.n_parameters = self.rank = sum(len(part.tangent) for part in parts)
             return
         rng, shared = np.random.default_rng(0), parts[0].n_shared
         self.generic = generic = _at_a_random_point(estimation, parts, rng)
@@ -64,7 +64,7 @@ class Identification:
         self.n_parameters = _dimensions(generic)
         self.rank = self.n_parameters - _count(self._null_spaces(generic, scores, EXACT), shared)
 
-    def at_estimate(self) -> list[Blind]:
+    def at_estimate(self) -> list[NullSpace]:
         """Where the design itself is blind, a bound that the estimate rests on is no help."""
         sighted = self.rank == self.n_parameters
         scores = [probe.scores(part) for probe, part in zip(self._probes, self.parts, strict=True)]
@@ -73,11 +73,13 @@ class Identification:
         unseen = self._null_spaces(self.parts, scores, AT_ESTIMATE)
         if sighted:
             unseen = [_unless_hemmed_in(*pair) for pair in zip(unseen, self.parts, strict=True)]
-        return [Blind(basis, scales) for basis, scales in zip(unseen, self._scales, strict=True)]
+        return [
+            NullSpace(basis, scales) for basis, scales in zip(unseen, self._scales, strict=True)
+        ]
 
     def _null_spaces(self, parts: list[Part], scores: list[Floats], zero: float) -> list[Floats]:
         roots = [
-            _unit_rows(np.vstack([rows, part.lift(part.frame.equalities())]) / scales)
+            _unit_rows(np.vstack([rows, part.lift(part.tangent.equalities())]) / scales)
             for part, rows, scales in zip(parts, scores, self._scales, strict=True)
         ]
         return [null_space(root, zero) for root in pooled(roots, parts[0].n_shared)]
@@ -91,12 +93,12 @@ def _at_a_random_point(
     theta = whole.coordinates.parameters(x)
     if len(parts) == 1:
         return parts_of(estimation, theta)
-    return reframed([part.problem for part in parts], whole, theta)
+    return parts_at([part.problem for part in parts], whole, theta)
 
 
 def _dimensions(parts: list[Part]) -> int:
     """The directions of all parts, less those that equalities take away."""
-    shared, ties = parts[0].n_shared, parts[0].frame.equalities()
+    shared, ties = parts[0].n_shared, parts[0].tangent.equalities()
     tied = int(ties.shape[1] - null_space(ties, 1e-7).shape[1])
     return shared + sum(part.width - shared for part in parts) - tied
 
@@ -115,8 +117,8 @@ class _Probe:
     outcomes: list[Ints]
 
     def scores(self, part: Part) -> Floats:
-        logliks = self.problem.logliks(part.frame.theta)
-        rows = np.zeros((max(len(self.outcomes), 1), len(part.frame.theta)))
+        logliks = self.problem.logliks(part.tangent.theta)
+        rows = np.zeros((max(len(self.outcomes), 1), len(part.tangent.theta)))
         for row, which in enumerate(self.outcomes):
             weights = (
                 np.exp(logliks[which] - logliks[which].max()) if len(which) > 1 else np.ones(1)
@@ -124,7 +126,7 @@ class _Probe:
             rows[row] = self.problem.score(None, which, weights)
         # The lengths before projection tell a true zero from rounding.
         sizes = np.abs(np.nan_to_num(rows, posinf=1e150, neginf=-1e150)).max(axis=1, keepdims=True)
-        return part.lift(part.frame.project(rows) / np.maximum(sizes, 1.0))
+        return part.lift(part.tangent.project(rows) / np.maximum(sizes, 1.0))
 
 
 def _scales(scores: list[Floats], shared: int) -> list[Floats]:
@@ -139,16 +141,16 @@ def _scales(scores: list[Floats], shared: int) -> list[Floats]:
 
 def _pressed(part: Part) -> Floats:
     """A row for each direction that the data press against its bound, so that it cannot move."""
-    frame = part.frame
-    losses = -frame.inward * frame.project(part.problem.gradient(frame.theta)[1])
-    pressed = ~frame.inside & (losses > PRESSURE) & (part.columns >= part.n_shared)
-    return part.lift(np.eye(len(frame))[pressed])
+    tangent = part.tangent
+    losses = -tangent.inward * tangent.project(part.problem.gradient(tangent.theta)[1])
+    pressed = ~tangent.inside & (losses > PRESSURE) & (part.columns >= part.n_shared)
+    return part.lift(np.eye(len(tangent))[pressed])
 
 
 def _unless_hemmed_in(basis: Floats, part: Part) -> Floats:
     """Directions that only pass a negligible weight among states at zero hide nothing."""
     involved = np.linalg.norm(basis, axis=1) > 1e-3
-    weight = part.lift(part.frame.below)[involved].sum()
+    weight = part.lift(part.tangent.below)[involved].sum()
     conserved = np.abs(basis[involved].sum(axis=0)).max(initial=0.0) < 1e-3
     return basis[:, :0] if weight < NEGLIGIBLE and conserved else basis
 
@@ -158,13 +160,13 @@ def _unit_rows(rows: Floats) -> Floats:
 
 
 def _probe(part: Part, criterion: Criterion, rng: np.random.Generator) -> _Probe:
-    binding, theta = part.frame.binding, part.frame.theta
+    binding, theta = part.tangent.binding, part.tangent.theta
     tabulated = Outcomes.of([binding], MOST_OUTCOMES if criterion.partitioned else MOST_TABULATED)
     if tabulated is None:
         rows, _ = binding.draw(theta, _sample(part, rng), rng)
         problem = Problem.of(binding, rows)
         return _Probe(problem, list(np.arange(len(problem.encoding.weights))[:, None]))
-    table = Table(binding, tabulated, criterion)
+    table = FrequencyTable(binding, tabulated, criterion)
     possible = table.all.logliks(theta) > IMPOSSIBLE
     if not criterion.partitioned:
         return _Probe(table.all, list(np.flatnonzero(possible)[:, None]))
@@ -174,7 +176,7 @@ def _probe(part: Part, criterion: Criterion, rng: np.random.Generator) -> _Probe
 
 def _sample(part: Part, rng: np.random.Generator) -> Rows:
     """Short stretches of the design, enough of them in every circumstance that has parameters."""
-    binding = part.frame.binding
+    binding = part.tangent.binding
     rows, contexts = binding.rows, binding.contexts
     by = frozenset(name for parameter in binding.model.parameters for name in parameter.columns)
     kinds = contexts.copies(by)

@@ -10,25 +10,25 @@ AT_BOUND = 1e-6
 MANY_STATES = 200
 
 
-class Frame:
+class TangentBasis:
     """One direction for each free share. In a simplex, the largest member pays for it."""
 
     def __init__(self, binding: Binding, theta: Floats) -> None:
         self.binding, self.theta = binding, theta
         coordinates = binding.coordinates
-        chart = coordinates.chart
-        shares, n = coordinates.shares(theta), len(chart.kinds)
+        transform = coordinates.transform
+        shares, n = coordinates.shares(theta), len(transform.kinds)
         payer = np.full(n, n)
-        members = np.flatnonzero(chart.kinds == kinds.SHARE)
-        largest = np.zeros(len(chart.sums), np.int64)
+        members = np.flatnonzero(transform.kinds == kinds.SHARE)
+        largest = np.zeros(len(transform.sums), np.int64)
         rising = members[np.argsort(shares[members], kind="stable")]
-        largest[chart.groups[rising]] = rising
-        payer[members] = largest[chart.groups[members]]
-        self.moved = np.flatnonzero((chart.kinds != kinds.FIXED) & (payer != np.arange(n)))
+        largest[transform.groups[rising]] = rising
+        payer[members] = largest[transform.groups[members]]
+        self.moved = np.flatnonzero((transform.kinds != kinds.FIXED) & (payer != np.arange(n)))
         self.payers = payer[self.moved]
-        sizes = np.where(chart.kinds == kinds.INTERVAL, coordinates.sizes, 1.0)
-        self._spans = np.append(chart.spans * sizes, 0.0)
-        kind, u = chart.kinds[self.moved], shares[self.moved]
+        sizes = np.where(transform.kinds == kinds.INTERVAL, coordinates.sizes, 1.0)
+        self._spans = np.append(transform.spans * sizes, 0.0)
+        kind, u = transform.kinds[self.moved], shares[self.moved]
         self.below = np.where(kind == kinds.UNBOUNDED, np.inf, np.maximum(u, 0) / sizes[self.moved])
         above = np.select(
             [kind == kinds.INTERVAL, kind == kinds.SHARE, kind == kinds.MINOR_SHARE],

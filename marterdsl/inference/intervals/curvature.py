@@ -43,10 +43,10 @@ def curvatures(parts: list[Part]) -> list[Curvature]:
     measured = [_measure(part) for part in parts]
     roots = []
     for part, (_, information) in zip(parts, measured, strict=True):
-        inside = part.frame.inside
+        inside = part.tangent.inside
         free = np.zeros((int(inside.sum()), len(inside)))
         free[:, inside] = _root(
-            information[np.ix_(inside, inside)], part.frame.equalities()[:, inside]
+            information[np.ix_(inside, inside)], part.tangent.equalities()[:, inside]
         )
         roots.append(part.lift(free))
     borrowed = pooled(roots, parts[0].n_shared)
@@ -58,14 +58,14 @@ def curvatures(parts: list[Part]) -> list[Curvature]:
 
 def _measure(part: Part) -> tuple[Floats, Floats]:
     """The gradient, and the observed information from differences of gradients."""
-    frame, problem = part.frame, part.problem
-    gradient = frame.project(problem.gradient(frame.theta)[1])
-    information, inside = np.zeros((len(frame), len(frame))), frame.inside
-    wanted = inside | (problem.cost * len(frame) < AFFORDABLE)
-    room = np.where(inside, np.minimum(frame.below, frame.above), 1e-2 * frame.sizes)
-    steps = STEP * frame.inward * np.minimum(room, frame.sizes)
+    tangent, problem = part.tangent, part.problem
+    gradient = tangent.project(problem.gradient(tangent.theta)[1])
+    information, inside = np.zeros((len(tangent), len(tangent))), tangent.inside
+    wanted = inside | (problem.cost * len(tangent) < AFFORDABLE)
+    room = np.where(inside, np.minimum(tangent.below, tangent.above), 1e-2 * tangent.sizes)
+    steps = STEP * tangent.inward * np.minimum(room, tangent.sizes)
     for direction in np.flatnonzero(wanted).tolist():
-        moved = frame.project(problem.gradient(frame.along(direction, steps[direction]))[1])
+        moved = tangent.project(problem.gradient(tangent.along(direction, steps[direction]))[1])
         information[direction] = (gradient - moved) / steps[direction]
     # A difference along a long step is the more accurate of the two that give each entry.
     trust = np.where(wanted, np.abs(steps), 0.0)
@@ -95,24 +95,24 @@ def _inverse(root: Floats, ties: Floats) -> Floats:
 
 
 def _assemble(part: Part, gradient: Floats, information: Floats, root: Floats) -> Curvature:
-    frame, ties = part.frame, part.lift(part.frame.equalities())
+    tangent, ties = part.tangent, part.lift(part.tangent.equalities())
     moving = root.any(axis=0)
     own = moving & (np.arange(part.width) >= part.n_shared)
     covariance, own_covariance = np.zeros((2, part.width, part.width))
     covariance[np.ix_(moving, moving)] = _inverse(root[:, moving], ties[:, moving])
     if part.n_shared:
         own_covariance[np.ix_(own, own)] = _inverse(root[:, own], ties[:, own])
-    resting = np.flatnonzero(~frame.inside)
-    signs = frame.inward[resting]
+    resting = np.flatnonzero(~tangent.inside)
+    signs = tangent.inward[resting]
     cross = part.lift(information[resting])
     following = cross @ covariance
-    exits = signs[:, None] * (part.lift(np.eye(len(frame))[resting]) - following)
+    exits = signs[:, None] * (part.lift(np.eye(len(tangent))[resting]) - following)
     bends = information.diagonal()[resting] - (following * cross).sum(axis=1)
     return Curvature(
         covariance=covariance,
         exits=exits,
         slopes=np.maximum(-signs * gradient[resting], 0.0),
         bends=np.maximum(bends, 0.0),
-        rooms=np.maximum(frame.above, frame.below)[resting],
+        rooms=np.maximum(tangent.above, tangent.below)[resting],
         own_covariance=own_covariance if part.n_shared else covariance,
     )

@@ -13,7 +13,7 @@ from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.likelihood.problem import Problem
 from marterdsl.stats.robust_variance import (
     Blocks,
-    Widening,
+    DesignEffect,
     blocks_of,
     unwidened,
     widen,
@@ -28,7 +28,7 @@ class Dependence:
     def __init__(self, estimation: Estimation, parts: list[Part]) -> None:
         self._estimation, self._parts = estimation, parts
 
-    def of_shared(self, part: Part, gradients: Floats, covariance: Floats) -> Widening:
+    def of_shared(self, part: Part, gradients: Floats, covariance: Floats) -> DesignEffect:
         """For quantities that all participants have in common."""
         likelihood = self._estimation.likelihood
         if len(self._parts) == 1:
@@ -47,30 +47,30 @@ class Dependence:
         sums = np.add.reduceat(self._shared_scores, firsts) @ influence.T
         return widen(blocks, sums, variances(gradients, covariance))
 
-    def of_own(self, part: Part, gradients: Floats, covariance: Floats) -> Widening:
+    def of_own(self, part: Part, gradients: Floats, covariance: Floats) -> DesignEffect:
         """For one participant's quantities."""
-        if len(self._parts) > 1 or part.frame.binding.design.n_participants == 1:
+        if len(self._parts) > 1 or part.tangent.binding.design.n_participants == 1:
             return _within(part, gradients, covariance)
-        independent = part.frame.binding.rows.independent
+        independent = part.tangent.binding.rows.independent
         return unwidened(len(gradients), "assuming independent sessions" if independent else "")
 
     @cached_property
     def _shared_scores(self) -> Floats:
         scores = [
-            p.lift(p.frame.project(p.problem.gradient(p.frame.theta)[1])) for p in self._parts
+            p.lift(p.tangent.project(p.problem.gradient(p.tangent.theta)[1])) for p in self._parts
         ]
         return np.array([score[: self._parts[0].n_shared] for score in scores])
 
 
-def _within(part: Part, gradients: Floats, covariance: Floats) -> Widening:
+def _within(part: Part, gradients: Floats, covariance: Floats) -> DesignEffect:
     """From the part's own participants or, if it has one, from the order of their sessions."""
-    binding = part.frame.binding
+    binding = part.tangent.binding
     blocks = blocks_of(binding.design)
     if blocks is None:
         return without_blocks(len(gradients), binding.design)
     if blocks.kind == "sessions" and not binding.rows.independent:
         return unwidened(len(gradients))  # The model itself says how sessions depend.
-    scores = part.lift(part.frame.project(_scores(part.problem, part.frame.theta, blocks)))
+    scores = part.lift(part.tangent.project(_scores(part.problem, part.tangent.theta, blocks)))
     return widen(blocks, scores @ (gradients @ covariance).T, variances(gradients, covariance))
 
 

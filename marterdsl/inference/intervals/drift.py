@@ -72,7 +72,9 @@ def profile_under_drift(binding: Binding, theta: Floats, *, own_only: bool) -> P
     )
     problem, starts, extra = Problem.of(chain), Starts(chain), chain.coordinates.count - len(theta)
     held = np.append(binding.owners < 0, np.zeros(extra, np.bool_)) & own_only
-    chart = chain.coordinates.holding(held, np.append(theta, np.zeros(extra))) if own_only else None
+    transform = (
+        chain.coordinates.holding(held, np.append(theta, np.zeros(extra))) if own_only else None
+    )
     points = [starts.near(np.append(theta, np.full(extra, mixing)), 0.003) for mixing in (0.2, 0.8)]
-    ends = [ascend(problem, x, 1e-6, chart=chart) for x in points]
-    return Profile(problem, max(ends, key=lambda end: end.value), chart)
+    ends = [ascend(problem, x, 1e-6, transform=transform) for x in points]
+    return Profile(problem, max(ends, key=lambda end: end.value), transform)

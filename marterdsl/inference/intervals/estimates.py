@@ -7,7 +7,7 @@ import numpy as np
 from marterdsl import progress
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.inference.identification.rank import Identification
-from marterdsl.inference.identification.tangent import Frame
+from marterdsl.inference.identification.tangent import TangentBasis
 from marterdsl.inference.intervals.curvature import curvatures
 from marterdsl.inference.intervals.design_effects import Dependence
 from marterdsl.inference.intervals.limits import Limits
@@ -44,17 +44,17 @@ def intervals_of(
         parts, identification.generic, identification.at_estimate(), curvatures(parts), strict=True
     )
     with progress.task("Finding intervals", len(parts) if len(parts) > 1 else None) as advance:
-        for part, generic, blind, curvature in each:
-            frame = part.frame
-            known = whole if len(parts) == 1 else targets_of(frame.binding, frame.theta, unused)
+        for part, generic, unidentified, curvature in each:
+            tangent = part.tangent
+            known = whole if len(parts) == 1 else targets_of(tangent.binding, tangent.theta, unused)
             named = [target for target in known.values() if target.name in waiting]
             waiting -= known.keys()
             # Quantities that are one and the same number are worked out once.
             targets = list({target.slot: target for target in named}.values())
-            gradients = frame.slopes([target.slot for target in targets])
+            gradients = tangent.slopes([target.slot for target in targets])
             units = np.array([target.unit or 1.0 for target in targets])
-            settled = _settled(targets, frame, generic.frame)
-            hidden = blind.hides(part.lift(gradients / units[:, None])) & ~settled
+            settled = _settled(targets, tangent, generic.tangent)
+            hidden = unidentified.hides(part.lift(gradients / units[:, None])) & ~settled
             open_ = np.flatnonzero(~settled & ~hidden)
             limits = Limits(estimation, part, curvature, dependence)
             found = limits.around([targets[at] for at in open_], part.lift(gradients[open_]))
@@ -65,17 +65,17 @@ def intervals_of(
     return Intervals(estimates, "; ".join(dict.fromkeys(methods)) or "none")
 
 
-def _settled(targets: list[Target], *frames: Frame) -> Bools:
+def _settled(targets: list[Target], *tangents: TangentBasis) -> Bools:
     """[quantity]: whether the spec alone settles it, as an equality or a chain's symmetry can.
 
     It is then flat, and the same, at the estimate and at an unrelated point.
     """
     settled = np.array([not target.stepwise for target in targets], np.bool_)
     values = np.array([target.value for target in targets])
-    for frame in frames:
+    for tangent in tangents:
         left = np.flatnonzero(settled)
-        free, ties = frame.slopes([targets[at].slot for at in left]), frame.equalities()
-        here = frame.binding.values(frame.theta)[[targets[at].slot for at in left]]
+        free, ties = tangent.slopes([targets[at].slot for at in left]), tangent.equalities()
+        here = tangent.binding.values(tangent.theta)[[targets[at].slot for at in left]]
         sizes = np.max([abs(here), abs(values[left]), np.linalg.norm(free, axis=1)], axis=0)
         if len(ties):
             free = free - free @ np.linalg.pinv(ties) @ ties

@@ -16,7 +16,7 @@ from marterdsl.inference.intervals.targets import Target, slots_of
 from marterdsl.likelihood.problem import Problem
 from marterdsl.results.fit import Estimate
 from marterdsl.stats.distributions import NORMAL
-from marterdsl.stats.robust_variance import Widening, unwidened
+from marterdsl.stats.robust_variance import DesignEffect, unwidened
 from marterdsl.support.arrays import Bools, Floats
 
 TRIFLING, AFFORDABLE = 0.05, 4.0
@@ -40,7 +40,7 @@ class Limits:
         self, estimation: Estimation, part: Part, curvature: Curvature, dependence: Dependence
     ) -> None:
         self._estimation, self._part, self._curvature = estimation, part, curvature
-        self._binding, self._dependence = part.frame.binding, dependence
+        self._binding, self._dependence = part.tangent.binding, dependence
         self._split = self._binding is not estimation.binding
         self._profiles: dict[Route, tuple[Profile, dict[str, int]]] = {}
         self.methods: list[str] = []
@@ -57,10 +57,10 @@ class Limits:
         values = np.array([target.value for target in targets])
         ranges = np.array([target.range for target in targets])
         variance = variances(gradients, self._curvature.covariance)
-        widening = self._widening(targets, gradients)
-        critical = _criticals(targets, widening, variance)
+        design_effect = self._design_effect(targets, gradients)
+        critical = _criticals(targets, design_effect, variance)
         steps = quadratic_steps(values, ranges, gradients, self._curvature, critical)
-        errors = np.sqrt(variance * np.maximum(widening.factor, 1.0))
+        errors = np.sqrt(variance * np.maximum(design_effect.factor, 1.0))
         # A person's profile holds the shared parameters still; their uncertainty is put back.
         alone = variances(gradients, self._curvature.own_covariance)
         inflation = np.where(alone > 0, variance / alone.clip(1e-300), 1.0).clip(1.0)
@@ -82,10 +82,10 @@ class Limits:
                 lower=min(lower, target.value),
                 upper=max(upper, target.value),
             )
-            self.methods.append(", ".join(filter(None, [route.value, widening.method])))
+            self.methods.append(", ".join(filter(None, [route.value, design_effect.method])))
         return found
 
-    def _widening(self, targets: list[Target], gradients: Floats) -> Widening:
+    def _design_effect(self, targets: list[Target], gradients: Floats) -> DesignEffect:
         if drift.applies(self._binding) and any(map(self._drifts, targets)):
             return unwidened(len(targets))
         find = self._dependence.of_own if targets[0].own else self._dependence.of_shared
@@ -127,28 +127,28 @@ class Limits:
         )
 
     def _profile(self, route: Route) -> Profile:
-        binding, theta = self._binding, self._part.frame.theta
+        binding, theta = self._binding, self._part.tangent.theta
         if route is Route.DRIFT:
             return drift.profile_under_drift(binding, theta, own_only=self._split)
         if route is Route.WHOLE:
             return Profile(self._estimation.problem, self._estimation.found.best)
         problem, coordinates = self._part.problem, binding.coordinates
-        chart = coordinates.holding(binding.owners < 0, theta)
+        transform = coordinates.holding(binding.owners < 0, theta)
         x = coordinates.locate(coordinates.shares(theta), 1e-12)
-        return Profile(problem, ascend(problem, x, 1e-7, chart=chart), chart)
+        return Profile(problem, ascend(problem, x, 1e-7, transform=transform), transform)
 
 
 def _profile_cost(problem: Problem) -> float:
     return 5 * (problem.cost * (10 + min(problem.binding.coordinates.count, 100)) + 5e-5)
 
 
-def _criticals(targets: list[Target], widening: Widening, variance: Floats) -> Floats:
+def _criticals(targets: list[Target], design_effect: DesignEffect, variance: Floats) -> Floats:
     """[quantity, 2]: the deviance at the lower and the upper limit.
 
     A state that was hardly seen shows nothing of how it clusters, so for its upper limit it is
     taken to cluster like the others.
     """
-    critical = np.repeat(widening.critical()[:, None], 2, axis=1)
+    critical = np.repeat(design_effect.critical()[:, None], 2, axis=1)
     states = np.array([target.kind == "prob" for target in targets], np.bool_)
     values = np.array([target.value for target in targets])
     unseen = states & (values <= 2 * NORMAL * np.sqrt(variance) + 1e-6)

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from marterdsl.fitting.optimum import Optimum, Pull, ascend
-from marterdsl.kernels.optimize.transform import Chart
+from marterdsl.kernels.optimize.transform import ParameterTransform
 from marterdsl.likelihood.problem import Problem
 from marterdsl.support.arrays import Floats
 
@@ -25,7 +25,7 @@ STIFFNESS = 10.0
 class Profile:
     problem: Problem
     peak: Optimum
-    chart: Chart | None = None
+    transform: ParameterTransform | None = None
 
     def limit(self, slot: int, first_step: float, bound: float, critical: float) -> float:
         """Where the deviance reaches `critical`, on the side of `first_step`, or else the bound."""
@@ -77,7 +77,7 @@ class Profile:
             500,
             pull=pull,
             multipliers=last.multipliers,
-            chart=self.chart,
+            transform=self.transform,
         )
 
     @cached_property

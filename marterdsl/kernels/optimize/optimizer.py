@@ -14,7 +14,7 @@ from marterdsl.kernels.optimize.transform import (
     MINOR_SHARE,
     ONE_SIDED,
     UNBOUNDED,
-    Chart,
+    ParameterTransform,
     pull_back,
     to_parameters,
 )
@@ -68,25 +68,25 @@ def _direct(work: Floats, scalars: Floats, stored: int, kept: int) -> None:
 
 
 @in_place
-def _reach(chart: Chart, work: Floats) -> float:
+def _reach(transform: ParameterTransform, work: Floats) -> float:
     """The longest multiple of the direction that moves no coordinate far."""
     reach = 1e8
     for i in range(work.shape[1]):
-        open_ended = chart.kinds[i] in (UNBOUNDED, ONE_SIDED)
+        open_ended = transform.kinds[i] in (UNBOUNDED, ONE_SIDED)
         room = LONGEST_STEP * (2.0 + abs(work[OLD_X, i]) if open_ended else 1.0)
         reach = min(reach, room / (abs(work[DIRECTION, i]) + 1e-300))
     return reach
 
 
 @in_place
-def _release(chart: Chart, work: Floats, tolerance: float) -> bool:
+def _release(transform: ParameterTransform, work: Floats, tolerance: float) -> bool:
     """Move inside any coordinate that rests on a bound although the objective rises away from it.
 
     The gradient in the chart vanishes on a bound, so it cannot show this.
     """
     released = False
     for i in range(work.shape[1]):
-        kind, x, inward = chart.kinds[i], work[X, i], work[SLOPES, i]
+        kind, x, inward = transform.kinds[i], work[X, i], work[SLOPES, i]
         if kind in (FIXED, UNBOUNDED):
             continue
         bound = 0.0
@@ -131,7 +131,7 @@ def _remember(work: Floats, scalars: Floats, stored: int) -> float:
 def climb(
     arrays: Arrays,
     objective: Objective,
-    chart: Chart,
+    transform: ParameterTransform,
     work: Floats,
     scalars: Floats,
     pairs: Ints,
@@ -151,10 +151,10 @@ def climb(
     stored, kept, tries, quiet, releases, iterations = pairs[0], pairs[1], NONE, 0, 0, 0
     before, step, slope, reach = -math.inf, 0.0, 0.0, 0.0
     while True:
-        to_parameters(chart, work[X], theta)
+        to_parameters(transform, work[X], theta)
         value = evaluate(arrays, objective, theta[:count])
         pull_back(
-            chart,
+            transform,
             work[X],
             theta,
             tape.adjoints,
@@ -188,7 +188,7 @@ def climb(
             pairs[0], pairs[1] = stored, kept
             quiet = quiet + 1 if max(slope, value - before) < tolerance + noise else 0
             if quiet >= 2:
-                if releases >= MOST_RELEASES or not _release(chart, work, tolerance + noise):
+                if releases >= MOST_RELEASES or not _release(transform, work, tolerance + noise):
                     return value, CONVERGED, iterations
                 before, tries, quiet, releases = value, NONE, 0, releases + 1
                 continue
@@ -202,6 +202,6 @@ def climb(
         _direct(work, scalars, stored, kept)
         _combine(work, OLD_X, X, 0.0, X)
         _combine(work, OLD_GRADIENT, GRADIENT, 0.0, GRADIENT)
-        before, slope, reach = value, _dot(work, GRADIENT, DIRECTION), _reach(chart, work)
+        before, slope, reach = value, _dot(work, GRADIENT, DIRECTION), _reach(transform, work)
         step, tries, iterations = min(1.0, reach), NONE + 1, iterations + 1
         _combine(work, X, OLD_X, step, DIRECTION)

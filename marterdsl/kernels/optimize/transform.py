@@ -13,7 +13,7 @@ from marterdsl.support.arrays import Floats, Ints
 FIXED, UNBOUNDED, ONE_SIDED, INTERVAL, SHARE, MINOR_SHARE = range(6)
 
 
-class Chart(NamedTuple):
+class ParameterTransform(NamedTuple):
     """theta = origin + span * u, where u is, for each kind of coordinate x:
 
     UNBOUNDED x, ONE_SIDED x^2, INTERVAL sin(x)^2, SHARE x^2 over the group's sum of squares, and
@@ -38,9 +38,9 @@ def _weight(kind: int, x: float) -> float:
 
 
 @in_place_kernel
-def to_parameters(chart: Chart, x: Floats, theta: Floats) -> None:
+def to_parameters(transform: ParameterTransform, x: Floats, theta: Floats) -> None:
     """`theta` is as long as `x`."""
-    kinds, groups, sums = chart.kinds, chart.groups, chart.sums
+    kinds, groups, sums = transform.kinds, transform.groups, transform.sums
     for i in range(len(x)):
         sums[groups[i], 0] = 1.0 if kinds[i] == MINOR_SHARE else 0.0
     for i in range(len(x)):
@@ -48,12 +48,12 @@ def to_parameters(chart: Chart, x: Floats, theta: Floats) -> None:
         sums[groups[i], 0] += theta[i]
     sums[len(sums) - 1, 0] = 1.0
     for i in range(len(x)):
-        theta[i] = chart.origins[i] + chart.spans[i] * theta[i] / sums[groups[i], 0]
+        theta[i] = transform.origins[i] + transform.spans[i] * theta[i] / sums[groups[i], 0]
 
 
 @in_place
 def pull_back(
-    chart: Chart,
+    transform: ParameterTransform,
     x: Floats,
     theta: Floats,
     adjoints: Floats,
@@ -64,16 +64,16 @@ def pull_back(
 ) -> None:
     """From derivatives by the parameters: those by each weight (`slopes`) and by each coordinate,
     and the information on each coordinate if the true states were seen, as in EM."""
-    kinds, groups, sums = chart.kinds, chart.groups, chart.sums
+    kinds, groups, sums = transform.kinds, transform.groups, transform.sums
     for group in range(len(sums)):
         sums[group, 1], sums[group, 2] = 0.0, 0.0
     for i in range(len(x)):
         slopes[i], information[i] = 0.0, 0.0
-        if chart.spans[i] != 0.0:
-            slopes[i] = adjoints[i] * chart.spans[i]
-            pull = max(pulls[i] * abs(chart.spans[i]), abs(slopes[i]))
+        if transform.spans[i] != 0.0:
+            slopes[i] = adjoints[i] * transform.spans[i]
+            pull = max(pulls[i] * abs(transform.spans[i]), abs(slopes[i]))
             up, down = 0.5 * (pull + slopes[i]), 0.5 * (pull - slopes[i])
-            u = (theta[i] - chart.origins[i]) / chart.spans[i]
+            u = (theta[i] - transform.origins[i]) / transform.spans[i]
             sums[groups[i], 1] += u * slopes[i]
             sums[groups[i], 2] = max(sums[groups[i], 2], down)
             information[i] = u * up + (1.0 - u) * down if kinds[i] == INTERVAL else up

@@ -1,7 +1,7 @@
 """Getting the Lark parser for the grammar.
 
 Analysing the grammar takes longer than all the rest of `check`, so Lark's analysis is shipped.
-`python -m marterdsl.language.syntax.analysis` writes it anew. It is what `Lark.save` gives, but as JSON,
+`python -m marterdsl.language.syntax.analysis` writes it anew. It is `Lark.save` as JSON,
 which can be compared. Under another release of Lark, the grammar is analysed each time.
 """
 

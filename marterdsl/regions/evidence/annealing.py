@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from marterdsl.regions.evidence.integral import Mass, effective_size, log_beta, log_sum
+from marterdsl.regions.evidence.integral import Integral, effective_size, log_beta, log_sum
 from marterdsl.regions.geometry.circuit import Circuit
 from marterdsl.regions.geometry.components import Component, no_volume
 from marterdsl.regions.geometry.formula import variables_of
@@ -37,16 +37,16 @@ HOPELESS = 1e11
 
 class Annealing:
     def __init__(self, component: Component) -> None:
-        graph, clauses = component.space.model.graph, component.clauses
+        graph, clauses = component.feasible.model.graph, component.clauses
         self.component, self.whole = component, Circuit(graph, component.variables, clauses)
         mentions = [(clause, variables_of(clause)) for clause in clauses]
         self.local = [
             Circuit(graph, component.variables, [c for c, used in mentions if variable in used])
             for variable in component.variables
         ]
-        self.swaps, self.symmetric = _swaps(component), component.space.symmetric
+        self.swaps, self.symmetric = _swaps(component), component.feasible.symmetric
 
-    def mass(self, counts: Ints, rng: np.random.Generator) -> Mass:
+    def mass(self, counts: Ints, rng: np.random.Generator) -> Integral:
         first = counts.astype(np.float64) * min(
             1.0, FIRST_TRIALS / max(counts.sum(axis=1).max(), 1)
         )
@@ -60,7 +60,7 @@ class Annealing:
         # Island estimates are skewed, so a sample of them tends to understate their spread; the
         # spread of their logarithms does not.
         spread = max(ISLANDS * shares.std(ddof=1), logs.std(ddof=1))
-        return Mass(total - math.log(ISLANDS), means, CAUTION * spread / math.sqrt(ISLANDS))
+        return Integral(total - math.log(ISLANDS), means, CAUTION * spread / math.sqrt(ISLANDS))
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """[draw, variable], for one swarm."""
@@ -86,7 +86,7 @@ class _Swarm:
         while self.penalty < math.inf:
             if self.penalty > HOPELESS:
                 why = "a search found nothing inside it, so it is empty or only a boundary"
-                raise no_volume(self.region.component.space, why)
+                raise no_volume(self.region.component.feasible, why)
             short = self.region.whole.shortfall(self.points).reshape(ISLANDS, -1)
             inside = (short == 0).mean(axis=1)
             arrived = inside.mean() >= KEPT_SHARE and inside.min() > 0
@@ -178,7 +178,9 @@ def _cost(short: Floats, penalty: float) -> Floats:
 def _swaps(component: Component) -> list[Ints]:
     """For two stimuli, what takes the place of each variable and then of each complement."""
     size, position = len(component.variables), {v: i for i, v in enumerate(component.variables)}
-    slots = {pair: position[v] for pair, v in component.space.layout.pairs.items() if v in position}
+    slots = {
+        pair: position[v] for pair, v in component.feasible.layout.pairs.items() if v in position
+    }
     slots |= {(b, a): slot + size for (a, b), slot in slots.items()}
     swaps = []
     for first, second in combinations(sorted({a for a, _ in slots}), 2):

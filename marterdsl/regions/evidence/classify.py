@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from marterdsl.regions.evidence.factors import Posterior
-from marterdsl.regions.evidence.integral import Mass, log_sum
+from marterdsl.regions.evidence.integral import Integral, log_sum
 from marterdsl.results.bayes import INCONCLUSIVE, UNCONSTRAINED, Evidence, Participant
 from marterdsl.support.arrays import Ints
 
@@ -18,7 +18,7 @@ TIE = 1e-9
 
 
 def classify(
-    name: str, counts: Ints, posteriors: Mapping[str, Posterior], volumes: Mapping[str, Mass]
+    name: str, counts: Ints, posteriors: Mapping[str, Posterior], volumes: Mapping[str, Integral]
 ) -> Participant:
     logs = {model: found.log_mass - volumes[model].log for model, found in posteriors.items()}
     total = log_sum(np.array([0.0, *logs.values()]))

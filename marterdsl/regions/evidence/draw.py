@@ -4,20 +4,20 @@ import numpy as np
 
 from marterdsl.model.model import Model
 from marterdsl.regions.geometry.components import components_of
-from marterdsl.regions.geometry.feasible_region import space_of
+from marterdsl.regions.geometry.feasible_region import feasible_region
 from marterdsl.support.arrays import Floats
 
 
 def draw_probabilities(model: Model, participants: int, rng: np.random.Generator) -> Floats:
     """[participant, choice]: the chance of response 1, drawn afresh for each participant."""
-    space = space_of(model, "draw")
-    values = rng.random((participants, len(space.layout.names)))
-    for component in components_of(space):
+    feasible = feasible_region(model, "draw")
+    values = rng.random((participants, len(feasible.layout.names)))
+    for component in components_of(feasible):
         from marterdsl.regions.evidence.integrators import measure_of
 
         values[:, component.variables] = measure_of(component).draw(participants, rng)
-    for variable, form in space.known.items():
+    for variable, form in feasible.known.items():
         values[:, variable] = float(form.offset) + sum(
             float(c) * values[:, v] for v, c in form.terms
         )
-    return np.clip(space.layout.by_choice(values), 0.0, 1.0)
+    return np.clip(feasible.layout.by_choice(values), 0.0, 1.0)

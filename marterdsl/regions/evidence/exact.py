@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from marterdsl.regions.evidence.integral import (
-    Mass,
-    Measure,
+    Integral,
+    Integrator,
     log_below,
     log_beta,
     log_sum,
@@ -31,7 +31,7 @@ class Stretches:
 
     intervals: list[tuple[float, float]]
 
-    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Mass:
+    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
         a, b = counts[0].tolist()
         pieces = np.array([mass_between(a, b, low, high) for low, high in self.intervals])
         return mixed(pieces[:, 0], pieces[:, 1:])
@@ -48,13 +48,13 @@ class Leanings:
 
     leanings: Ints
 
-    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Mass:
+    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
         halves = ((0.5, 1.0), (0.0, 0.5))
         sides = np.array([[mass_between(a, b, *h) for h in halves] for a, b in counts.tolist()])
         logs = _leaning_sums(self.leanings, sides[..., 0])
         total = log_sum(logs)
         second = np.einsum("l,lv->v", np.exp(logs - total), self.leanings)
-        return Mass(total, sides[:, 0, 1] * (1 - second) + sides[:, 1, 1] * second)
+        return Integral(total, sides[:, 0, 1] * (1 - second) + sides[:, 1, 1] * second)
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
         picked = self.leanings[rng.integers(len(self.leanings), size=size)]
@@ -66,16 +66,16 @@ class Orders:
     """A union of cells, each with its leanings and its order of strengths."""
 
     paths: Paths
-    otherwise: Measure
+    otherwise: Integrator
     """For millions of trials, where the polynomials would not fit in memory."""
 
-    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Mass:
+    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
         """Leanings come in batches, likeliest first: a leaning's mass bounds its cells'."""
         sides = np.array([[log_below(b, a, 0.5), log_below(a, b, 0.5)] for a, b in counts.tolist()])
         bounds = _leaning_sums(self.paths.leanings, sides)
         order = np.argsort(-bounds)
         left = np.logaddexp.accumulate(bounds[order][::-1])[::-1]
-        pieces: list[Mass] = []
+        pieces: list[Integral] = []
         done, most = 0, len(order)
         while True:
             least = log_sum(np.array([piece.log for piece in pieces])) + math.log(NEGLIGIBLE)
@@ -91,7 +91,7 @@ class Orders:
             else:
                 return self.otherwise.mass(counts, rng, precision)
 
-    def _batch(self, counts: Ints, leanings: Ints, least: float) -> Mass | None:
+    def _batch(self, counts: Ints, leanings: Ints, least: float) -> Integral | None:
         """None if it needs too much memory. A log mass below `least` is not worth its means."""
         from marterdsl.kernels.polytope import order_integrals as integrals
 
@@ -105,7 +105,7 @@ class Orders:
         values, scales = np.zeros((blocks, integrals.BLOCK)), np.full(blocks, integrals.EMPTY)
         log_total = integrals.forward(paths.first_edge, paths.source, shape, values, scales)
         at_one_half = -(int(counts.sum()) + len(counts)) * math.log(2)
-        mass = Mass(log_total + at_one_half - log_beta(counts).sum(), np.zeros(len(counts)))
+        mass = Integral(log_total + at_one_half - log_beta(counts).sum(), np.zeros(len(counts)))
         if mass.log > least:
             adjoint = (np.zeros(values.shape), np.full(blocks, integrals.EMPTY))
             ends = (paths.ends[0], log_total)

@@ -8,10 +8,10 @@ from fractions import Fraction
 import numpy as np
 
 from marterdsl.model.model import Model
-from marterdsl.regions.evidence.integral import Mass, log_beta
+from marterdsl.regions.evidence.integral import Integral, log_beta
 from marterdsl.regions.evidence.integrators import measure_of
 from marterdsl.regions.geometry.components import components_of, holds
-from marterdsl.regions.geometry.feasible_region import Space, space_of
+from marterdsl.regions.geometry.feasible_region import FeasibleRegion, feasible_region
 from marterdsl.regions.geometry.formula import FALSE, TRUE, Affine
 from marterdsl.regions.mle.binomial import log_likelihood
 from marterdsl.regions.mle.solver import Solver
@@ -33,46 +33,46 @@ class Posterior:
     perfect_fit: bool
 
 
-def volume_of(model: Model, seed: int) -> Mass:
-    space = space_of(model, "integrate")
-    counts = np.zeros((len(space.layout.names), 2), np.int64)
-    return region_mass(space, counts, seed, VOLUME_PRECISION)
+def volume_of(model: Model, seed: int) -> Integral:
+    feasible = feasible_region(model, "integrate")
+    counts = np.zeros((len(feasible.layout.names), 2), np.int64)
+    return region_mass(feasible, counts, seed, VOLUME_PRECISION)
 
 
 def posterior_of(model: Model, counts: Ints, seed: int) -> Posterior:
     """For `counts[choice, response]`."""
-    space = space_of(model, "integrate")
-    gathered = space.layout.by_variable(counts)
-    mass = region_mass(space, gathered, seed, PRECISION)
-    means = space.layout.by_choice(mass.means)
-    return Posterior(mass.log, mass.se, means, fits_perfectly(space, gathered))
+    feasible = feasible_region(model, "integrate")
+    gathered = feasible.layout.by_variable(counts)
+    mass = region_mass(feasible, gathered, seed, PRECISION)
+    means = feasible.layout.by_choice(mass.means)
+    return Posterior(mass.log, mass.se, means, fits_perfectly(feasible, gathered))
 
 
-def region_mass(space: Space, counts: Ints, seed: int, precision: float) -> Mass:
+def region_mass(feasible: FeasibleRegion, counts: Ints, seed: int, precision: float) -> Integral:
     """The unconstrained posterior's mass in the region, times its density at any pins."""
     means = (counts[:, 0] + 1) / (counts.sum(axis=1) + 2)
-    pinned = [variable for variable in space.known if variable < space.layout.chances]
-    means[pinned] = [float(space.known[variable].offset) for variable in pinned]
+    pinned = [variable for variable in feasible.known if variable < feasible.layout.chances]
+    means[pinned] = [float(feasible.known[variable].offset) for variable in pinned]
     log = log_likelihood(counts[pinned], means[pinned]) - log_beta(counts[pinned]).sum()
     # The stream follows the counts, so a participant's result does not depend on the others.
     rng = np.random.default_rng([seed, zlib.crc32(counts.astype("<i8").tobytes())])
     se = 0.0
-    for component in components_of(space):
+    for component in components_of(feasible):
         variables = list(component.variables)
         mass = measure_of(component).mass(counts[variables], rng, precision)
         log, se, means[variables] = log + mass.log, math.hypot(se, mass.se), mass.means
-    return Mass(float(log), means, se)
+    return Integral(float(log), means, se)
 
 
-def fits_perfectly(space: Space, counts: Ints) -> bool:
+def fits_perfectly(feasible: FeasibleRegion, counts: Ints) -> bool:
     """Whether the exact proportions lie in the region, for some values of the unobserved pairs."""
     observed = {v: Fraction(a, a + b) for v, (a, b) in enumerate(counts.tolist()) if a + b}
-    if any(observed.get(v, form.offset) != form.offset for v, form in space.known.items()):
+    if any(observed.get(v, form.offset) != form.offset for v, form in feasible.known.items()):
         return False
-    if all(c.linear and observed.keys() >= set(c.variables) for c in components_of(space)):
-        return holds(space.formula, observed)
-    rest = space.given({variable: Affine((), value) for variable, value in observed.items()})
+    if all(c.linear and observed.keys() >= set(c.variables) for c in components_of(feasible)):
+        return holds(feasible.formula, observed)
+    rest = feasible.given({variable: Affine((), value) for variable, value in observed.items()})
     if rest in (TRUE, FALSE):
         return rest == TRUE
-    solver = Solver(space, rest)
+    solver = Solver(feasible, rest)
     return solver.solve(counts[solver.variables]) is not None

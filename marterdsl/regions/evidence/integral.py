@@ -10,7 +10,7 @@ from marterdsl.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Mass:
+class Integral:
     log: float
     means: Floats
     """[variable]: the mean within the region."""
@@ -18,10 +18,10 @@ class Mass:
     """Of the logarithm. Zero only where the mass is exact."""
 
 
-class Measure(Protocol):
+class Integrator(Protocol):
     """A way to integrate over one component of a region, and to draw from it."""
 
-    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Mass:
+    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
         """Under the posterior that a uniform prior and `counts[variable, response]` give."""
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
@@ -75,7 +75,7 @@ def mass_between(a: int, b: int, low: float, high: float) -> tuple[float, float]
     return log, (a + 1) / (a + b + 2) * math.exp(log_between(a + 1, b, low, high) - log)
 
 
-def mixed(logs: Floats, means: Floats) -> Mass:
+def mixed(logs: Floats, means: Floats) -> Integral:
     """The union of disjoint pieces, from their log masses and `means[piece, variable]`."""
     total = log_sum(logs)
-    return Mass(total, np.exp(logs - total) @ means)
+    return Integral(total, np.exp(logs - total) @ means)

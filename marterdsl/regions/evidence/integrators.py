@@ -3,16 +3,16 @@
 from functools import lru_cache
 
 from marterdsl.regions.evidence.exact import Leanings, Orders, Stretches
-from marterdsl.regions.evidence.integral import Measure
+from marterdsl.regions.evidence.integral import Integrator
 from marterdsl.regions.evidence.sampling import Sampler
 from marterdsl.regions.geometry import orders
 from marterdsl.regions.geometry.components import Component, no_volume
 
 
 @lru_cache(maxsize=64)
-def measure_of(component: Component) -> Measure:
+def measure_of(component: Component) -> Integrator:
     size, sampler = len(component.variables), Sampler(component)
-    empty = no_volume(component.space, "its rules leave only boundaries, or nothing")
+    empty = no_volume(component.feasible, "its rules leave only boundaries, or nothing")
     if size == 1 and component.linear:
         if intervals := component.intervals():
             return Stretches([(float(low), float(high)) for low, high in intervals])

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from marterdsl.regions.evidence.annealing import Annealing
-from marterdsl.regions.evidence.integral import Mass
+from marterdsl.regions.evidence.integral import Integral
 from marterdsl.regions.evidence.sequential import Sequential
 from marterdsl.regions.geometry.components import Component
 from marterdsl.support.arrays import Floats, Ints
@@ -29,7 +29,7 @@ class Sampler:
     def _annealing(self) -> Annealing:
         return Annealing(self._component)
 
-    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Mass:
+    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
         return self._sequential.mass(counts, rng, precision) or self._annealing.mass(counts, rng)
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:

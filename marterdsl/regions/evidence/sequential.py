@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from marterdsl.regions.evidence.integral import Mass, effective_size, log_beta
+from marterdsl.regions.evidence.integral import Integral, effective_size, log_beta
 from marterdsl.regions.evidence.lattice import shifted_copies
 from marterdsl.regions.geometry.circuit import Circuit, dense, sparse
 from marterdsl.regions.geometry.components import Component
@@ -41,7 +41,7 @@ class Sequential:
         variables, clauses = component.variables, component.clauses
         position = {variable: index for index, variable in enumerate(variables)}
         rest = [clause for clause in clauses if not isinstance(clause, Row)]
-        self._rest = Circuit(component.space.model.graph, variables, rest) if rest else None
+        self._rest = Circuit(component.feasible.model.graph, variables, rest) if rest else None
         self._rows = dense([c.form for c in clauses if isinstance(c, Row)], position)
         self._usual = _Order(*self._rows, self._rest, np.arange(len(variables)))
         terms = self._usual.terms + (10 * len(self._rest.gates.parts) if self._rest else 0)
@@ -52,7 +52,7 @@ class Sequential:
         rng, size = np.random.default_rng(0), self._rows[0].shape[1]
         return [_Order(*self._rows, None, rng.permutation(size)) for _ in range(OTHER_ORDERS)]
 
-    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Mass | None:
+    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral | None:
         """None where too few points would carry weight."""
         # A tilt could lose whole pieces of a region that is not convex.
         order, may_reorder = self._usual, not self._rest
@@ -97,7 +97,7 @@ class _Order:
 
     def estimate(
         self, proposal: "_Proposal", wanted: float, rng: np.random.Generator
-    ) -> tuple[Mass | None, float]:
+    ) -> tuple[Integral | None, float]:
         """From about so many points; with the number of them that were effective."""
         size = min(1 << int(math.log2(wanted / FEWEST_COPIES)), LARGEST_LATTICE)
         copies, at_once = round(wanted / size), LARGEST_LATTICE // size
@@ -117,7 +117,7 @@ class _Order:
         # A sliver that no point has met can hold about one point's share.
         se = math.hypot(spread, 1 / (copies * size))
         log = scale + math.log(totals.mean() / size) - log_beta(proposal.counts).sum()
-        return Mass(log, moments / totals.sum(), se), totals.sum() ** 2 / squares
+        return Integral(log, moments / totals.sum(), se), totals.sum() ** 2 / squares
 
     def tilted(self, counts: Ints | Floats, rng: np.random.Generator) -> "_Proposal":
         """Lean each proposal towards the values that later variables find room after."""

@@ -12,9 +12,9 @@ from marterdsl.model.model import Model
 from marterdsl.parallel.workers import Workers
 from marterdsl.regions.evidence.classify import classify, tally
 from marterdsl.regions.evidence.factors import Posterior, posterior_of, volume_of
-from marterdsl.regions.evidence.integral import Mass
+from marterdsl.regions.evidence.integral import Integral
 from marterdsl.regions.geometry.components import components_of
-from marterdsl.regions.geometry.feasible_region import space_of
+from marterdsl.regions.geometry.feasible_region import feasible_region
 from marterdsl.regions.geometry.variables import choice_labels
 from marterdsl.results.bayes import GroupEvidence
 from marterdsl.support.arrays import Ints
@@ -30,7 +30,7 @@ def analyse(groups: Sequence[Group], seed: int, workers: Workers) -> list[GroupE
     volumes = {}
     with progress.task("Volumes", len(distinct)) as advance:
         for model in distinct:  # Any refusal comes before the first long computation.
-            components_of(space_of(model, "integrate"))
+            components_of(feasible_region(model, "integrate"))
         for model in distinct:
             volumes[model] = volume_of(model, seed)
             advance(1)
@@ -65,7 +65,7 @@ def _group(
     models: Mapping[str, Model],
     members: dict[str, Ints],
     posteriors: list[list[Posterior]],
-    volumes: Mapping[Model, Mass],
+    volumes: Mapping[Model, Integral],
 ) -> GroupEvidence:
     own = {name: volumes[model] for name, model in models.items()}
     participants = [

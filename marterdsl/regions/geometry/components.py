@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 
-from marterdsl.regions.geometry.feasible_region import Space
+from marterdsl.regions.geometry.feasible_region import FeasibleRegion
 from marterdsl.regions.geometry.formula import (
     ONE,
     ZERO,
@@ -23,7 +23,7 @@ from marterdsl.support.diagnostics import SpecError
 
 @dataclass(frozen=True, eq=False)
 class Component:
-    space: Space
+    feasible: FeasibleRegion
     variables: tuple[int, ...]
     clauses: tuple[Formula, ...]
 
@@ -53,12 +53,12 @@ def holds(formula: Formula, values: dict[int, Fraction]) -> bool:
 
 
 @lru_cache(maxsize=32)
-def components_of(space: Space) -> Sequence[Component]:
+def components_of(feasible: FeasibleRegion) -> Sequence[Component]:
     """Variables that no rule mentions are in none of them."""
-    clauses = conjuncts(space.formula)
+    clauses = conjuncts(feasible.formula)
     if equations := two_sided(clauses):
-        names = ", ".join(space.layout.names[v] for v in sorted(variables_of(equations[0])))
-        raise no_volume(space, f"an equation ties {names}")
+        names = ", ".join(feasible.layout.names[v] for v in sorted(variables_of(equations[0])))
+        raise no_volume(feasible, f"an equation ties {names}")
     groups: list[tuple[set[int], list[Formula]]] = []
     for clause in clauses:
         variables, members = variables_of(clause), []
@@ -67,12 +67,14 @@ def components_of(space: Space) -> Sequence[Component]:
             variables |= other[0]
             members += other[1]
         groups.append((variables, [*members, clause]))
-    return [Component(space, tuple(sorted(v)), tuple(members)) for v, members in groups]
+    return [Component(feasible, tuple(sorted(v)), tuple(members)) for v, members in groups]
 
 
-def no_volume(space: Space, why: str) -> SpecError:
-    if space.purpose == "draw":
+def no_volume(feasible: FeasibleRegion, why: str) -> SpecError:
+    if feasible.purpose == "draw":
         hint = "pin the probabilities, or define them by parameters that have values"
-        return space.refusal(f"has no volume to draw from uniformly: {why}", hint)
+        return feasible.refusal(f"has no volume to draw from uniformly: {why}", hint)
     reason = f"has no volume, and so no uniform prior to give a Bayes factor: {why}"
-    return space.refusal(reason, "fit can test it; bayes takes inequalities, and pins to numbers")
+    return feasible.refusal(
+        reason, "fit can test it; bayes takes inequalities, and pins to numbers"
+    )

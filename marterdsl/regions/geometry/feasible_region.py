@@ -36,7 +36,7 @@ Purpose = Literal["draw", "integrate", "estimate"]
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
+class FeasibleRegion:
     model: Model
     purpose: Purpose
     layout: Layout
@@ -69,23 +69,25 @@ class Space:
 
 
 @lru_cache(maxsize=32)
-def space_of(model: Model, purpose: Purpose) -> Space:
+def feasible_region(model: Model, purpose: Purpose) -> FeasibleRegion:
     """Pins are found by their meaning, and put into the rules until no more appear."""
     model = _constraints_as_rules(model)
     layout = layout_of(model, _region(model).stimuli)
     known = _parameter_values(model, purpose, layout)
     while True:
         formula = _Writer(model, purpose, layout, known).formula()
-        space = Space(model, purpose, layout, formula, known)
+        feasible = FeasibleRegion(model, purpose, layout, formula, known)
         chances = map(Affine.of, range(layout.chances))
         box = [Row(form) for chance in chances for form in (chance, chance.complement())]
         equations = two_sided([*conjuncts(formula), *box])
         solved = solve(atom.form for atom in equations if isinstance(atom, Row))
         if formula == FALSE or solved is None:
-            raise space.refusal("allows no probabilities at all: its rules contradict each other")
+            raise feasible.refusal(
+                "allows no probabilities at all: its rules contradict each other"
+            )
         solved = {v: form for v, form in solved.items() if purpose == "draw" or not form.terms}
         if not solved:
-            return space
+            return feasible
         known = {v: form.given(solved) for v, form in known.items()} | solved
 
 

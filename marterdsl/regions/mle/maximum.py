@@ -8,7 +8,7 @@ import numpy as np
 
 from marterdsl.inference.binary.intervals import geometry_at
 from marterdsl.model.model import Model
-from marterdsl.regions.geometry.feasible_region import Space, space_of
+from marterdsl.regions.geometry.feasible_region import FeasibleRegion, feasible_region
 from marterdsl.regions.geometry.variables import choice_labels
 from marterdsl.regions.mle.binomial import log_likelihood
 from marterdsl.regions.mle.solver import Solution, solver_of
@@ -18,7 +18,7 @@ from marterdsl.support.diagnostics import DataError
 
 @dataclass(frozen=True)
 class BinaryOptimum:
-    space: Space
+    feasible: FeasibleRegion
     counts: Ints
     """[choice, response]"""
     solution: Solution
@@ -39,23 +39,23 @@ class BinaryOptimum:
     @cached_property
     def n_free(self) -> int:
         """The dimension of the region, as far as the observed choices show it."""
-        solver = solver_of(self.space)
+        solver = solver_of(self.feasible)
         return geometry_at(solver, solver.by_variable(self.counts), self.solution.point).dimension
 
 
 def maximize(model: Model, counts: Ints, near: Floats | None = None) -> BinaryOptimum:
     """For `counts[choice, response]`. Under linear rules the maximum is the global one."""
-    space = space_of(model, "estimate")
-    solver = solver_of(space)
+    feasible = feasible_region(model, "estimate")
+    solver = solver_of(feasible)
     solution = solver.solve(solver.by_variable(counts), near=near)
     if solution is None:
-        raise space.refusal("has no probabilities under which these responses could occur")
+        raise feasible.refusal("has no probabilities under which these responses could occur")
     probabilities = solver.probabilities(solution.point)
     loglik = log_likelihood(counts, probabilities)
     if not math.isfinite(loglik):
         choice = np.flatnonzero(counts * (probabilities[:, None] == [0, 1]))[0] // 2
-        pin = f"{choice_labels(space.model)[choice]} at {probabilities[choice]:g}"
+        pin = f"{choice_labels(feasible.model)[choice]} at {probabilities[choice]:g}"
         raise DataError(
-            f"{space.model.name} pins {pin}, and some responses contradict that", space.place
+            f"{feasible.model.name} pins {pin}, and some responses contradict that", feasible.place
         )
-    return BinaryOptimum(space, counts, solution, probabilities, loglik)
+    return BinaryOptimum(feasible, counts, solution, probabilities, loglik)

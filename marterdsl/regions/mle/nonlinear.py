@@ -10,7 +10,7 @@ import numpy as np
 from marterdsl.regions.geometry.circuit import Circuit
 from marterdsl.regions.geometry.feasible_region import FEWER_STIMULI
 from marterdsl.regions.geometry.slack import HUGE, TOLERANCE, excess
-from marterdsl.regions.mle.subproblem import Peak, Piece
+from marterdsl.regions.mle.subproblem import Peak, Subproblem
 from marterdsl.support.arrays import Floats
 from marterdsl.support.diagnostics import SpecError
 
@@ -40,7 +40,9 @@ def curved_optimum(
     while heap and len(seen) < MOST_BRANCHES:
         cost, number, required, peak = heapq.heappop(heap)
         if peak is None:
-            peaks = filter(None, map(Piece(circuit, required, counts, lower, upper).climb, starts))
+            peaks = filter(
+                None, map(Subproblem(circuit, required, counts, lower, upper).climb, starts)
+            )
             best = max(peaks, key=lambda one: one.loglik + 1e-6 * one.converged, default=None)
             if best and best.loglik > floor:
                 heapq.heappush(heap, (-best.loglik, number, required, best))

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from marterdsl.regions.geometry.circuit import Circuit
-from marterdsl.regions.geometry.feasible_region import Space
+from marterdsl.regions.geometry.feasible_region import FeasibleRegion
 from marterdsl.regions.geometry.formula import Formula, conjuncts, variables_of
 from marterdsl.regions.geometry.variables import Counts
 from marterdsl.support.arrays import Floats, Ints
@@ -29,11 +29,13 @@ class Solution:
 class Solver:
     """Its variables are those that the formula mentions, and any others that are not pinned."""
 
-    def __init__(self, space: Space, formula: Formula, also: frozenset[int] = frozenset()) -> None:
-        self.space, chances = space, space.layout.chances
+    def __init__(
+        self, feasible: FeasibleRegion, formula: Formula, also: frozenset[int] = frozenset()
+    ) -> None:
+        self.feasible, chances = feasible, feasible.layout.chances
         self.variables = sorted(variables_of(formula) | also)
-        self.circuit = Circuit(space.model.graph, self.variables, conjuncts(formula))
-        parameters = space.model.parameters
+        self.circuit = Circuit(feasible.model.graph, self.variables, conjuncts(formula))
+        parameters = feasible.model.parameters
         ranges = [(0.0, 1.0)] * chances + [(p.lower, p.upper) for p in parameters]
         self.limits = np.array([ranges[v] for v in self.variables]).reshape(-1, 2)
         values = [0.5] * chances + [math.nan if p.value is None else p.value for p in parameters]
@@ -68,14 +70,14 @@ class Solver:
 
     def by_variable(self, counts: Counts) -> Counts:
         """From `[choice, response]` to `[variable, response]`, for the solver's variables."""
-        return self.space.layout.by_variable(counts)[self.variables]
+        return self.feasible.layout.by_variable(counts)[self.variables]
 
     def probabilities(self, point: Floats) -> Floats:
         """[choice]: the chance of response 1 at a point, with the pinned ones put in."""
-        known, values = self.space.known, np.zeros(len(self.space.layout.names))
+        known, values = self.feasible.known, np.zeros(len(self.feasible.layout.names))
         values[self.variables] = point
         values[list(known)] = [float(form.offset) for form in known.values()]
-        return self.space.layout.by_choice(values)
+        return self.feasible.layout.by_choice(values)
 
     def _solve(
         self,
@@ -114,8 +116,8 @@ def _arrays(solver: Solver) -> tuple[Floats, Floats]:
 
 
 @lru_cache(maxsize=32)
-def solver_of(space: Space) -> Solver:
-    layout = space.layout
+def solver_of(feasible: FeasibleRegion) -> Solver:
+    layout = feasible.layout
     wanted = {form.terms[0][0] for form in layout.choices}
     wanted.update(range(layout.chances, len(layout.names)))
-    return Solver(space, space.formula, frozenset(wanted - space.known.keys()))
+    return Solver(feasible, feasible.formula, frozenset(wanted - feasible.known.keys()))

@@ -23,7 +23,7 @@ class Peak(NamedTuple):
     converged: bool
 
 
-class Piece:
+class Subproblem:
     def __init__(
         self,
         circuit: Circuit,
