@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
 from marterdsl.results.document import Document
+from marterdsl.results.plan import Plan
 from marterdsl.results.reading import Reading
 from marterdsl.stats.distributions import ALPHA
 
@@ -24,9 +25,11 @@ class Estimate:
     lower: float | None = None
     upper: float | None = None
     kind: str = "declared"
-    """declared, derived, prob, start, move, stay, error, response, or choice (binary models)."""
+    """declared, derived, prob, start, move, stay, error, people, response or choice."""
     fixed: bool = False
     """The spec, not the data, settles it."""
+    method: str = ""
+    """How its interval was found, in a few words. Empty if it has none."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +41,8 @@ class Test:
     p: float | None
     p_method: str
     """Begins with "bootstrap", "chi-square" or "none"."""
+    p_se: float | None = None
+    """The Monte Carlo standard error of a resampled p-value."""
     chi2: float | None = None
     p_asymptotic: float | None = None
     """The chi-square p-value, which is not calibrated at boundaries or in small samples."""
@@ -72,6 +77,14 @@ class FittedTable:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AsWritten:
+    """The fit of the spec as written, in which everyone has the same error rates."""
+
+    loglik: float
+    G: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Fit:
     """One model fitted to one group of the data."""
 
@@ -101,6 +114,9 @@ class Fit:
     unused_states: list[str] = field(default_factory=list)
     parameters: dict[str, Estimate]
     interval_method: str
+    plan: Plan | None = None
+    as_written: AsWritten | None = None
+    """Given where the fit lets people differ, so that its error rates are a typical person's."""
     gof: Test
     versus_parent: Test | None = None
     matrices: Matrices = Matrices()

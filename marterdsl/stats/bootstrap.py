@@ -1,14 +1,16 @@
 """Bootstrap p-values that stop as soon as the verdict is clear."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from marterdsl.parallel.workers import HERE, Workers
+from marterdsl.results.fit import Test
 from marterdsl.support.diagnostics import MarterError, UsageError
 
 Statistics = Callable[[np.random.Generator], Sequence[float] | None]
@@ -80,6 +82,19 @@ class Tally:
     def method(self) -> str:
         failures = f", {self.failed} failed" if self.failed else ""
         return f"bootstrap, {self.resamples} resamples{failures}"
+
+    def fill(self, test: Test) -> Test:
+        """The test with this p-value. If every resample failed, it keeps the one that it had."""
+        if self.p is None:
+            return replace(test, failed_resamples=self.failed)
+        return replace(
+            test,
+            p=self.p,
+            p_se=math.sqrt(self.p * (1 - self.p) / self.resamples),
+            p_method=self.method,
+            resamples=self.resamples,
+            failed_resamples=self.failed,
+        )
 
 
 def bootstrap_p(
