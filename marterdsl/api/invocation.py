@@ -1,11 +1,11 @@
 """Spelling a call as the command line that repeats it."""
 
 import os
-import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from marterdsl.model.choice import Choice
+from marterdsl.support.wording import command_text
 
 
 def command_line(command: str, operands: Iterable[object], keywords: Mapping[str, Any]) -> str:
@@ -18,7 +18,7 @@ def command_line(command: str, operands: Iterable[object], keywords: Mapping[str
         elif value is not None and value is not False:
             for text in _spellings(keyword, value):
                 words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
-    return shlex.join(words)
+    return command_text(words)
 
 
 def _path(value: object, otherwise: str) -> str:

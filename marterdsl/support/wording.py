@@ -1,6 +1,8 @@
 """Small phrases that messages and results share."""
 
 import re
+import shlex
+import sys
 from collections.abc import Iterable
 
 _LONGEST = 80
@@ -27,9 +29,32 @@ def listed(names: Iterable[str], most: int = 12, *, whole: bool = False) -> str:
     return ", ".join(name or "(empty)" for name in first) + more
 
 
+def command_text(words: Iterable[str]) -> str:
+    """A command line that can be pasted into the user's shell."""
+    return " ".join(map(argument, words))
+
+
 def argument(text: str) -> str:
-    """The text as it would be typed in a shell."""
-    return text if re.fullmatch(r"[\w=:,./+-]*", text) else f'"{text}"'
+    """One word of a command line, quoted for the user's shell.
+
+    Double quotes are preferred, since sh, cmd and PowerShell all read them.
+    """
+    if sys.platform == "win32":
+        return _windows_argument(text)
+    if re.fullmatch(r"(?!=)[\w=:,./+-]+", text):
+        return text
+    return shlex.quote(text) if re.search(r'["$`\\!]', text) else f'"{text}"'
+
+
+def _windows_argument(text: str) -> str:
+    """Quote by the rules of cmd and of the C runtime, which splits a program's command line."""
+    if re.fullmatch(r"[\w=:./\\+-]+", text):
+        return text
+    # cmd expands %NAME% even inside quotes, and ^ escapes a character only outside them.
+    parts = text.split("%") if text.count("%") > 1 else [text]
+    # Backslashes before a quote are doubled. So is a quote, as cmd would take \" to end the string.
+    escaped = (re.sub(r'(\\+)(?="|\Z)', r"\1\1", part).replace('"', '""') for part in parts)
+    return "^%".join(f'"{part}"' for part in escaped)
 
 
 def indexed(name: str, level: tuple[str, ...]) -> str:
