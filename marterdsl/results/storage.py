@@ -10,7 +10,7 @@ import msgspec
 
 from marterdsl.results.document import Document
 from marterdsl.support.diagnostics import DataError, Span
-from marterdsl.support.files import decode_text
+from marterdsl.support.encodings import decode_text
 
 MODULES = {
     "marter-bayes/1": "bayes",
@@ -81,8 +81,8 @@ def load(path: str | Path) -> Document:
 
 def _read_json(path: str | Path) -> Any:
     try:
-        text = decode_text(Path(path).read_bytes())
-        return msgspec.json.decode(text or "")
+        decoded = decode_text(Path(path).read_bytes())
+        return msgspec.json.decode(decoded.text if decoded else "")
     except OSError as error:
         raise DataError(f"cannot read the file: {error.strerror}", Span(str(path))) from None
     except (msgspec.DecodeError, RecursionError) as error:

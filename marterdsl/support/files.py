@@ -1,4 +1,4 @@
-"""Turning bytes into text, and writing files whole."""
+"""Writing files whole."""
 
 import os
 import tempfile
@@ -6,17 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from marterdsl.support.diagnostics import MarterError, Span, UsageError
-
-
-def decode_text(content: bytes) -> str | None:
-    """The text of a UTF-8, UTF-16 or Windows-1252 file; None if the bytes are not text."""
-    from charset_normalizer import from_bytes
-
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    # The library's scores reject short accented files, so any valid reading counts, UTF-8 first.
-    valid = from_bytes(content, cp_isolation=encodings, preemptive_behaviour=False, threshold=1e9)
-    best = min(valid, key=lambda reading: reading.encoding == "cp1252", default=None)
-    return None if best is None else str(best)
 
 
 def refuse_overwriting(path: str | Path, inputs: Iterable[str | Path]) -> None:

@@ -11,7 +11,7 @@ import xlsxwriter
 
 from marterdsl.datasets.checks import limits
 from marterdsl.support.diagnostics import UsageError
-from marterdsl.support.files import decode_text
+from marterdsl.support.encodings import decode_text
 
 CLEAN = """\
 participant,session,dose,replicate1,replicate2
@@ -88,7 +88,7 @@ def test_the_hash_changes_with_a_response_or_a_session(read):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("text", ["é", "a;b\n€5;£3\nÅ;ß\n", "½,×,±\n", "Ærø,°C"])  # noqa: RUF001
 def test_short_accented_files_decode(text, encoding):
-    assert decode_text(text.encode(encoding)) == text
+    assert decode_text(text.encode(encoding)).text == text
 
 
 def workbook(**sheets):

@@ -8,7 +8,7 @@ from marterdsl.language.syntax.mistakes import too_long
 from marterdsl.language.syntax.tree import Source
 from marterdsl.model import limits
 from marterdsl.support.diagnostics import Span, SpecError, did_you_mean
-from marterdsl.support.files import decode_text
+from marterdsl.support.encodings import decode_text
 
 
 def locate(name: str | Path) -> Path:
@@ -39,7 +39,7 @@ def read_source(path: Path) -> Source:
         raise SpecError(f"cannot read the file: {error.strerror}", Span(str(path))) from None
     if len(content) > limits.SPEC_BYTES:
         raise too_long(str(path))
-    text = decode_text(content)
-    if text is None:
+    decoded = decode_text(content)
+    if decoded is None:
         raise SpecError("this is not a text file", Span(str(path)), "save the spec as UTF-8 text")
-    return Source(str(path), text)
+    return Source(str(path), decoded.text)

@@ -13,7 +13,7 @@ import polars as pl
 from marterdsl.datasets.checks import limits
 from marterdsl.datasets.readers.sheets import Body, Sheet
 from marterdsl.support.diagnostics import DataError, Span
-from marterdsl.support.files import decode_text
+from marterdsl.support.encodings import decode_text
 
 _HEAD_BYTES = 2**18
 
@@ -21,7 +21,8 @@ _HEAD_BYTES = 2**18
 def delimited_sheets(name: str, content: bytes) -> list[Sheet]:
     """One for each separator that the text may have, the likeliest first."""
     if not content.isascii():  # ASCII is the same in all the encodings, so it needs no copy.
-        content = (decode_text(content) or "\0").encode()
+        decoded = decode_text(content)
+        content = decoded.text.encode() if decoded else b"\0"
     head = content[:_HEAD_BYTES]
     if b"\0" in head:
         hint = "save it as CSV in UTF-8, or as xlsx"
