@@ -1,24 +1,34 @@
 import json
 import re
 
+import lark
 import pytest
 from spec_tools import CHAIN, TE, compiled, quantities
 
 from marterdsl.compiler import build, load_spec
 from marterdsl.compiler.loading import bundled
 from marterdsl.language.highlight import KEYWORDS, highlight
-from marterdsl.language.syntax import analysis
+from marterdsl.language.syntax import grammar
 
 
-def test_the_grammar_is_strict_lalr_and_its_shipped_analysis_is_current():
-    assert json.loads(analysis.SHIPPED.read_bytes())["stamp"] == analysis.stamp()
-    assert analysis.parser().rules == analysis.analyse(strict=True).rules
+def test_the_grammar_is_strict_lalr():
+    strict = lark.Lark(grammar.GRAMMAR.read_text(), parser="lalr", lexer="basic", strict=True)
+    assert grammar.parser().rules == strict.rules
 
 
-def test_another_release_of_lark_analyses_the_grammar_anew(monkeypatch):
-    monkeypatch.setattr(analysis.lark, "__version__", "9.9.9")
-    monkeypatch.setattr(analysis, "analyse", lambda: "fresh")
-    assert analysis.parser.__wrapped__() == "fresh"
+def test_a_damaged_parse_table_is_built_again(tmp_path, monkeypatch, capfd):
+    monkeypatch.setenv("MARTERDSL_CACHE_DIR", str(tmp_path))
+    rules = grammar.parser.__wrapped__().rules
+    (table,) = tmp_path.rglob("*.pickle")
+    table.write_bytes(table.read_bytes()[:5000])
+    assert grammar.parser.__wrapped__().rules == rules
+    assert table.stat().st_size > 5000 and capfd.readouterr() == ("", "")
+
+
+def test_the_parser_needs_no_cache_folder(tmp_path, monkeypatch, capfd):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("MARTERDSL_CACHE_DIR", str(tmp_path / "file"))
+    assert grammar.parser.__wrapped__().rules and capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize(
@@ -98,10 +108,10 @@ def test_highlighting_keeps_every_character():
 
 
 def test_editor_grammar_knows_every_keyword():
-    rules = json.loads((analysis.FOLDER / "marter.tmLanguage.json").read_text())["patterns"]
+    rules = json.loads(grammar.GRAMMAR.with_suffix(".tmLanguage.json").read_text())["patterns"]
     keywords = [re.compile(r["match"]) for r in rules if r["name"].startswith(("keyword", "const"))]
     assert {w for w in KEYWORDS if not any(rule.fullmatch(w) for rule in keywords)} == set()
-    literal = set(re.findall(r'"([a-z]+)"', analysis.GRAMMAR.read_text()))
+    literal = set(re.findall(r'"([a-z]+)"', grammar.GRAMMAR.read_text()))
     assert literal <= KEYWORDS
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import lark
 
-from marterdsl.language.syntax.analysis import parser
+from marterdsl.language.syntax.grammar import parser
 from marterdsl.language.syntax.tokens import Token, unquote
 from marterdsl.language.syntax.tree import Source, Tree
 from marterdsl.model import limits
