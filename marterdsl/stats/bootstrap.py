@@ -1,27 +1,37 @@
-"""Bootstrap p-values that stop as soon as the verdict is clear."""
+"""Monte Carlo p-values, with a sequential rule for how many resamples to draw.
+
+Resampling stops when an exact binomial (Clopper-Pearson) interval for the p-value excludes the 5%
+level. A plain proportion would be biased by that stopping, so the p-value is that of the stagewise
+ordering of sequential trials, which is exact at every level. Besag and Clifford's sequential
+p-value and the usual (exceedances + 1) / (resamples + 1) are special cases of it.
+"""
 
 import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
 
 from marterdsl.parallel.workers import HERE, Workers
 from marterdsl.results.fit import Test
+from marterdsl.stats.distributions import ALPHA
+from marterdsl.support.arrays import Ints
 from marterdsl.support.diagnostics import MarterError, UsageError
 
 Statistics = Callable[[np.random.Generator], Sequence[float] | None]
 """Draws one resample and returns its statistics, or None if its fit failed. Must be picklable."""
 
-MOST_RESAMPLES = 999
+MOST_RESAMPLES = 2_999
+"""The cap on the sequential rule. The standard error of a p-value near 5% is then 0.004."""
 MOST_REQUESTED = 10_000_000
-ENOUGH_EXCEEDANCES = 25
-"""Besag and Clifford's rule: stop once this many resamples reach the observed value."""
-CLEARLY_SMALL = ((199, 0), (499, 4))
-"""(resamples, exceedances): also stop at these points, where p is at most 0.01."""
+CONFIDENCE = 0.99
+"""The level of the interval for the p-value that must exclude 5%."""
+ENOUGH_RESAMPLES = 199
+ENOUGH_EXCEEDANCES = 20
+"""Resampling reaches one of these two before it stops, so that p has a digit worth printing."""
 TIE = 1e-6
 """Statistics this close are equal but for the optimiser's tolerance."""
 
@@ -67,16 +77,19 @@ class Tally:
             return
         self.resamples += 1
         self.exceedances += bool(value >= self.observed - TIE * max(1.0, abs(self.observed)))
-        if may_stop and self.exceedances == ENOUGH_EXCEEDANCES:
-            self.p = self.exceedances / self.resamples
-        elif may_stop and any(
-            self.resamples == at and self.exceedances <= most for at, most in CLEARLY_SMALL
-        ):
-            self.close()
+        if may_stop and _is_clear(self.resamples, self.exceedances):
+            self.close(sequential=True)
 
-    def close(self) -> None:
+    def close(self, *, sequential: bool) -> None:
         if self.p is None and self.resamples:
-            self.p = (self.exceedances + 1) / (self.resamples + 1)
+            fixed = (self.exceedances + 1) / (self.resamples + 1)
+            self.p = _stagewise_p(self.resamples, self.exceedances) if sequential else fixed
+
+    @property
+    def p_se(self) -> float:
+        """The binomial standard error, at Laplace's estimate so that it is never zero."""
+        share = (self.exceedances + 1) / (self.resamples + 2)
+        return math.sqrt(share * (1 - share) / self.resamples)
 
     @property
     def method(self) -> str:
@@ -90,11 +103,47 @@ class Tally:
         return replace(
             test,
             p=self.p,
-            p_se=math.sqrt(self.p * (1 - self.p) / self.resamples),
+            p_se=self.p_se,
             p_method=self.method,
             resamples=self.resamples,
             failed_resamples=self.failed,
         )
+
+
+@cache
+def _boundaries() -> tuple[Ints, Ints]:
+    """[resamples]: the least and the most exceedances with which resampling goes on."""
+    from scipy.special import bdtrik
+
+    tails = np.array([[1 - CONFIDENCE], [1 + CONFIDENCE]]) / 2
+    quantiles = bdtrik(tails, np.arange(MOST_RESAMPLES + 1).clip(ENOUGH_RESAMPLES), ALPHA)
+    least, most = np.ceil(quantiles).astype(np.int64)
+    least[:ENOUGH_RESAMPLES], most[:ENOUGH_RESAMPLES] = 0, ENOUGH_EXCEEDANCES - 1
+    return least, most
+
+
+def _is_clear(resamples: int, exceedances: int) -> bool:
+    least, most = _boundaries()
+    return not least[resamples] <= exceedances <= most[resamples]
+
+
+@cache
+def _stagewise_p(resamples: int, exceedances: int) -> float:
+    """The null probability of rejecting sooner, or of getting this far with no more exceedances.
+
+    Under the null hypothesis the ideal p-value is uniform, so after s exceedances in n resamples
+    the next resample is one with probability (s + 1) / (n + 2), as in Polya's urn.
+    """
+    least, most = _boundaries()
+    rejected, running = 0.0, np.zeros(most[resamples] + 2)
+    running[0], successors = 1.0, np.arange(1, len(running))
+    for drawn in range(resamples):
+        rejected += running[: least[drawn]].sum()
+        running[: least[drawn]] = running[most[drawn] + 1 :] = 0
+        moving = running[:-1] * successors / (drawn + 2)
+        running[:-1] -= moving
+        running[1:] += moving
+    return round(float(rejected + running[: exceedances + 1].sum()), 12)
 
 
 def bootstrap_p(
@@ -111,8 +160,8 @@ def bootstrap_p(
     """
     tallies = [Tally(value) for value in observed]
     draw = partial(_draw, statistics, [seed] if isinstance(seed, int) else list(seed))
-    # Each stage ends where a verdict may, so workers are not started for resamples never drawn.
-    ends = [at for at, _ in CLEARLY_SMALL] + [MOST_RESAMPLES] if requested is None else [requested]
+    # Most tests end in the first stage, so workers and progress bars plan for that one alone.
+    ends = [ENOUGH_RESAMPLES, MOST_RESAMPLES] if requested is None else [requested]
     for begin, end in pairwise([0, *ends]):
         with closing(workers.map(draw, range(begin, end), label)) as resamples:
             for values in resamples:
@@ -123,7 +172,7 @@ def bootstrap_p(
                 if all(tally.p is not None for tally in tallies):
                     return tallies
     for tally in tallies:
-        tally.close()
+        tally.close(sequential=requested is None)
     return tallies
 
 
