@@ -8,7 +8,7 @@ import numpy as np
 
 import marterdsl
 from benchmarks.harness import command, markdown, spelt, timed
-from marterdsl.model.patterns import pattern_names
+from marterdsl.model.scale import FORCED_CHOICE
 
 # (participants, sessions, states of the spec for the commands that take no data)
 SIZES = {"small": (1, 20, 4), "usual": (30, 40, 12), "ten times": (300, 40, 120)}
@@ -21,7 +21,7 @@ GROWTH = [
 
 def random_spec(rng: np.random.Generator, n_states: int, choices: int) -> str:
     """A chain along some of the patterns."""
-    states = rng.permutation(pattern_names(choices))[:n_states].tolist()
+    states = rng.permutation(FORCED_CHOICE.pattern_names(choices))[:n_states].tolist()
     p, q, e = rng.uniform(0.05, 0.2, 3).round(3)
     design = "" if choices == 3 else "stimuli { A, B, C, D, E }\ndesign { choices all pairs }\n"
     return (

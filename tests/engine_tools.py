@@ -8,9 +8,10 @@ from scipy.linalg import expm
 
 from marterdsl.compiler import build, load_spec, parse_spec
 from marterdsl.datasets.dataset import Column, Dataset
+from marterdsl.model.components import ErrorMatrix
 from marterdsl.model.evaluate import evaluate
 from marterdsl.model.graph import Op
-from marterdsl.model.model import ErrorMatrix, Size
+from marterdsl.model.model import Size
 from marterdsl.simulate.design import regular_design
 from marterdsl.simulate.simulator import Simulator
 
@@ -86,23 +87,23 @@ class Plain:
 
     def emission(self, row, given):
         """[state]: the chance of one replicate's responses, summed over the missing ones."""
-        model, chances = self.model, []
+        component, chances = self.model.components[0], []
         patterns = list(product((1, 2), repeat=len(given)))
         agree = np.array(
             [all(g in (0, d) for g, d in zip(given, p, strict=True)) for p in patterns]
         )
-        for position, state in enumerate(model.states):
-            if isinstance(model.errors, ErrorMatrix):
-                cells = self.at(row, model.errors.cells[position])
+        for position, state in enumerate(component.states):
+            if isinstance(component.errors, ErrorMatrix):
+                cells = self.at(row, component.errors.cells[position])
             else:
-                rates = self.at(row, model.errors.rates[position])
+                rates = self.at(row, component.errors.rates[position])
                 right = np.array(patterns) == list(map(int, state.pattern))
                 cells = np.where(right, 1 - rates, rates).prod(axis=1)
             chances.append(cells[agree].sum())
         return np.array(chances)
 
     def step(self, row):
-        process, n = self.model.process, len(self.model.states)
+        process, n = self.model.components[0].process, len(self.model.components[0].states)
         if process.kind == "mixture":
             kept = process.clock == "participant"
             return np.eye(n) if kept else np.tile(self.at(row, process.start), (n, 1))
@@ -116,7 +117,7 @@ class Plain:
 
     def epochs(self, rows):
         """(the matrix that leads in, the emission) for each stretch that shares a state."""
-        process, data, found = self.model.process, self.dataset, []
+        process, data, found = self.model.components[0].process, self.dataset, []
         for row in rows:
             replicates, step = (
                 data.responses[row],

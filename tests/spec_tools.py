@@ -18,7 +18,7 @@ def compiled(text, **settings):
 
 
 def state_names(text):
-    return [state.name for state in compiled(text).states]
+    return [state.name for state in compiled(text).components[0].states]
 
 
 def quantities(model):
@@ -27,7 +27,10 @@ def quantities(model):
 
 
 def edges(model):
-    names, found = [state.name for state in model.states], model.process.edges
+    names, found = (
+        [state.name for state in model.components[0].states],
+        model.components[0].process.edges,
+    )
     values = values_of(model, [edge.node for edge in found])
     return {(names[e.source], names[e.target]): v for e, v in zip(found, values, strict=True)}
 

@@ -7,6 +7,7 @@ from marterdsl.api.inputs import Inputs, load, load_specs
 from marterdsl.api.settings import Assignments, Settings
 from marterdsl.api.sources import SpecSources
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
+from marterdsl.model.components import Region
 from marterdsl.model.model import Model
 from marterdsl.parallel.workers import Workers
 from marterdsl.regions.evidence.agreement import MOST_LEVELS, agreements
@@ -65,7 +66,7 @@ def bayes_of(inputs: Inputs, options: DataOptions, resampling: Resampling) -> Ba
 
 def _by_name(models: Sequence[Model]) -> dict[str, Model]:
     for model in models:
-        if model.region is None:
+        if not model.components_of(Region):
             message = f"bayes takes models with a binary block, and {model.name} has states"
             raise SpecError(message, model.span, "compare weighs models of every kind")
     taken = (UNCONSTRAINED, INCONCLUSIVE)

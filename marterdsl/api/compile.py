@@ -13,6 +13,7 @@ from marterdsl.compiler.assemble import compile_spec
 from marterdsl.compiler.loading.default_choices import default_choices
 from marterdsl.model import matrices
 from marterdsl.model.choice import Choice
+from marterdsl.model.components import LatentStates, Region
 from marterdsl.model.model import Model, Parameter, TheoryMap
 from marterdsl.results import compile as results
 from marterdsl.results.check import Finding
@@ -42,6 +43,8 @@ def compile_loaded(
 ) -> results.CompileResult:
     given = settings.values_for(spec, choices)
     model, absorbed = compile_spec(spec, choices, given, settings.fixed)
+    (component,) = model.components
+    latent = component if isinstance(component, LatentStates) else None
     derived = [quantity for quantity in model.quantities if quantity.kind == "derived"]
     values = matrices.values_of(model, [quantity.node for quantity in derived]).tolist()
     return results.CompileResult(
@@ -49,15 +52,15 @@ def compile_loaded(
         title=model.title,
         citations=list(model.citations),
         hash=model.hash,
-        kind=model.process.kind if model.process else "binary",
-        clock=model.process.clock if model.process else None,
+        kind=latent.process.kind if latent else "binary",
+        clock=latent.process.clock if latent else None,
         parent=model.parent.name if model.parent else None,
         choices=[choice.name for choice in model.choices],
         stimuli=[[c.first, c.second] if c.first and c.second else None for c in model.choices],
         assumed_choices=assumed,
         states=[
             results.CompiledState(name=s.name, pattern=s.pattern, intransitive=s.intransitive)
-            for s in model.states
+            for s in (latent.states if latent else ())
         ],
         parameters=list(map(_parameter, model.parameters)),
         derived={
@@ -65,9 +68,9 @@ def compile_loaded(
         },
         n_free=model.n_free,
         constraints=_constraints(model, absorbed),
-        rules=[rule.text for rule in model.region.rules] if model.region else [],
+        rules=[rule.text for region in model.components_of(Region) for rule in region.rules],
         theories=list(map(_theory, model.theories)),
-        matrices=_matrices(model),
+        matrices=_matrices(model, latent) if latent else results.ModelMatrices(),
         warnings=[Finding.of(warning, spec.name) for warning in model.warnings],
     )
 
@@ -123,17 +126,15 @@ def _theory(theory: TheoryMap) -> results.TheoryPatterns:
     )
 
 
-def _matrices(model: Model) -> results.ModelMatrices:
-    process = model.process
-    if process is None:
-        return results.ModelMatrices()
+def _matrices(model: Model, component: LatentStates) -> results.ModelMatrices:
+    process = component.process
     return results.ModelMatrices(
         start=_known(matrices.values_of(model, process.start)),
         transition=_known(matrices.transition_matrix(model, process)),
         stationary=_known(
             matrices.values_of(model, process.long_run) if process.long_run else None
         ),
-        error=_known(matrices.error_matrix(model)),
+        error=_known(matrices.error_matrix(model, component)),
         rates=_known(matrices.rate_matrix(model, process) if process.kind == "rates" else None),
     )
 

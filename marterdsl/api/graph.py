@@ -8,6 +8,7 @@ from marterdsl.api.compile import choices_for
 from marterdsl.api.settings import Assignments, SavedFit, Settings, saved_fit
 from marterdsl.api.transitions import graph_of
 from marterdsl.compiler import build, load_spec
+from marterdsl.model.components import LatentStates
 from marterdsl.render import export
 from marterdsl.render.dot import to_dot
 from marterdsl.results.graph import GraphResult
@@ -36,14 +37,15 @@ def graph(
     if fit and fit.model != loaded.name:
         fit = None  # Another model's estimates are only values, as they are for `run`.
     model = build(loaded, wanted) if fit else settings.build(loaded, wanted)
-    if model.process is None:
+    (component,) = model.components
+    if not isinstance(component, LatentStates):
         message = f"{model.name} is a model of binary probabilities, so it has no states to draw"
         raise SpecError(message, model.span)
-    if fit and not {state.name for state in model.states}.issuperset(fit.states):
+    if fit and not {state.name for state in component.states}.issuperset(fit.states):
         hint = "fit it again" if loaded.choices else "name the fitted choices with --choices"
         raise UsageError(f"the fit given to --from has states that {model.name} has not", hint=hint)
 
-    result = graph_of(model, model.process, fit)
+    result = graph_of(model, component, fit)
     if output is None or output == "-":
         return result
     suffix = export.suffix_of(output, (*export.PICTURE_SUFFIXES, *_DOT_SUFFIXES))

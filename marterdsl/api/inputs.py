@@ -13,6 +13,7 @@ from marterdsl.datasets.load import load_data, load_design
 from marterdsl.datasets.options import DataOptions, DataSource
 from marterdsl.model.choice import Choice
 from marterdsl.model.columns import columns_used
+from marterdsl.model.components import LatentStates
 from marterdsl.model.model import Model
 from marterdsl.results.reading import Reading
 from marterdsl.support.diagnostics import UsageError
@@ -56,7 +57,7 @@ def load(
         Settings.of().build(spec, default_choices(spec)) for spec in specs
     ]
     keep = {name for model in samples for name in columns_used(model)}
-    timed = any(model.process and model.process.kind == "rates" for model in samples)
+    timed = any(c.process.kind == "rates" for m in samples for c in m.components_of(LatentStates))
     read = load_design if design_only else load_data
     loaded = read(data, options, wanted, keep=keep, timed=timed)
     cases = []

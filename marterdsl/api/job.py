@@ -13,6 +13,7 @@ from marterdsl.decoding.states import decoding_of, verify_decodable
 from marterdsl.fitting.estimation import Method
 from marterdsl.fitting.table import Criterion
 from marterdsl.inference.analysis import Analysis, Analyst
+from marterdsl.model.scale import FORCED_CHOICE
 from marterdsl.parallel.workers import HERE, Workers
 from marterdsl.results.decode import DecodeResult
 from marterdsl.results.fit import FitResult
@@ -53,7 +54,9 @@ class Job:
         self.settings = Settings.of(options.get("set"), options.get("fix"), options.get("from_"))
         self.data_options = DataOptions.of(**for_data)
         self.inputs = load(load_specs(specs), data, self.settings, self.data_options)
-        self.method = _method(options, len(self.inputs.groups[0].dataset.choices))
+        self.method = _method(
+            options, FORCED_CHOICE.n_patterns(len(self.inputs.groups[0].dataset.choices))
+        )
 
     def fitted(self) -> FitResult:
         return FitResult(
@@ -98,15 +101,15 @@ def _analyse(command: Command, method: Method, resampling: Resampling, case: Cas
         raise type(error)(placed) from None
 
 
-def _method(options: FitKeywords, choices: int) -> Method:
+def _method(options: FitKeywords, n_patterns: int) -> Method:
     criterion, partition = options.get("criterion", "g").lower(), options.get("partition")
     if criterion not in ("g", "chi2"):
         raise UsageError(f"--criterion is g or chi2, not {criterion}")
     # 8x2 is the partition's usual name, so it serves for any number of choices.
     if partition is not None and not re.fullmatch(
-        f"(8|{2**choices}) ?[x\u00d7] ?2", partition.lower()
+        f"(8|{n_patterns}) ?[x\u00d7] ?2", partition.lower()
     ):
-        raise UsageError(f"--partition is {2**choices}x2 for these choices, not {partition}")
+        raise UsageError(f"--partition is {n_patterns}x2 for these choices, not {partition}")
     most = options.get("max_iterations")
     if most is not None and not 1 <= most < 2**31:
         raise UsageError(f"--max-iterations must be at least 1, not {most}")

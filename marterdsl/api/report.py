@@ -20,6 +20,7 @@ from marterdsl.compiler import Spec
 from marterdsl.compiler.loading.flatten import flatten
 from marterdsl.datasets.options import DataOptions, DataSource
 from marterdsl.datasets.readers.sources import held
+from marterdsl.model.components import LatentStates, Region
 from marterdsl.model.model import Model
 from marterdsl.render.export import suffix_of
 from marterdsl.results.bayes import BayesResult
@@ -88,7 +89,9 @@ class _Further:
 
     def decode(self, fits: Sequence[Sequence[Fit]]) -> DecodeResult | None:
         """Under the model with the lowest BIC, from `fits[model][group]`."""
-        with_states = [at for at, model in enumerate(self._models) if model.process]
+        with_states = [
+            at for at, model in enumerate(self._models) if model.components_of(LatentStates)
+        ]
         best = min(with_states, key=lambda at: sum(fit.bic for fit in fits[at]), default=None)
         return None if best is None else self._job.decoded(best)
 
@@ -97,10 +100,13 @@ class _Further:
         return independence_of(inputs.reading, inputs.groups, self._job.resampling)
 
     def bayes(self) -> BayesResult | None:
-        if not any(model.region for model in self._models):
+        if not any(model.components_of(Region) for model in self._models):
             return None
         inputs, options = self._people_together
-        cases = [replace(c, models=[m for m in c.models if m.region]) for c in inputs.groups]
+        cases = [
+            replace(c, models=[m for m in c.models if m.components_of(Region)])
+            for c in inputs.groups
+        ]
         return bayes_of(replace(inputs, groups=cases), options, self._job.resampling)
 
     @cached_property
@@ -115,11 +121,12 @@ class _Further:
 
 
 def _describe(spec: Spec, model: Model, fits: Sequence[Fit]) -> ReportedModel:
-    process = model.process
+    (component,) = model.components
+    latent = component if isinstance(component, LatentStates) else None
     return ReportedModel(
         name=model.name,
         text=flatten(spec),
         compiled=compile_loaded(spec, model.choices, Settings.of()),
-        graph=graph_of(model, process) if process else None,
-        fitted_graph=graph_of(model, process, fits[0]) if process and len(fits) == 1 else None,
+        graph=graph_of(model, latent) if latent else None,
+        fitted_graph=graph_of(model, latent, fits[0]) if latent and len(fits) == 1 else None,
     )

@@ -4,20 +4,21 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from marterdsl.model.components import LatentStates, Process
 from marterdsl.model.graph import Op
 from marterdsl.model.matrices import values_of
-from marterdsl.model.model import Model, Parameter, Process
+from marterdsl.model.model import Model, Parameter
 from marterdsl.results.fit import Fit
 from marterdsl.results.graph import GraphEdge, GraphResult, GraphState
 
 LEAST_SHARE = 0.005
 
 
-def graph_of(model: Model, process: Process, fit: Fit | None = None) -> GraphResult:
+def graph_of(model: Model, component: LatentStates, fit: Fit | None = None) -> GraphResult:
     """With a fit of the model, every number is its estimate, and absent if it has none."""
     if fit:
         model = replace(model, parameters=tuple(_estimated(p, fit) for p in model.parameters))
-    names = [state.name for state in model.states]
+    process, names = component.process, [state.name for state in component.states]
     values = _numbers(model, [edge.node for edge in process.edges])
     long_run = _numbers(model, process.long_run) if process.long_run else [None] * len(names)
     if fit and fit.matrices.stationary:
@@ -36,7 +37,7 @@ def graph_of(model: Model, process: Process, fit: Fit | None = None) -> GraphRes
             stay=None if math.isnan(stays[at]) else round(stays[at], 12),
             weight=_declared_name(model, process.start[at]) if process.kind == "mixture" else None,
         )
-        for at, state in enumerate(model.states)
+        for at, state in enumerate(component.states)
         if state.name in drawn
     ]
     edges = [

@@ -11,6 +11,7 @@ from marterdsl.compiler.settings import FIX
 from marterdsl.compiler.stages import Compiled, compile_one
 from marterdsl.model import limits
 from marterdsl.model.choice import Choice
+from marterdsl.model.components import LatentStates
 from marterdsl.model.model import Model
 from marterdsl.support.diagnostics import Diagnostic, SpecError, UsageError
 
@@ -32,11 +33,8 @@ def settable(model: Model) -> set[str]:
     names = {parameter.name for parameter in model.parameters if not parameter.pinned}
     if any(name.startswith("prob[") for name in names):
         # The last state's probability follows from the others, and is taken as a check on them.
-        names |= {
-            q.name
-            for q in model.quantities
-            if q.kind == "prob" and q.states == (len(model.states) - 1,)
-        }
+        last = {(len(component.states) - 1,) for component in model.components_of(LatentStates)}
+        names |= {q.name for q in model.quantities if q.kind == "prob" and q.states in last}
     return names
 
 

@@ -2,36 +2,44 @@
 
 from hashlib import sha256
 
+from marterdsl.model.components import Component, ErrorMatrix, LatentStates, Region
 from marterdsl.model.graph import Op
-from marterdsl.model.model import ErrorMatrix, Model
+from marterdsl.model.model import Model
 
 _UNORDERED = {Op.SUM, Op.MULTIPLY, Op.MIN, Op.MAX, Op.AND, Op.OR, Op.EQUAL}
 
 
 def model_hash(model: Model) -> str:
-    marks = _node_marks(model)
+    """Stored results name their model by this hash, so its parts and their order are fixed."""
+    marked = model.map_nodes(_node_marks(model).__getitem__)
     parts: list[object] = [
         [(choice.name, choice.first, choice.second) for choice in model.choices],
-        [(state.name, state.pattern) for state in model.states],
+        [(s.name, s.pattern) for c in model.components_of(LatentStates) for s in c.states],
         sorted(
             (p.name, _round(p.value), _round(p.lower), _round(p.upper), p.by, p.level_values)
             for p in model.parameters
         ),
-        sorted((marks[c.node], c.equality) for c in model.constraints),
-        sorted((q.name, marks[q.node]) for q in model.quantities if q.kind == "derived"),
+        sorted((c.node, c.equality) for c in marked.constraints),
+        sorted((q.name, q.node) for q in marked.quantities if q.kind == "derived"),
         (model.size.replicates, model.size.sessions, model.size.participants),
         model.parent and model.parent.hash,
     ]
-    if process := model.process:
-        edges = [(edge.source, edge.target, marks[edge.node]) for edge in process.edges]
-        parts += [process.kind, process.clock, [marks[node] for node in process.start], edges]
-    if errors := model.errors:
-        rows = errors.rows
-        row_marks = {row: _digest([marks[node] for node in row]) for row in set(rows)}
-        parts += [isinstance(errors, ErrorMatrix), [row_marks[row] for row in rows]]
-    if model.region:
-        parts.append(sorted({(rule.arity, marks[rule.node]) for rule in model.region.rules}))
-    return _digest(parts)
+    return _digest(parts + [part for c in marked.components for part in _component_parts(c)])
+
+
+def _component_parts(marked: Component) -> list[object]:
+    if isinstance(marked, Region):
+        return [sorted({(rule.arity, rule.node) for rule in marked.rules})]
+    process, errors = marked.process, marked.errors
+    row_marks = {row: _digest(list(row)) for row in set(errors.rows)}
+    return [
+        process.kind,
+        process.clock,
+        list(process.start),
+        [(edge.source, edge.target, edge.node) for edge in process.edges],
+        isinstance(errors, ErrorMatrix),
+        [row_marks[row] for row in errors.rows],
+    ]
 
 
 def _node_marks(model: Model) -> list[str]:
@@ -41,8 +49,8 @@ def _node_marks(model: Model) -> list[str]:
             payload = model.parameters[payload.parameter].name, payload.level
         elif op is Op.CONSTANT:
             payload = _round(float(payload))
-        elif op is Op.IN_HULL and model.region:
-            payload = sorted(model.region.hulls[payload].patterns or ())
+        elif op is Op.IN_HULL:
+            payload = sorted(payload.patterns or ())
         below = [marks[argument] for argument in arguments]
         marks.append(_digest((op.name, sorted(below) if op in _UNORDERED else below, payload)))
     return marks

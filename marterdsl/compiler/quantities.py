@@ -8,8 +8,9 @@ from marterdsl.compiler.blocks.edges import exits_by_state
 from marterdsl.compiler.blocks.errors import rate_name, response_name
 from marterdsl.compiler.expressions.builtins import share
 from marterdsl.compiler.workspace import Emission, Workspace
+from marterdsl.model.components import Process
 from marterdsl.model.graph import Op
-from marterdsl.model.model import Process, Quantity
+from marterdsl.model.model import Quantity
 
 _REMOVED_SHOWN = 64
 _EDGES_SHOWN = 300

@@ -13,7 +13,7 @@ from marterdsl.compiler.constraints.interval_arithmetic import intervals
 from marterdsl.compiler.constraints.pending import PendingConstraint, links, written
 from marterdsl.compiler.expressions.definitions import Definitions
 from marterdsl.compiler.expressions.scope import Scope
-from marterdsl.compiler.finish import compacted, likelihood_roots, stated_roots, without_states
+from marterdsl.compiler.finish import compacted, without_states
 from marterdsl.compiler.loading.spec import Spec
 from marterdsl.compiler.problems import Halt, Problems
 from marterdsl.compiler.quantities import built_in_quantities
@@ -24,18 +24,17 @@ from marterdsl.compiler.usage import idle_parameters, with_parameters
 from marterdsl.compiler.workspace import Stage, Workspace
 from marterdsl.language.syntax.tree import Tree
 from marterdsl.model.choice import Choice
-from marterdsl.model.graph import Op
-from marterdsl.model.model import (
-    Constraint,
+from marterdsl.model.components import (
+    Component,
     ErrorMatrix,
     IndependentErrors,
-    Model,
-    Process,
-    Quantity,
+    LatentStates,
     Region,
     Rule,
     State,
 )
+from marterdsl.model.graph import Op
+from marterdsl.model.model import Constraint, Model, Quantity, nodes_of
 
 
 class Compiled(NamedTuple):
@@ -157,48 +156,50 @@ def _draft(
     derived: list[Quantity],
 ) -> Model:
     """The model with all listed states, before its constraints are settled."""
-    spec, states = work.spec, work.states
-    model = Model(
+    spec = work.spec
+    component: Component
+    if work.binary:
+        rules += [_as_rule(work, demand) for demand in demands if _is_rule(work, demand)]
+        component, built_in = Region(work.choices, tuple(rules), spec.blocks["binary"].span), []
+    else:
+        component = _latent_states(work)
+        built_in = built_in_quantities(work, component.process, work.emission.get())
+    return Model(
         name=spec.name,
-        choices=work.choices,
         graph=work.algebra.view(),
-        quantities=tuple(derived),
+        components=(component,),
+        scale=work.sets.scale,
+        quantities=(*derived, *built_in),
         size=spec.design.size,
         theories=tuple(found for found in work.sets.predictions.values() if found),
         title=spec.title,
         citations=spec.citations,
         span=spec.span,
     )
-    if work.binary:
-        rules += [_as_rule(work, demand) for demand in demands if _is_rule(work, demand)]
-        return replace(
-            model,
-            region=Region(
-                tuple(work.sets.stimuli),
-                tuple(rules),
-                tuple(work.hulls),
-                spec.blocks["binary"].span,
-            ),
-        )
-    process, emission = work.process.get(), work.emission.get()
+
+
+def _latent_states(work: Workspace) -> LatentStates:
+    states, process, emission = work.states, work.process.get(), work.emission.get()
     rows = tuple(map(tuple, emission.table[states.kept].tolist()))
-    span = spec.blocks["errors"].span if "errors" in spec.blocks else None
-    return replace(
-        model,
-        states=tuple(map(State, states.names, states.patterns, states.intransitive.tolist())),
-        process=process,
-        errors=ErrorMatrix(rows, emission.free, span)
+    span = work.spec.blocks["errors"].span if "errors" in work.spec.blocks else None
+    return LatentStates(
+        work.choices,
+        tuple(map(State, states.names, states.patterns, states.intransitive.tolist())),
+        process,
+        ErrorMatrix(rows, emission.free, span)
         if emission.matrix
         else IndependentErrors(rows, span),
-        quantities=(*derived, *built_in_quantities(work, process, emission)),
     )
 
 
 def _after_pins(work: Workspace, model: Model) -> Model:
     """A parameter pinned at zero may cut a chain in two, which then has no single long run."""
-    process: Process | None = model.process
+    (component,) = model.components
+    if not isinstance(component, LatentStates):
+        return model
+    process = component.process
     pins = any(parameter.pinned for parameter in work.unknowns.table)
-    if not (pins and process and process.edges and process.long_run):
+    if not (pins and process.edges and process.long_run):
         return model
     nodes = list({edge.node for edge in process.edges})
     ranges = intervals(work.algebra, nodes, work.unknowns.table)
@@ -207,9 +208,9 @@ def _after_pins(work: Workspace, model: Model) -> Model:
     if len(classes) == 1:
         return model
     quantities = tuple(quantity for quantity in model.quantities if quantity.kind != "prob")
-    model = replace(model, process=replace(process, long_run=None), quantities=quantities)
-    roots = [*likelihood_roots(model), *stated_roots(model)]
-    if work.algebra.uses(roots, Op.STATIONARY) or "initial" not in work.spec.blocks:
+    component = replace(component, process=replace(process, long_run=None))
+    model = replace(model, components=(component,), quantities=quantities)
+    if work.algebra.uses(nodes_of(model), Op.STATIONARY) or "initial" not in work.spec.blocks:
         raise not_unique(work, classes, process.span)
     return model
 

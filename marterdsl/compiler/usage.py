@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from marterdsl.compiler.constraints.pending import PendingConstraint
-from marterdsl.compiler.finish import likelihood_roots
 from marterdsl.compiler.workspace import Workspace
-from marterdsl.model.model import Model, Quantity
+from marterdsl.model.model import Model, Quantity, nodes_of
 
 
 def idle_parameters(
@@ -14,7 +13,7 @@ def idle_parameters(
 ) -> set[int]:
     """Those that neither enter the likelihood nor are tied to one that does."""
     below, count = work.algebra.parameters_below, len(work.unknowns.table)
-    active = below(likelihood_roots(model))
+    active = below(nodes_of(*model.components))
     if len(active) < count:
         groups = [below([demand.node]) for demand in demands if not demand.routine]
         while fresh := [
@@ -35,7 +34,7 @@ def with_parameters(
     spec, table, below = work.spec, work.unknowns.table, work.algebra.parameters_below
     derived = [quantity for quantity in model.quantities if quantity.kind == "derived"]
     own = [quantity.node for quantity in derived if spec.derived[quantity.name] in spec.own]
-    used = below([*likelihood_roots(model), *own, *(d.node for d in demands if not d.routine)])
+    used = below([*nodes_of(*model.components), *own, *(d.node for d in demands if not d.routine)])
     loose = {at for at in idle if not table[at].pinned}
     gone = {
         q.name for q in derived if loose - used and not below([q.node]).isdisjoint(loose - used)

@@ -13,7 +13,7 @@ from marterdsl.compiler.states.sets import Sets
 from marterdsl.language.syntax.tree import Tree
 from marterdsl.model.algebra import Algebra
 from marterdsl.model.choice import Choice
-from marterdsl.model.model import Hull, Process
+from marterdsl.model.components import Process
 from marterdsl.support.arrays import Ints
 
 Value = TypeVar("Value")
@@ -68,4 +68,3 @@ class Workspace:
         self.states = (
             States(self.sets, {}, True) if self.binary else read_states(spec, self.sets, problems)
         )
-        self.hulls: list[Hull] = []

@@ -9,6 +9,7 @@ from marterdsl.kernels.hmm.viterbi import likeliest_path
 from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
+from marterdsl.model.components import Region
 from marterdsl.model.model import Model
 from marterdsl.results.decode import Decoding, Path
 from marterdsl.results.fit import Fit
@@ -19,15 +20,19 @@ MOST_PROBABILITIES = 30_000_000
 
 
 def verify_decodable(model: Model, dataset: Dataset) -> None:
-    if model.process is None or model.process.clock == "trial":
-        reason = "has no states" if model.process is None else "draws a state for every response"
+    (component,) = model.components
+    if isinstance(component, Region) or component.process.clock == "trial":
+        stateless = isinstance(component, Region)
+        reason = "has no states" if stateless else "draws a state for every response"
         hint = "decode needs a mixture per session or participant, or a chain"
         raise SpecError(f"{model.name} {reason}, so a session has no one state", model.span, hint)
     if dataset.unit != "session":
         hint = "give a sessions or trials file"
         raise DataError("counts have no sessions to decode", dataset.place(0), hint)
-    if len(dataset) * len(model.states) > MOST_PROBABILITIES:
-        message = f"{len(dataset):,} sessions of {len(model.states):,} states are too many to list"
+    if len(dataset) * len(component.states) > MOST_PROBABILITIES:
+        message = (
+            f"{len(dataset):,} sessions of {len(component.states):,} states are too many to list"
+        )
         raise UsageError(message, hint="decode part of the data with --where")
 
 
@@ -68,7 +73,8 @@ def smooth(likelihood: Problem, theta: Floats) -> tuple[Floats, Ints]:
 
 def decoding_of(model: Model, design: Dataset, theta: Floats, fit: Fit) -> Decoding:
     """`theta` holds the parameter values of this fit."""
-    binding, states = Binding(model, design), model.states
+    binding = Binding(model, design)
+    states = binding.component.states
     probabilities, path = smooth(Problem.of(binding), theta)
     each = design.responses.shape[1] if binding.within else 1
     names = np.array([state.name for state in states], object)

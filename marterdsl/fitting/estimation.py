@@ -95,7 +95,7 @@ class Transfer:
         known |= {copy.name: slot for slot, copy in enumerate(source.expansion.copies)}
         self._slots = np.array([known.get(copy.name, -1) for copy in target.expansion.copies])
         self._otherwise = np.full(len(self._slots), np.nan)
-        kept = {state.name for state in source.model.states}
+        kept = {state.name for state in source.component.states}
         for entry in target.reported:
             if entry.slot < len(self._slots) and self._slots[entry.slot] < 0:
                 self._slots[entry.slot] = known.get(entry.name, -1)
@@ -104,7 +104,7 @@ class Transfer:
                     if entry.quantity.kind in ("prob", "start", "move")
                     else ()
                 )
-                if states and target.model.states[states[-1]].name not in kept:
+                if states and target.component.states[states[-1]].name not in kept:
                     self._otherwise[entry.slot] = 0.0
 
     def __call__(self, theta: Floats, margin: float) -> Floats:

@@ -12,6 +12,7 @@ from marterdsl.kernels.optimize.objective import NO_PENALTIES, Cells, Objective
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
+from marterdsl.model.scale import FIRST
 from marterdsl.support.arrays import Floats, Ints
 
 MOST_OUTCOMES = 1 << 17
@@ -43,7 +44,7 @@ class Outcomes:
     @classmethod
     def of(cls, bindings: Sequence[Binding], most: int = MOST_OUTCOMES) -> "Outcomes | None":
         """Strata fine enough for all these bindings of one design, or None if there is no table."""
-        rows = bindings[0].rows
+        rows, scale = bindings[0].rows, bindings[0].model.scale
         for binding in bindings:
             pooled = binding.process.clock == "participant" and rows.weights is not None
             if pooled or not binding.rows.independent:
@@ -54,19 +55,19 @@ class Outcomes:
             keys += [(column.view(np.int8), 2) for column in given.T]
         of_row, examples = distinct(len(given), keys)
         masks = given[examples]
-        if (2.0 ** masks.sum(axis=1)).sum() > most:
+        if (float(scale.size) ** masks.sum(axis=1)).sum() > most:
             return None
-        sizes = 1 << masks.sum(axis=1)
+        sizes = scale.size ** masks.sum(axis=1)
         firsts = np.cumsum(sizes) - sizes
         strata = np.arange(len(sizes)).repeat(sizes)
-        # Outcome k of a stratum spells k in binary over the responses that the stratum has.
+        # Outcome k of a stratum is pattern k of the responses that the stratum has.
         places = masks.sum(axis=1, keepdims=True) - np.cumsum(masks, axis=1)
-        bits = (np.arange(len(strata)) - firsts[strata])[:, None] >> places[strata] & 1
-        responses = ((1 + bits) * masks[strata]).astype(np.int8)
+        digits = (np.arange(len(strata)) - firsts[strata])[:, None] // (scale.size**places)[strata]
+        responses = ((FIRST + digits % scale.size) * masks[strata]).astype(np.int8)
         numbers = np.zeros(len(given), np.int32)
         for column, present in zip(rows.responses.reshape(given.shape).T, given.T, strict=True):
-            numbers <<= present
-            numbers += column == 2
+            np.multiply(numbers, scale.size, out=numbers, where=present)
+            numbers += column - present
         counts = np.bincount(firsts[of_row] + numbers, rows.weights, len(strata)).astype(np.float64)
         totals = np.bincount(strata, counts).astype(np.int64)
         return cls(
@@ -107,7 +108,7 @@ class FrequencyTable:
             changed = (outcomes.responses != first[:, None]).any(axis=(1, 2)).view(np.int8)
             keys = [
                 (outcomes.strata, len(outcomes.totals)),
-                *((c, 3) for c in first.T),
+                *((c, binding.model.scale.radix) for c in first.T),
                 (changed, 2),
             ]
             self.cells, examples = distinct(n, keys)

@@ -15,6 +15,7 @@ from marterdsl.inference.identification.rank import Identification
 from marterdsl.inference.intervals.estimates import intervals_of
 from marterdsl.inference.matrices import fitted_matrices
 from marterdsl.inference.tables import fitted_tables
+from marterdsl.model.components import LatentStates, Region
 from marterdsl.model.model import Model
 from marterdsl.results.fit import Fit, NestedTest, Test, criteria
 from marterdsl.stats.bootstrap import Resampling
@@ -59,18 +60,21 @@ class Analyst:
         return Analysis([self.fit(model)], [], self._thetas([model]))
 
     def _thetas(self, models: Sequence[Model]) -> dict[str, Floats]:
-        return {m.name: self._estimations[m.hash].theta for m in models if m.process}
+        return {
+            m.name: self._estimations[m.hash].theta for m in models if m.hash in self._estimations
+        }
 
     def _nested_test(self, model: Model, larger: Model, fit: Fit) -> Test | None:
         if model.parent and model.parent.hash == larger.hash:
             return fit.versus_parent
-        if model.region:
+        if model.components_of(Region):
             return None
         return nested_test(self._ranked(model), self._ranked(larger), self._resampling)
 
     def _estimate_all(self, models: Sequence[Model]) -> None:
         """Special cases go first, so that each can lend its optimum to the larger models."""
-        wanted = {m.hash: m for model in models for m in (model.parent, model) if m and m.process}
+        lineage = (m for model in models for m in (model.parent, model) if m)
+        wanted = {m.hash: m for m in lineage if m.components_of(LatentStates)}
         cases = {
             key: [m for m in wanted.values() if is_special_case(m, model)]
             for key, model in wanted.items()
@@ -87,9 +91,10 @@ class Analyst:
         return self._estimations[model.hash]
 
     def fit(self, model: Model) -> Fit:
-        if model.process is None:
+        if model.components_of(Region):
             return self._fit_binary(model)
         estimation, dataset = self.estimation(model), self._dataset
+        component = estimation.binding.component
         fitted, parent = self._ranked(model), self._ranked(model.parent) if model.parent else None
         identification = self._identifications[model.hash]
         visits = _visits(estimation)
@@ -101,9 +106,9 @@ class Analyst:
             model=model.name,
             hash=model.hash,
             group=self._group,
-            description=remarks.description(model),
+            description=remarks.description(component),
             choices=[choice.name for choice in model.choices],
-            states=[state.name for state in model.states],
+            states=[state.name for state in component.states],
             n_participants=dataset.n_participants,
             n_sessions=dataset.n_sessions,
             n_responses=dataset.n_responses,
@@ -114,7 +119,7 @@ class Analyst:
             starts_agreeing=estimation.found.agreeing,
             unidentified=intervals.unidentified,
             unused_states=[
-                state.name for state, flag in zip(model.states, unused, strict=True) if flag
+                state.name for state, flag in zip(component.states, unused, strict=True) if flag
             ],
             parameters=intervals.estimates,
             interval_method=intervals.method,

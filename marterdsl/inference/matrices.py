@@ -15,10 +15,11 @@ def fitted_matrices(binding: Binding, theta: Floats, estimates: dict[str, Estima
     """Rows that rest on anything inestimable are blank. A matrix that varies is absent."""
     model, process = _with_values(binding, theta), binding.process
     moves = _blank_rows(binding, estimates, "prob" if process.kind == "mixture" else "move")
+    errors = _blank_rows(binding, estimates, "error", "response")
     return Matrices(
         transition=_blanked(transition_matrix(model, process), moves),
         stationary=_stationary(binding, estimates),
-        error=_blanked(error_matrix(model), _blank_rows(binding, estimates, "error", "response")),
+        error=_blanked(error_matrix(model, binding.component), errors),
     )
 
 
@@ -33,7 +34,7 @@ def _with_values(binding: Binding, theta: Floats) -> Model:
 
 
 def _stationary(binding: Binding, estimates: dict[str, Estimate]) -> list[float | None] | None:
-    shares: list[float | None] = [None] * len(binding.model.states)
+    shares: list[float | None] = [None] * len(binding.component.states)
     contexts = set()
     for entry in binding.reported if binding.process.long_run else ():
         if entry.quantity.kind == "prob" and len(entry.quantity.states) == 1:
@@ -44,7 +45,7 @@ def _stationary(binding: Binding, estimates: dict[str, Estimate]) -> list[float 
 
 def _blank_rows(binding: Binding, estimates: dict[str, Estimate], *kinds: str) -> Bools:
     """[state]: whether its row holds a quantity of these kinds that has no estimate."""
-    blank = np.zeros(len(binding.model.states), np.bool_)
+    blank = np.zeros(len(binding.component.states), np.bool_)
     for entry in binding.reported:
         kind, states = entry.quantity.kind, entry.quantity.states
         if kind in kinds and estimates[entry.name].estimate is None:

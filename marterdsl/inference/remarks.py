@@ -9,7 +9,7 @@ from marterdsl.fitting.estimation import Estimation
 from marterdsl.inference.identification.rank import Identification
 from marterdsl.inference.intervals.estimates import Intervals
 from marterdsl.likelihood.binding import Binding
-from marterdsl.model.model import ErrorMatrix, Model
+from marterdsl.model.components import ErrorMatrix, LatentStates
 from marterdsl.support.arrays import Bools, Floats
 from marterdsl.support.wording import counted, listed
 
@@ -17,11 +17,12 @@ MINOR_SHARE = 0.02
 MOST_OFFERED = 24
 
 
-def description(model: Model) -> str:
-    assert model.process is not None
-    kind, clock = model.process.kind, model.process.clock
-    states = counted(len(model.states), "state")
-    errors = "an error matrix" if isinstance(model.errors, ErrorMatrix) else "independent errors"
+def description(component: LatentStates) -> str:
+    kind, clock = component.process.kind, component.process.clock
+    states = counted(len(component.states), "state")
+    errors = (
+        "an error matrix" if isinstance(component.errors, ErrorMatrix) else "independent errors"
+    )
     if kind == "mixture":
         return f"a mixture of {states}, drawn afresh for each {clock}, with {errors}"
     timing = "in continuous time" if kind == "rates" else f"one step for each {clock}"
@@ -72,7 +73,7 @@ def on_identification(
         if guessed:
             yield f"With {listed(guessed)} at 0.5, states that differ only there look alike."
     if len(others) < len(unidentified):
-        names = (state.name for state in compress(binding.model.states, unused))
+        names = (state.name for state in compress(binding.component.states, unused))
         yield f"The data never visit {listed(names)}, so their rows are not estimable."
 
 
@@ -82,7 +83,7 @@ def on_smaller_model(binding: Binding, shares: Floats) -> Iterator[str]:
     moves = model.graph.parameters_of(edge.node for edge in binding.process.edges)
     if all(model.parameters[p].declared for p in moves) or major.all():
         return
-    names = ", ".join(state.name for state in compress(model.states, major))
+    names = ", ".join(state.name for state in compress(binding.component.states, major))
     if 0 < major.sum() <= MOST_OFFERED:
         yield (
             f"{shares[major].sum():.1%} of the sessions are in {names}. "
@@ -107,6 +108,6 @@ def _mend(binding: Binding) -> str:
         return "Nothing here shows one session following another: a chain needs sessions in order."
     if independent and binding.within:
         return "Replicates that do not share a state cannot separate error from preference."
-    if independent and isinstance(binding.model.errors, ErrorMatrix):
+    if independent and isinstance(binding.component.errors, ErrorMatrix):
         return "A free error matrix needs a third replicate, or a chain over sessions in order."
     return "Fix a parameter with --fix, or tie some with a constraint."

@@ -6,7 +6,7 @@ from marterdsl.datasets.tabulate import MOST_CHOICES, crosstab
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.fitting.predictions import BETWEEN, COUNT, EXPECTED, OBSERVED, WITHIN
 from marterdsl.fitting.table import FrequencyTable
-from marterdsl.model.patterns import pattern_names
+from marterdsl.model.scale import ResponseScale
 from marterdsl.results.fit import FittedTable
 from marterdsl.support.arrays import Floats
 
@@ -17,14 +17,15 @@ _LAGS = {
 
 
 def fitted_tables(estimation: Estimation) -> list[FittedTable]:
-    choices = [choice.name for choice in estimation.binding.model.choices]
-    patterns = pattern_names(len(choices)) if len(choices) <= MOST_CHOICES else []
+    scale = estimation.binding.model.scale
+    choices = [choice.name for choice in estimation.binding.component.choices]
+    patterns = scale.pattern_names(len(choices)) if len(choices) <= MOST_CHOICES else []
     if estimation.table is not None:
-        return [_of_outcomes(estimation.table, estimation.theta, choices, patterns)]
+        return [_of_outcomes(estimation.table, estimation.theta, scale, choices, patterns)]
     tally = estimation.predictions.tally
     if not estimation.predictions.whole:
         n, *firsts = tally.sum(axis=(0, 1))[:, [COUNT, OBSERVED, EXPECTED]].T
-        return [_by_choice(choices, *(np.stack([first, n - first], 1) for first in firsts))]
+        return [_by_choice(scale, choices, *(np.stack([first, n - first], 1) for first in firsts))]
     if not (patterns and estimation.binding.design.responses.all()):
         return []
     return [
@@ -35,7 +36,11 @@ def fitted_tables(estimation: Estimation) -> list[FittedTable]:
 
 
 def _of_outcomes(
-    table: FrequencyTable, theta: Floats, choices: list[str], patterns: list[str]
+    table: FrequencyTable,
+    theta: Floats,
+    scale: ResponseScale,
+    choices: list[str],
+    patterns: list[str],
 ) -> FittedTable:
     outcomes, responses = table.outcomes, table.outcomes.responses
     both = outcomes.counts, table.chances(theta) * outcomes.totals[outcomes.strata]
@@ -44,12 +49,14 @@ def _of_outcomes(
         if responses.shape[1] > 1:
             return _table("Replicate 1 by replicate 2", patterns, patterns, *counts)
         return _table("Response patterns", patterns, ["count"], *counts)
-    given = np.stack([(responses == r).sum(axis=1) for r in (1, 2)], axis=-1)
-    return _by_choice(choices, *(np.tensordot(weights, given, 1) for weights in both))
+    given = scale.counts(responses, axis=1)
+    return _by_choice(scale, choices, *(np.tensordot(weights, given, 1) for weights in both))
 
 
-def _by_choice(choices: list[str], observed: Floats, fitted: Floats) -> FittedTable:
-    return _table("Responses to each choice", choices, ["1", "2"], observed, fitted)
+def _by_choice(
+    scale: ResponseScale, choices: list[str], observed: Floats, fitted: Floats
+) -> FittedTable:
+    return _table("Responses to each choice", choices, list(scale.digits), observed, fitted)
 
 
 def _spread(tally: Floats, column: int) -> Floats:

@@ -18,8 +18,9 @@ from marterdsl.likelihood.events import Events
 from marterdsl.likelihood.expansion import Expansion
 from marterdsl.likelihood.rows import Rows
 from marterdsl.likelihood.units import parameter_units
+from marterdsl.model.components import LatentStates
 from marterdsl.model.graph import GraphBuilder, Op
-from marterdsl.model.model import Constraint, Model, Parameter, Process, Quantity
+from marterdsl.model.model import Constraint, Model, Parameter, Quantity, nodes_of
 from marterdsl.support.arrays import Floats, Ints
 from marterdsl.support.wording import indexed
 
@@ -41,13 +42,16 @@ class Reported:
 
 
 class Binding:
-    def __init__(self, model: Model, design: Dataset) -> None:
+    def __init__(
+        self, model: Model, design: Dataset, component: LatentStates | None = None
+    ) -> None:
+        """The design holds the component's choices. A model's only component need not be named."""
+        if component is None:
+            (component,) = model.components_of(LatentStates)
         if not model.parameters:  # The kernels read an empty vector as "unchanged".
             model = replace(model, parameters=(Parameter("", 0.0, 0.0, 0.0, declared=False),))
-        assert model.process is not None
-        self.model, self.design = model, design
-        self.process: Process = model.process
-        process = self.process
+        self.model, self.component, self.design = model, component, design
+        self.process = process = component.process
         gaps = schedule.gaps_in(design, process)
         intervals = schedule.intervals_in(design, gaps) if process.kind == "rates" else None
         self.contexts = Contexts(model, design, intervals)
@@ -55,16 +59,16 @@ class Binding:
         self.within = process.clock == "replicate"
 
         builder = GraphBuilder(model.graph)
-        self.events = Events(model, design, builder)
+        self.events = Events(component, model.scale, design, builder)
         start = (builder.constant(1),) if process.clock == "trial" else process.start
         plan = simplexes.plan(model, builder)
-        roots = [*np.unique(self.events.nodes).tolist(), *start, *process.start]
-        roots += [edge.node for edge in process.edges]
-        roots += [constraint.node for constraint in (*model.constraints, *plan.remaining)]
-        roots += [*(process.long_run or ()), *(quantity.node for quantity in model.quantities)]
+        roots = nodes_of(model).union(
+            np.unique(self.events.nodes).tolist(), start, (c.node for c in plan.remaining)
+        )
         self.expansion = Expansion(builder.freeze(), model.parameters, roots, self.contexts)
         self.tape = self.expansion.tape
-        self.coordinates = Coordinates(plan, self.expansion, parameter_units(model, self.expansion))
+        units = parameter_units(model, process, self.expansion)
+        self.coordinates = Coordinates(plan, self.expansion, units)
         self.constraints, self.penalties = self.enforcing(plan.remaining)
 
         self.n_states = len(start)
@@ -146,7 +150,7 @@ class Binding:
         values = self.values(theta)
         make_steps(self.steps, self.timing, values)
         events = self.events
-        kept = slice(2**events.n_choices) if events.matrix else slice(None, None, 2)
+        kept = slice(events.scale.n_patterns(events.n_choices) if events.matrix else None)
         errors = np.ascontiguousarray(values[self.event_slots[:, kept]].transpose(0, 2, 1))
         starts = values[self.start_slots]
         return Walk(
@@ -158,4 +162,5 @@ class Binding:
             self.steps,
             errors,
             events.matrix,
+            events.scale.size,
         )

@@ -118,17 +118,17 @@ def _version(binding: Binding, contexts: Ints, part: int) -> Ints:
 def _symbols(binding: Binding, responses: Ints, versions: Ints) -> tuple[Ints, Terms]:
     """Number the items so that those with the same errors and the same events share a symbol."""
     n_versions, n_events = binding.event_slots.shape[:2]
-    cells = responses.reshape(len(responses), -1)
-    raw = distinct(len(cells), [(versions, n_versions), *((column, 3) for column in cells.T)])
+    cells, scale = responses.reshape(len(responses), -1), binding.events.scale
+    raw = distinct(len(cells), [(versions, n_versions), *((c, scale.radix) for c in cells.T)])
     versions, sample = versions[raw.first_rows], responses[raw.first_rows]
     # The order of replicates does not matter, nor, for independent errors, which share a pattern.
     if binding.events.matrix:
-        codes = sample @ 3 ** np.arange(sample.shape[2])
-        keys = [(column, 3 ** sample.shape[2]) for column in np.sort(codes, axis=1).T]
+        codes = sample @ binding.events.powers
+        keys = [(column, scale.radix ** sample.shape[2]) for column in np.sort(codes, axis=1).T]
     else:
         size = sample.shape[1] + 1
-        tallies = (sample == 1).sum(axis=1) * size + (sample == 2).sum(axis=1)
-        keys = [(column, size * size) for column in tallies.T]
+        tallies = scale.counts(sample, axis=1) @ size ** np.arange(scale.size)[::-1]
+        keys = [(column, size**scale.size) for column in tallies.T]
     merged = distinct(len(sample), [(versions, n_versions), *keys])
     symbols, events, counts = binding.events.count(sample[merged.first_rows])
     events = events + n_events * versions[merged.first_rows][symbols].astype(np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from marterdsl.datasets.layouts.keys import Grouping
-from marterdsl.kernels.hmm.stationary import Chain
+from marterdsl.kernels.hmm.stationary import Chains
 from marterdsl.kernels.optimize.tape import Tape
 from marterdsl.likelihood.contexts import Columns, Contexts
 from marterdsl.model.graph import Graph, Op, Topology
@@ -99,7 +99,6 @@ class Expansion:
         known: list[tuple[int, Floats | float]] = []
         shared: list[int] = []
         varying: list[int] = []
-        topology = Topology(0, (), ())
         for position in order:
             op, arguments, payload = self.graph.nodes[position]
             if self.contexts.columns and arguments:
@@ -117,13 +116,13 @@ class Expansion:
                 known.append((self._reserve(position), self.contexts.numbers(payload, examples)))
             else:
                 if op is Op.STATIONARY:
-                    topology, self._stride[position] = payload, payload.n_states
+                    self._stride[position] = payload.n_states
                 self._reserve(position)
                 (varying if self._columns[position] else shared).append(position)
         values = np.zeros(self._slots)
         for slot, value in known:
             values[slot : slot + np.size(value)] = value
-        return self._assemble(shared, varying, values, topology)
+        return self._assemble(shared, varying, values)
 
     def _reserve(self, node: int) -> int:
         count = len(self.contexts.copies(self._columns[node]).first_rows)
@@ -145,9 +144,7 @@ class Expansion:
             raise SpecError(message, self.graph.spans[node], hint)
         self._base[node] = first + levels.index(level)
 
-    def _assemble(
-        self, shared: list[int], varying: list[int], values: Floats, topology: Topology
-    ) -> Tape:
+    def _assemble(self, shared: list[int], varying: list[int], values: Floats) -> Tape:
         """Nodes that do not vary come first, as they never depend on those that do."""
         nodes, base = self.graph.nodes, self._base
         ops: list[ArrayLike] = [[nodes[node].op for node in shared]]
@@ -160,20 +157,31 @@ class Expansion:
             outputs.append(np.asarray(slots))
             lengths.append(np.full(len(slots), len(nodes[node].arguments)))
             arguments.append(self.slots(nodes[node].arguments, examples).ravel())
-        n = topology.n_states
-        chain = Chain(
-            _join([topology.sources]),
-            _join([topology.targets]),
-            np.zeros((n, n)),
-            np.zeros((4, n)),
-            np.full(2, -1, np.int32),
-        )
+        codes, written = _join(ops), _join(outputs)
+        chains = [node for node in shared + varying if nodes[node].op is Op.STATIONARY]
+        chain_of = np.zeros(len(codes), np.int32)
+        for number, node in enumerate(chains):
+            chain_of[np.isin(written, self.copies_of(node)[2])] = number
         flat = _join(arguments)
         first = np.cumsum(_join(lengths), dtype=np.int32)
         work = np.zeros_like(values), np.zeros_like(values)
-        return Tape(
-            _join(ops), _join(outputs), first, flat, values, np.ones(len(flat)), *work, chain
-        )
+        topologies = _chains([nodes[node].payload for node in chains])
+        slopes = np.ones(len(flat))
+        return Tape(codes, written, first, flat, values, slopes, *work, chain_of, topologies)
+
+
+def _chains(topologies: Sequence[Topology]) -> Chains:
+    sizes = np.array([topology.n_states for topology in topologies], np.int32)
+    most = int(sizes.max(initial=0))
+    return Chains(
+        sizes=sizes,
+        first=np.cumsum([0, *(len(topology.sources) for topology in topologies)], dtype=np.int32),
+        sources=_join([(), *(topology.sources for topology in topologies)]),
+        targets=_join([(), *(topology.targets for topology in topologies)]),
+        factors=np.zeros((most, most)),
+        vectors=np.zeros((4, most)),
+        memo=np.full(2, -1, np.int32),
+    )
 
 
 def _join(parts: Sequence[ArrayLike]) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.kernels.hmm.walk import FRESH
-from marterdsl.model.model import Process
+from marterdsl.model.components import Process
 from marterdsl.support.arrays import Floats, Ints
 from marterdsl.support.diagnostics import DataError
 

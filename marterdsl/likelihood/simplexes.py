@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from math import isfinite
 
+from marterdsl.model.components import ErrorMatrix, LatentStates
 from marterdsl.model.graph import GraphBuilder, Op, Reference
 from marterdsl.model.linear import LinearForms
-from marterdsl.model.model import Constraint, ErrorMatrix, Model
-from marterdsl.model.patterns import column_of
+from marterdsl.model.model import Constraint, Model
 
 SLACK = 1e-12
 
@@ -30,7 +30,8 @@ class Plan:
 
 
 def plan(model: Model, builder: GraphBuilder) -> Plan:
-    simplexes = _matrix_rows(model, builder)
+    components = model.components_of(LatentStates)
+    simplexes = [row for one in components for row in _matrix_rows(model, one, builder)]
     taken = {member: simplex for simplex in simplexes for member in simplex.spans}
     remaining, linear = [], []
     forms = LinearForms(builder.nodes)
@@ -118,12 +119,12 @@ def _upper_bounds(model: Model, builder: GraphBuilder, simplex: Simplex) -> list
     return constraints
 
 
-def _matrix_rows(model: Model, builder: GraphBuilder) -> list[Simplex]:
-    if not isinstance(model.errors, ErrorMatrix) or not model.errors.free:
+def _matrix_rows(model: Model, component: LatentStates, builder: GraphBuilder) -> list[Simplex]:
+    if not isinstance(component.errors, ErrorMatrix) or not component.errors.free:
         return []
     rows = []
-    for state, cells in zip(model.states, model.errors.cells, strict=True):
-        own = column_of(state.pattern)
+    for state, cells in zip(component.states, component.errors.cells, strict=True):
+        own = model.scale.pattern_index(state.pattern)
         others = [builder.nodes[cell] for column, cell in enumerate(cells) if column != own]
         members = [node.payload.parameter for node in others if node.op is Op.PARAMETER]
         ranges = [model.parameters[member] for member in members]

@@ -6,8 +6,8 @@ from marterdsl.datasets.layouts.keys import distinct
 from marterdsl.kernels.hmm.exponential import WORK_ROWS
 from marterdsl.kernels.hmm.steps import Steps, Timing
 from marterdsl.likelihood.expansion import Expansion
+from marterdsl.model.components import Process
 from marterdsl.model.limits import CHAIN_STATES
-from marterdsl.model.model import Process
 from marterdsl.support.arrays import Ints
 from marterdsl.support.diagnostics import DataError, SpecError
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from marterdsl.kernels.optimize.tape import run_forward
 from marterdsl.likelihood.expansion import Expansion
+from marterdsl.model.components import Process
 from marterdsl.model.graph import Op
 from marterdsl.model.model import Model
 from marterdsl.support.arrays import Floats
@@ -19,12 +20,12 @@ def rate_unit(intervals: Floats | None) -> float:
     return 1 / float(np.median(intervals[intervals > 0]))
 
 
-def parameter_units(model: Model, expansion: Expansion) -> Floats:
+def parameter_units(model: Model, process: Process, expansion: Expansion) -> Floats:
     """[copy of a parameter]."""
     graph, contexts = model.graph, expansion.contexts
     units = np.ones(len(model.parameters))
-    if model.process is not None and contexts.intervals is not None:
-        edges = [graph.nodes[edge.node] for edge in model.process.edges]
+    if contexts.intervals is not None:
+        edges = [graph.nodes[edge.node] for edge in process.edges]
         factors = [graph.nodes[a] for e in edges if e.op is Op.MULTIPLY for a in e.arguments]
         rates = [node.payload.parameter for node in edges + factors if node.op is Op.PARAMETER]
         units[rates] = rate_unit(contexts.intervals)

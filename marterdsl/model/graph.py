@@ -54,7 +54,7 @@ class Op(IntEnum):
     CHOICE = 27
     """`P(q1)` in a binary model: the chance of response 1. Payload: the choice's position."""
     IN_HULL = 28
-    """`P in hull(...)`. Payload: a position in `Region.hulls`."""
+    """`P in hull(...)`. Payload: a `Hull`."""
 
 
 class Reference(NamedTuple):
@@ -131,6 +131,10 @@ class GraphBuilder:
         """What the parts leave of 1."""
         total = parts[0] if len(parts) == 1 else self.add(Op.SUM, *parts)
         return self.add(Op.SUBTRACT, self.constant(1), total)
+
+    def share(self, whole: int, parts: int) -> int:
+        """One of so many equal parts."""
+        return whole if parts == 1 else self.add(Op.DIVIDE, whole, self.constant(parts))
 
     def freeze(self) -> Graph:
         return Graph(tuple(self.nodes), tuple(self.spans))

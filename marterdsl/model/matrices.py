@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from marterdsl.model.components import ErrorMatrix, IndependentErrors, LatentStates, Process
 from marterdsl.model.evaluate import evaluate
-from marterdsl.model.graph import Node, Op, Reference
-from marterdsl.model.model import ErrorMatrix, Model, Process
-from marterdsl.model.patterns import ONE, to_rows
-from marterdsl.support.arrays import Floats
+from marterdsl.model.graph import GraphBuilder, Node, Op, Reference
+from marterdsl.model.model import Model
+from marterdsl.model.patterns import to_rows
+from marterdsl.model.scale import ResponseScale
+from marterdsl.support.arrays import Floats, Ints
 
 MOST_CELLS = 65_536
 """A larger matrix is of no use to a reader."""
@@ -33,7 +36,7 @@ def values_of(model: Model, nodes: Sequence[int]) -> Floats:
 
 def rate_matrix(model: Model, process: Process) -> Floats | None:
     """Each edge's probability or rate, with minus the row's total on the diagonal."""
-    n = len(model.states)
+    n = len(process.start)
     if n * n > MOST_CELLS:
         return None
     flow = np.zeros((n, n))
@@ -44,7 +47,7 @@ def rate_matrix(model: Model, process: Process) -> Floats | None:
 
 def transition_matrix(model: Model, process: Process) -> Floats | None:
     """Over one tick of the clock; for rates, one unit of time."""
-    flow, n = rate_matrix(model, process), len(model.states)
+    flow, n = rate_matrix(model, process), len(process.start)
     if flow is None or not np.isfinite(flow).all():
         return None
     if process.kind == "rates":
@@ -68,17 +71,30 @@ def _exponential(rates: Floats) -> Floats:
     return total
 
 
-def error_matrix(model: Model) -> Floats | None:
+def error_matrix(model: Model, component: LatentStates) -> Floats | None:
     """[state, response pattern, ascending]"""
-    n, width = len(model.states), len(model.choices)
-    if model.errors is None or n << width > MOST_CELLS:
+    n, errors = len(component.states), component.errors
+    if n * model.scale.n_patterns(len(component.choices)) > MOST_CELLS:
         return None
-    rates = values_of(model, [node for row in model.errors.rows for node in row]).reshape(n, -1)
-    if isinstance(model.errors, ErrorMatrix):
-        return rates
-    prefers_first = to_rows([state.pattern for state in model.states], width) == ONE
-    ones, twos = np.where(prefers_first, [1 - rates, rates], [rates, 1 - rates])
+    if isinstance(errors, ErrorMatrix):
+        return values_of(model, np.ravel(errors.cells).tolist()).reshape(n, -1)
+    builder = GraphBuilder(model.graph)
+    nodes = response_nodes(component, errors, model.scale, builder)
+    chances = values_of(replace(model, graph=builder.freeze()), nodes.ravel().tolist())
     matrix = np.ones((n, 1))
-    for responses in np.stack([ones, twos], axis=-1).swapaxes(0, 1):
+    for responses in chances.reshape(nodes.shape).swapaxes(0, 1):
         matrix = (matrix[:, :, None] * responses[:, None, :]).reshape(n, -1)
     return matrix
+
+
+def response_nodes(
+    component: LatentStates, errors: IndependentErrors, scale: ResponseScale, builder: GraphBuilder
+) -> Ints:
+    """[state, choice, response]: the node of its chance. Wrong responses share a rate equally."""
+    rates, positions = np.unique(errors.rates, return_inverse=True)
+    right = np.array([builder.rest(rate) for rate in rates.tolist()])
+    wrong = np.array([builder.share(rate, scale.size - 1) for rate in rates.tolist()])
+    truth = to_rows([state.pattern for state in component.states], len(component.choices))
+    positions = positions.reshape(*truth.shape, 1)
+    agrees = truth[..., None] == to_rows(scale.digits, 1).ravel()
+    return np.where(agrees, right[positions], wrong[positions])

@@ -1,23 +1,17 @@
 """A compiled spec. Immutable and picklable; every field named `node` points into its graph."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
 
 from marterdsl.model.choice import Choice
+from marterdsl.model.components import Component, NodeMap
 from marterdsl.model.graph import Graph
+from marterdsl.model.scale import FORCED_CHOICE, ResponseScale
 from marterdsl.support.diagnostics import Diagnostic, Span
 
-Clock = Literal["trial", "replicate", "session", "participant"]
+Kind = TypeVar("Kind", bound=Component)
 QuantityKind = Literal["declared", "derived", "prob", "start", "move", "stay", "error", "response"]
-
-
-@dataclass(frozen=True, slots=True)
-class State:
-    name: str
-    pattern: str
-    intransitive: bool = False
-    """Whether its preferences hold a cycle."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,86 +71,6 @@ class Quantity:
 
 
 @dataclass(frozen=True, slots=True)
-class Edge:
-    source: int
-    target: int
-    node: int
-    label: str
-    """As the spec wrote it: `p`, `0.1`, `free`."""
-
-
-@dataclass(frozen=True, slots=True)
-class Process:
-    """How the true state changes."""
-
-    kind: Literal["mixture", "transitions", "rates"]
-    clock: Clock
-    start: tuple[int, ...]
-    """A node for each state: a mixture's weights, or a chain's first distribution."""
-    long_run: tuple[int, ...] | None
-    """A node for each state; None where the stationary distribution is not unique."""
-    edges: tuple[Edge, ...] = ()
-    """Between different states only. Staying put takes what is left."""
-    span: Span | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class IndependentErrors:
-    rates: tuple[tuple[int, ...], ...]
-    """[state][choice]: the node of the chance that the response contradicts the state."""
-    span: Span | None = None
-
-    @property
-    def rows(self) -> tuple[tuple[int, ...], ...]:
-        return self.rates
-
-
-@dataclass(frozen=True, slots=True)
-class ErrorMatrix:
-    cells: tuple[tuple[int, ...], ...]
-    """[state][response pattern, ascending]: the node of its chance.
-
-    In a free matrix each cell is a parameter, but for the state's own pattern, which is the rest.
-    """
-    free: bool
-    span: Span | None = None
-
-    @property
-    def rows(self) -> tuple[tuple[int, ...], ...]:
-        return self.cells
-
-
-@dataclass(frozen=True, slots=True)
-class Rule:
-    """One line of a binary block: a truth node, to hold for all tuples of different stimuli."""
-
-    arity: int
-    """The number of `for` variables; 0 where there is no `for`."""
-    node: int
-    text: str
-    span: Span | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Hull:
-    patterns: tuple[str, ...] | None
-    """The corners, over the model's choices. None stands for all transitive patterns."""
-    text: str
-    span: Span | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Region:
-    """The choice probabilities that a binary model allows."""
-
-    stimuli: tuple[str, ...]
-    """Those that appear in the model's choices."""
-    rules: tuple[Rule, ...] = ()
-    hulls: tuple[Hull, ...] = ()
-    span: Span | None = None
-
-
-@dataclass(frozen=True, slots=True)
 class Stretch:
     """Where a theory gives a pattern: bounds along its single range, or else a witness point."""
 
@@ -186,16 +100,13 @@ class Size:
 
 @dataclass(frozen=True)
 class Model:
-    """Either `region` is set (a binary model, with no states), or `process` and `errors` are."""
+    """Parameters and an expression graph, and the components that share them."""
 
     name: str
-    choices: tuple[Choice, ...]
     graph: Graph
+    components: tuple[Component, ...]
+    scale: ResponseScale = FORCED_CHOICE
     parameters: tuple[Parameter, ...] = ()
-    states: tuple[State, ...] = ()
-    process: Process | None = None
-    errors: IndependentErrors | ErrorMatrix | None = None
-    region: Region | None = None
     constraints: tuple[Constraint, ...] = ()
     quantities: tuple[Quantity, ...] = ()
     size: Size = Size()
@@ -209,3 +120,34 @@ class Model:
     hash: str = ""
     warnings: tuple[Diagnostic, ...] = ()
     span: Span | None = None
+
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        """Those of every component in turn, which is the order of a data set's columns."""
+        return tuple(choice for component in self.components for choice in component.choices)
+
+    def components_of(self, kind: type[Kind]) -> list[Kind]:
+        return [component for component in self.components if isinstance(component, kind)]
+
+    def map_nodes(self, new: NodeMap) -> "Model":
+        """The model with `new(node)` wherever it points into its graph.
+
+        This is the only traversal of a model, so a new field that holds a node is added here, or
+        to its component's `map_nodes`.
+        """
+        return replace(
+            self,
+            components=tuple(component.map_nodes(new) for component in self.components),
+            constraints=tuple(replace(c, node=new(c.node)) for c in self.constraints),
+            quantities=tuple(
+                Quantity(q.name, new(q.node), q.kind, q.states) for q in self.quantities
+            ),
+        )
+
+
+def nodes_of(*parts: Model | Component) -> set[int]:
+    """The nodes that models or components point to."""
+    found: set[int] = set()
+    for part in parts:
+        part.map_nodes(found.add)
+    return found

@@ -1,7 +1,6 @@
-"""Patterns such as 221: as text, as rows of characters, and by their place in ascending order."""
+"""Patterns such as 221: as rows of characters, so that sets of them can be tested at once."""
 
 from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,20 +8,7 @@ from numpy.typing import NDArray
 Rows = NDArray[np.uint8]
 """[pattern, choice]. With fewer columns than choices, the beginnings of patterns."""
 
-ONE, TWO, EITHER = b"12?"
-
-
-def pattern_names(choices: int) -> list[str]:
-    return ["".join(digits) for digits in product("12", repeat=choices)]
-
-
-def column_of(pattern: str) -> int:
-    """A pattern's place in `pattern_names`."""
-    return int(pattern.replace("1", "0").replace("2", "1"), 2)
-
-
-def pattern_at(column: int, choices: int) -> str:
-    return f"{column:0{choices}b}".replace("1", "2").replace("0", "1")
+ONE, EITHER = b"1?"
 
 
 def to_rows(patterns: Sequence[str], width: int) -> Rows:

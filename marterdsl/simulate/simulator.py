@@ -8,6 +8,7 @@ from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.datasets.layouts.keys import distinct
 from marterdsl.likelihood.binding import Binding
 from marterdsl.model.chain import closed_classes
+from marterdsl.model.components import LatentStates
 from marterdsl.model.model import Model
 from marterdsl.support.arrays import Floats, Ints
 from marterdsl.support.diagnostics import SpecError
@@ -25,18 +26,19 @@ class Simulation:
 
     def state_column(self, model: Model) -> Column | None:
         """Each session's true state; or its states, if that can change between replicates."""
-        if self.states is None or model.process is None:
+        if self.states is None:
             return None
-        states = self.states if model.process.clock == "replicate" else self.states[:, :1]
-        codes, examples = distinct(len(states), [(s, len(model.states)) for s in states.T])
-        levels = (" ".join(model.states[s].name for s in states[row]) for row in examples)
+        (component,) = model.components_of(LatentStates)
+        states = self.states if component.process.clock == "replicate" else self.states[:, :1]
+        codes, examples = distinct(len(states), [(s, len(component.states)) for s in states.T])
+        levels = (" ".join(component.states[s].name for s in states[row]) for row in examples)
         return Column(codes, tuple(levels))
 
 
 class Simulator:
     def __init__(self, model: Model, design: Dataset) -> None:
         self.model, self.design = model, design
-        self.binding = None if model.process is None else Binding(model, design)
+        self.binding = Binding(model, design) if model.components_of(LatentStates) else None
         self.theta = np.zeros(0) if self.binding is None else _values(self.binding)
 
     def draw(self, rng: np.random.Generator) -> Simulation:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from marterdsl.datasets.tabulate import MOST_CHOICES, crosstab
-from marterdsl.model.patterns import pattern_names
+from marterdsl.model.scale import FIRST
 from marterdsl.results.run import RunResult
 from marterdsl.simulate.simulator import Simulation, Simulator
 
@@ -13,15 +13,14 @@ def summarize(
 ) -> RunResult:
     model, dataset = simulator.model, simulation.dataset
     responses, names = dataset.responses, [choice.name for choice in model.choices]
-    firsts = [float(np.mean(responses[..., choice] == 1)) for choice in range(len(names))]
+    firsts = [float(np.mean(responses[..., choice] == FIRST)) for choice in range(len(names))]
     small = len(names) <= MOST_CHOICES
     time_in_state = None
-    if simulation.states is not None:
-        counts = np.bincount(simulation.states.ravel(), minlength=len(model.states))
+    if simulator.binding and simulation.states is not None:
+        states = simulator.binding.component.states
+        counts = np.bincount(simulation.states.ravel(), minlength=len(states))
         shares = (counts / counts.sum()).tolist()
-        time_in_state = {
-            state.name: share for state, share in zip(model.states, shares, strict=True)
-        }
+        time_in_state = {state.name: share for state, share in zip(states, shares, strict=True)}
     return RunResult(
         model=model.name,
         hash=model.hash,
@@ -31,7 +30,7 @@ def summarize(
         replicates=responses.shape[1],
         choices=names,
         proportions=dict(zip(names, firsts, strict=True)),
-        patterns=pattern_names(len(names)) if small else None,
+        patterns=model.scale.pattern_names(len(names)) if small else None,
         crosstab=crosstab(responses).astype(np.int64).tolist() if small else None,
         time_in_state=time_in_state,
         stationary=_long_run(simulator),
@@ -50,5 +49,5 @@ def _long_run(simulator: Simulator) -> dict[str, float] | None:
     if np.ptp(shares, axis=0).max() > 1e-12:
         return None
     return dict(
-        zip((s.name for s in binding.model.states), shares[0].round(15).tolist(), strict=True)
+        zip((s.name for s in binding.component.states), shares[0].round(15).tolist(), strict=True)
     )

@@ -79,7 +79,7 @@ def verify_sound(model, dataset):
         assert numbers == sorted(numbers), name
         if found.kind in ("prob", "error", "response", "start"):
             assert all(0 <= x <= (0.5 if found.kind == "error" else 1) for x in numbers), name
-    if model.process.clock != "trial":
+    if model.components[0].process.clock != "trial":
         for path in decoding_of(model, dataset, estimation.theta, fit).participants:
             assert np.sum(path.probabilities, axis=1) == pytest.approx(1, abs=1e-6)
     starts, rng = Starts(estimation.binding), np.random.default_rng(0)

@@ -95,7 +95,7 @@ def test_dimensions_of_a_binary_region(rules, n_free):
 )
 def test_every_way_of_saying_zero_removes_the_states(blocks):
     model = compiled(TE + blocks)
-    assert (len(model.states), model.n_free, model.parent.name) == (6, 8, "te")
+    assert (len(model.components[0].states), model.n_free, model.parent.name) == (6, 8, "te")
     assert quantities(model)["prob[111]"] == quantities(model)["prob[intransitive]"] == 0
 
 
@@ -148,7 +148,7 @@ def test_an_equality_gives_the_one_missing_value():
 def test_values_and_pins_from_the_caller():
     spec = load_spec("transitive4")
     model = build(spec, fixed={"prob[112]": 0, "error[AB]": 0.1})
-    assert (model.n_free, model.parent.n_free, len(model.parent.states)) == (4, 8, 7)
+    assert (model.n_free, model.parent.n_free, len(model.parent.components[0].states)) == (4, 8, 7)
     assert "prob[221]" in settable(model) and "error[AB]" not in settable(model)
     model = build(load_spec("time_pressure"), values={"e[no time]": 0.2}, fixed={"p": 0.3})
     assert [(p.value, p.level_values) for p in model.parameters] == [

@@ -56,8 +56,8 @@ def test_rules_agree_with_a_loop_over_pairs():
         "111111 -> 111112: 0.3, 111112 -> 111111: 0 }"
     )
     expected = {}
-    for s in model.states:
-        for t in model.states:
+    for s in model.components[0].states:
+        for t in model.components[0].states:
             apart = sum(a != b for a, b in zip(s.pattern, t.pattern, strict=True))
             if apart == 2 and s.intransitive and t.name != "111111":
                 expected[s.name, t.name] = 0.002
@@ -74,7 +74,7 @@ def test_a_neighbour_chain_on_all_patterns_of_ten_choices():
     model = compiled(
         all_pairs("ABCDE") + "parameters { p }\ntransitions { s -> t where distance(s, t) == 1: p }"
     )
-    assert len(model.process.edges) == 10 * 1024
+    assert len(model.components[0].process.edges) == 10 * 1024
     assert bounds(model)["p"] == (0, 0.1)
 
 
@@ -91,21 +91,33 @@ def test_free_makes_a_parameter_for_each_edge():
 
 def test_rates_step_by_the_matrix_exponential():
     model = compiled(CHAIN + "rates { 111 -> 221 -> 222 -> 111: 40, 221 -> 111: 0.003 }")
-    expected = expm(rate_matrix(model, model.process))
-    assert transition_matrix(model, model.process) == pytest.approx(expected, abs=EXACT)
+    expected = expm(rate_matrix(model, model.components[0].process))
+    assert transition_matrix(model, model.components[0].process) == pytest.approx(
+        expected, abs=EXACT
+    )
 
 
 def test_a_start_block_serves_a_chain_with_no_single_long_run():
     model = compiled(CHAIN + "transitions { 221 -> 111: p, 221 -> 222: p }\nstart { 221: 1 }")
-    assert model.process.long_run is None
-    assert [model.graph.nodes[node].payload for node in model.process.start] == [0, 1, 0]
-    assert compiled(CHAIN + "start free\nconstraints { p = 0 }").process.long_run is None
+    assert model.components[0].process.long_run is None
+    assert [model.graph.nodes[node].payload for node in model.components[0].process.start] == [
+        0,
+        1,
+        0,
+    ]
+    assert (
+        compiled(CHAIN + "start free\nconstraints { p = 0 }").components[0].process.long_run is None
+    )
     assert {"start[111]", "start[221]"} < set(bounds(compiled(CHAIN + "start free")))
 
 
 def test_a_clock_alone_keeps_the_parents_edges():
     child, parent = build(load_spec("violation")), build(load_spec("intrans2"))
-    assert (child.process.clock, child.parent, edges(child)) == ("replicate", None, edges(parent))
+    assert (child.components[0].process.clock, child.parent, edges(child)) == (
+        "replicate",
+        None,
+        edges(parent),
+    )
 
 
 def test_built_in_names():
@@ -136,12 +148,12 @@ def test_error_rates(entries, expected):
                     f"{n:03b}".replace("1", "2").replace("0", "1"), s.pattern, strict=True
                 )
             ]
-            for s in model.states
+            for s in model.components[0].states
             for n in range(8)
         ]
     )
     rates = np.repeat(expected, 8, axis=0)
-    assert error_matrix(model).ravel() == pytest.approx(
+    assert error_matrix(model, *model.components).ravel() == pytest.approx(
         np.where(flips, rates, 1 - rates).prod(axis=1), abs=EXACT
     )
 
@@ -172,7 +184,7 @@ def test_a_written_matrix():
         "design { choices q1, q2 }\nstates { 11, 22 }\nparameters { e = 0.05 }\n"
         "errors matrix {\n 11: [rest, e, e, e]\n 22: [0.10, 0.10,\n 0.10, 0.70] }"
     )
-    assert error_matrix(model) == pytest.approx(
+    assert error_matrix(model, *model.components) == pytest.approx(
         np.array([[0.85, 0.05, 0.05, 0.05], [0.1, 0.1, 0.1, 0.7]]), abs=EXACT
     )
     assert bounds(model)["e"] == (0, 0.25)
@@ -190,8 +202,11 @@ def test_binary_rules_keep_their_variables_and_hide_stimuli():
         all_pairs("abc") + "binary { for a, x: P(a, x) >= P(b, c), P in hull(a > b > c, 222) }"
     )
     pairs = {node.payload for node in model.graph.nodes if node.op is Op.PAIR}
-    assert (pairs, [rule.arity for rule in model.region.rules]) == ({(0, 1), ("b", "c")}, [2, 0])
-    assert model.region.hulls[0].patterns == ("111", "222")
+    assert (pairs, [rule.arity for rule in model.components[0].rules]) == (
+        {(0, 1), ("b", "c")},
+        [2, 0],
+    )
+    assert [n.payload.patterns for n in model.graph.nodes if n.op is Op.IN_HULL] == [("111", "222")]
     assert marterdsl.compile("mmtp", choices="X vs Y, Y vs Z").choices == ["XY", "YZ"]
 
 

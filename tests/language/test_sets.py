@@ -88,7 +88,7 @@ def test_thirty_choices_are_never_enumerated():
         f"states {{ up = {up}, down = {down}, odd = 12{'1' * 28} }}\n"
         "transitions { s -> t: free }\nconstraints { prob[not transitive] = 0 }"
     )
-    assert [state.pattern for state in model.states] == ["1" * 30, "2" * 30]
+    assert [state.pattern for state in model.components[0].states] == ["1" * 30, "2" * 30]
 
 
 def test_five_stimuli():
@@ -117,6 +117,10 @@ def test_a_spec_with_no_choices_takes_those_given():
     spec = parse_spec("states { transitive and Mono > Stereo }")
     choices = [Choice.between(*pair) for pair in combinations(["Matrix", "Mono", "Stereo"], 2)]
     assert spec.choices is None
-    assert [state.name for state in build(spec, choices).states] == ["111", "211", "221"]
+    assert [state.name for state in build(spec, choices).components[0].states] == [
+        "111",
+        "211",
+        "221",
+    ]
     with pytest.raises(SpecError, match="no choices of its own"):
         build(spec)

@@ -98,7 +98,7 @@ def test_several_ranges_find_all_that_a_grid_does_with_true_witnesses(seed):
     model = compiled(head + "states { tax(gamma in 0.3..1.5, delta in -1..1, beta = 1) }")
     gamma, delta = np.meshgrid(np.linspace(0.3, 1.5, 100), np.linspace(-1, 1, 100))
     on_grid = patterns_of([tax(x, p, gamma, delta, 1) for x, p in gambles])
-    assert set(on_grid) <= {state.pattern for state in model.states}
+    assert set(on_grid) <= {state.pattern for state in model.components[0].states}
     for stretch in model.theories[0].stretches:
         at = dict(stretch.witness)
         assert patterns_of([tax(x, p, beta=1, **at) for x, p in gambles]) == [stretch.pattern]
@@ -144,7 +144,7 @@ def test_a_gambles_attributes_ignore_order_and_impossible_branches():
         "design { choices A vs B }\nstates { 1 }\n"
         "errors { all: first.chance * second.chance + first.prize / 100 + first.floor / 1000 }"
     )
-    assert float(model.graph.nodes[model.errors.rates[0][0]].payload) == 0.392
+    assert float(model.graph.nodes[model.components[0].errors.rates[0][0]].payload) == 0.392
 
 
 def test_an_attribute_may_be_called_utility():
@@ -152,4 +152,4 @@ def test_an_attribute_may_be_called_utility():
 design { choices A vs B }
 theory plain(w) utility w * utility
 states { plain(w = 1) }"""
-    assert [state.pattern for state in compiled(text).states] == ["2"]
+    assert [state.pattern for state in compiled(text).components[0].states] == ["2"]

@@ -17,7 +17,7 @@ from marterdsl.compiler.states.selection import is_variable
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.language.syntax.tree import Tree
 from marterdsl.model import limits
-from marterdsl.model.model import Edge
+from marterdsl.model.components import Edge
 from marterdsl.support.arrays import Ints
 
 

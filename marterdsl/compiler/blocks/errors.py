@@ -16,7 +16,6 @@ from marterdsl.language.syntax.tokens import quote
 from marterdsl.language.syntax.tree import Tree
 from marterdsl.model import limits
 from marterdsl.model.graph import Op
-from marterdsl.model.patterns import column_of, pattern_at
 from marterdsl.support.arrays import Bools, Ints
 from marterdsl.support.diagnostics import Span
 from marterdsl.support.wording import listed
@@ -141,20 +140,20 @@ def _rate(work: Workspace, value: Tree, choice: int, covered: Bools, by_preferen
 
 
 def response_name(work: Workspace, state: int, column: int) -> str:
-    pattern = pattern_at(column, len(work.choices))
+    pattern = work.sets.scale.pattern_name(column, len(work.choices))
     label = work.states.label(state)
     return f"response[{pattern} when {f'({label})' if ' ' in label else label}]"
 
 
 def _matrix(work: Workspace, block: Tree) -> Ints:
-    states, columns = work.states, 2 ** len(work.choices)
+    states, columns = work.states, work.sets.scale.n_patterns(len(work.choices))
     if max(len(states), 1) * columns > limits.MATRIX_CELLS:
         message = f"an error matrix may have at most {limits.MATRIX_CELLS:,} cells"
         raise block.error(message, "give each choice an error rate: errors { all: free }")
     table = np.full((len(states), columns), work.algebra.zero)
     rows = {} if "free" in block.marks else _rows(work, block, columns)
     for state in np.flatnonzero(states.kept).tolist():
-        own = column_of(states.patterns[state])
+        own = work.sets.scale.pattern_index(states.patterns[state])
         free = (
             [Share(REST if column == own else FREE, block.span) for column in range(columns)]
             if not rows
@@ -172,7 +171,7 @@ def _matrix(work: Workspace, block: Tree) -> Ints:
 
 def _keep_label(work: Workspace, state: int, nodes: list[int], span: Span, routine: bool) -> None:
     """A state's own pattern is its likeliest response, or states could swap labels."""
-    own = column_of(work.states.patterns[state])
+    own = work.sets.scale.pattern_index(work.states.patterns[state])
     best = response_name(work, state, own)
     for column, node in enumerate(nodes):
         other = response_name(work, state, column)

@@ -11,8 +11,8 @@ from marterdsl.compiler.problems import follow_on, unknown
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.language.syntax.tree import Tree
 from marterdsl.model.chain import closed_classes
+from marterdsl.model.components import Clock, Edge, Process
 from marterdsl.model.graph import Op, Topology
-from marterdsl.model.model import Clock, Edge, Process
 from marterdsl.support.diagnostics import Span, SpecError
 from marterdsl.support.wording import listed
 

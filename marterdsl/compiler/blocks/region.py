@@ -13,8 +13,8 @@ from marterdsl.compiler.expressions.translate import ungrouped
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.language.syntax.tree import Tree
 from marterdsl.model import limits
+from marterdsl.model.components import Rule
 from marterdsl.model.graph import Op
-from marterdsl.model.model import Rule
 from marterdsl.model.patterns import ONE, to_rows
 
 _MOST_CHECKED = 200
@@ -105,7 +105,7 @@ def _flat_directions(work: Workspace, tree: Tree) -> Iterator[PendingConstraint]
     if tree.kind != "membership" or "not" in tree.marks:
         return
     algebra = work.algebra
-    hull = work.hulls[algebra.nodes[Scope(work).lower(tree)].payload]
+    hull = algebra.nodes[Scope(work).lower(tree)].payload
     if hull.patterns is None:
         return
     corners = (to_rows(hull.patterns, len(work.choices)) == ONE).astype(float)

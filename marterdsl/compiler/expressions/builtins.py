@@ -8,7 +8,6 @@ from marterdsl.compiler.problems import follow_on, unknown
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.language.syntax.tree import Tree
 from marterdsl.model.graph import Op
-from marterdsl.model.patterns import ONE, TWO, column_of
 from marterdsl.support.arrays import Bools, Ints
 from marterdsl.support.wording import listed
 
@@ -96,11 +95,11 @@ def error_cells(work: Workspace, selector: Tree) -> Bools:
     within = selector.find("within")
     for when in [*selector.every("when"), *(within.every("when") if within else ())]:
         digit = when.parts[0]
-        if digit.word not in ("1", "2"):
+        if digit.word not in work.sets.scale.digits:
             raise digit.error(
                 "when takes the true preference, 1 or 2", f"for a state write in {digit.brief}"
             )
-        covered &= states.rows == (ONE if digit.word == "1" else TWO)
+        covered &= states.rows == ord(digit.word)
     if within:
         covered &= np.isin(np.arange(len(states)), states.select(within.parts[0]))[:, None]
     return covered
@@ -148,4 +147,4 @@ def _response(work: Workspace, tree: Tree) -> int:
         raise tree.error("response[...] is a cell of an error matrix", f"write {_FORMS['error']}")
     if len(found := work.sets.patterns(pattern)) != 1:
         raise pattern.error("a response is one pattern", f"write {_FORMS['response']}")
-    return int(emission.table[state, column_of(found[0])])
+    return int(emission.table[state, work.sets.scale.pattern_index(found[0])])

@@ -9,8 +9,8 @@ from marterdsl.compiler.problems import follow_on, unknown
 from marterdsl.compiler.workspace import Workspace
 from marterdsl.language.syntax.tree import Tree
 from marterdsl.model.choice import Choice
+from marterdsl.model.components import Hull
 from marterdsl.model.graph import Op
-from marterdsl.model.model import Hull
 
 _MISPLACED = {
     "free": "free stands alone after the colon of an edge, a weight or an error rate",
@@ -142,7 +142,6 @@ class Scope(Expressions):
             corners = None
         elif not (corners := tuple(sets.patterns(hull))):
             raise hull.error(f"{hull.brief} has no corners", "give it a set that holds patterns")
-        if (found := Hull(corners, hull.text, hull.span)) not in self.work.hulls:
-            self.work.hulls.append(found)
-        node = self.algebra.add(Op.IN_HULL, payload=self.work.hulls.index(found), span=tree.span)
+        payload = Hull(corners, hull.text, hull.span)
+        node = self.algebra.add(Op.IN_HULL, payload=payload, span=tree.span)
         return self.algebra.apply(Op.NOT, node) if "not" in tree.marks else node

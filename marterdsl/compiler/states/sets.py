@@ -1,6 +1,5 @@
 """Sets of patterns: testing patterns against one, and listing one."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -13,7 +12,8 @@ from marterdsl.language.syntax.tree import Tree
 from marterdsl.model import limits
 from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.model.model import TheoryMap
-from marterdsl.model.patterns import EITHER, ONE, TWO, Rows, to_keys, to_rows
+from marterdsl.model.patterns import EITHER, Rows, to_keys, to_rows
+from marterdsl.model.scale import FORCED_CHOICE
 from marterdsl.support.arrays import Bools, Ints
 from marterdsl.support.wording import listed
 
@@ -26,6 +26,7 @@ class Sets:
         self._spec, self._choices, self._numbers = spec, choices, numbers
         self._problems = numbers.problems
         self._first_digits: Tree | None = None
+        self.scale = FORCED_CHOICE
         self.width = len(choices)
         self.cycles = Cycles(choices)
         self.stimuli = stimuli_of(choices)
@@ -42,9 +43,9 @@ class Sets:
         if tree.is_one_pattern:
             return [self.template(tree)]
         rows: Rows = np.zeros((1, 0), np.uint8)
+        digits = to_rows(self.scale.digits, 1).ravel()
         for _ in range(self.width):
-            digits = np.tile(np.array([ONE, TWO], np.uint8), len(rows))
-            rows = np.column_stack([np.repeat(rows, 2, axis=0), digits])
+            rows = np.column_stack([rows.repeat(len(digits), axis=0), np.tile(digits, len(rows))])
             rows = rows[self._test(tree, rows, {})[1]]
             verify_count(len(rows), self.width, tree)
         self._problems.spend(len(rows) // 2, tree)
@@ -54,7 +55,7 @@ class Sets:
         """A pattern, or what a ranking settles, with ? for either digit."""
         if tree.kind == "ranking":
             return self._ranking(tree)
-        if not re.fullmatch(r"[12?]+", tree.word):
+        if not set(tree.word) <= {*self.scale.digits, "?"}:
             hint = "write one digit for each choice: 1 if its first stimulus is preferred, else 2"
             raise tree.error(f"{tree.brief} is not a pattern", hint)
         if self._spec.choices is None:

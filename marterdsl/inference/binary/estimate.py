@@ -8,8 +8,9 @@ import numpy as np
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.inference.binary.intervals import geometry_at, profile_interval, widening
 from marterdsl.inference.binary.significance import likelihood_ratio_tests
+from marterdsl.model.components import Region, Rule
 from marterdsl.model.graph import GraphBuilder, Op, Reference
-from marterdsl.model.model import Model, Parameter, Quantity, Rule
+from marterdsl.model.model import Model, Parameter, Quantity
 from marterdsl.regions.geometry.feasible_region import feasible_region
 from marterdsl.regions.geometry.variables import choice_labels
 from marterdsl.regions.mle.binomial import expected_counts
@@ -63,7 +64,7 @@ def _table(model: Model, counts: Ints, probabilities: Floats) -> FittedTable:
     return FittedTable(
         title="Responses to each choice",
         rows=[choice.name for choice in model.choices],
-        columns=["1", "2"],
+        columns=list(model.scale.digits),
         observed=counts.astype(np.float64).tolist(),
         fitted=expected_counts(counts, probabilities).tolist(),
     )
@@ -89,7 +90,7 @@ def _estimates(
 
 def _with_unknown(model: Model, quantity: Quantity) -> Model:
     """A derived quantity is profiled as one more parameter, tied to its expression."""
-    assert model.region is not None
+    (region,) = model.components_of(Region)
     builder = GraphBuilder(model.graph)
     unknown = builder.add(Op.PARAMETER, payload=Reference(len(model.parameters)))
     rule = Rule(0, builder.add(Op.EQUAL, unknown, quantity.node), quantity.name)
@@ -97,7 +98,7 @@ def _with_unknown(model: Model, quantity: Quantity) -> Model:
         model,
         graph=builder.freeze(),
         parameters=(*model.parameters, Parameter(quantity.name, None, -math.inf, math.inf)),
-        region=replace(model.region, rules=(*model.region.rules, rule)),
+        components=(replace(region, rules=(*region.rules, rule)),),
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.inference.binary.intervals import equations_of, widening
+from marterdsl.model.components import Region
 from marterdsl.model.model import Model
 from marterdsl.regions.geometry.circuit import Circuit
 from marterdsl.regions.geometry.slack import MARGIN, excess, slopes
@@ -56,7 +57,9 @@ def likelihood_ratio_tests(
 ) -> tuple[Test, Test | None, list[str]]:
     """The test of fit, the test against a binary parent, and what a reader must know of them."""
     counts, trials = optimum.counts, optimum.counts.sum(axis=1)
-    models = (model, model.parent) if model.parent and model.parent.region else (model,)
+    models = (
+        (model, model.parent) if model.parent and model.parent.components_of(Region) else (model,)
+    )
     optima = [optimum, *(maximize(parent, counts) for parent in models[1:])]
     observed, effect = _statistics(optima), _design_effect(optimum, dataset)
     tallies: list[Tally | None] = [None] * len(observed)

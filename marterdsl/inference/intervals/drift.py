@@ -10,8 +10,9 @@ from marterdsl.fitting.starts import Starts
 from marterdsl.inference.intervals.profile import Profile
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
+from marterdsl.model.components import Edge, LatentStates
 from marterdsl.model.graph import GraphBuilder, Op, Reference
-from marterdsl.model.model import Edge, Model, Parameter
+from marterdsl.model.model import Model, Parameter
 from marterdsl.support.arrays import Bools, Floats
 
 MOST_SESSIONS = 1000
@@ -33,18 +34,17 @@ def applies(binding: Binding) -> bool:
     )
 
 
-def drifting(model: Model, common: Bools) -> Model:
+def drifting(model: Model, component: LatentStates, common: Bools) -> Model:
     """State s moves to t with t's weight times a mixing number in 0..1 that the two share.
 
     The chain is reversible, so the weights stay stationary. With every number at 1 it is the
     mixture; at 0 the state never changes. A state that is not `common` in the data could hide any
     weight by never mixing, so its numbers have a floor.
     """
-    process = model.process
-    assert process is not None
+    process = component.process
     builder, parameters = GraphBuilder(model.graph), list(model.parameters)
     mixing = {}
-    for pair in combinations(range(len(model.states)), 2):
+    for pair in combinations(range(len(component.states)), 2):
         mixing[pair] = builder.add(Op.PARAMETER, payload=Reference(len(parameters)))
         parameters.append(Parameter(f"mixing{pair}", None, 0.0, 1.0, declared=False))
     seen = [node for pair, node in mixing.items() if common[list(pair)].all()]
@@ -58,8 +58,8 @@ def drifting(model: Model, common: Bools) -> Model:
             edges.append(
                 Edge(source, target, builder.add(Op.MULTIPLY, node, process.start[target]), "")
             )
-    chain = replace(process, kind="transitions", edges=tuple(edges))
-    return replace(model, graph=builder.freeze(), parameters=tuple(parameters), process=chain)
+    chain = replace(component, process=replace(process, kind="transitions", edges=tuple(edges)))
+    return replace(model, graph=builder.freeze(), parameters=tuple(parameters), components=(chain,))
 
 
 def profile_under_drift(binding: Binding, theta: Floats, *, own_only: bool) -> Profile:
@@ -68,7 +68,8 @@ def profile_under_drift(binding: Binding, theta: Floats, *, own_only: bool) -> P
     common = visits >= FEWEST_VISITS + LEAST_SHARE * len(design)
     # Only the order matters here, so however far the session numbers skip, one step is taken.
     chain = Binding(
-        drifting(binding.model, common), replace(design, session=np.arange(1, len(design) + 1))
+        drifting(binding.model, binding.component, common),
+        replace(design, session=np.arange(1, len(design) + 1)),
     )
     problem, starts, extra = Problem.of(chain), Starts(chain), chain.coordinates.count - len(theta)
     held = np.append(binding.owners < 0, np.zeros(extra, np.bool_)) & own_only

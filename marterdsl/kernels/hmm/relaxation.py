@@ -18,11 +18,11 @@ WEIGHTS, POTENTIAL = integers(0, 1)
 
 @in_place
 def relax(
-    sources: Ints, targets: Ints, rates: Ints, values: Floats, work: Floats, goal: int
+    n: int, sources: Ints, targets: Ints, rates: Ints, values: Floats, work: Floats, goal: int
 ) -> bool:
     """Leave in `work[CURRENT]` the stationary weights, up to a factor; or, for POTENTIAL, an h
     with -Qh = `work[RIGHT_SIDE]`. Returns whether it succeeded."""
-    n, potential = work.shape[1], goal == POTENTIAL
+    potential = goal == POTENTIAL
     if n < FEWEST_STATES:
         return False
     exits, current, following = work[EXITS], work[CURRENT], work[NEXT]

@@ -16,6 +16,9 @@ LEAK = 1e-100
 
 
 class Chain(NamedTuple):
+    """One chain. Its work arrays are shared with others, so they may be larger than it needs."""
+
+    n_states: int
     sources: Ints
     targets: Ints
     factors: Floats
@@ -24,6 +27,28 @@ class Chain(NamedTuple):
     """[4, state], work."""
     memo: Ints
     """The tape slot whose factors are held, and their anchor."""
+
+
+class Chains(NamedTuple):
+    """The topology of every chain on a tape, and work space that is large enough for any."""
+
+    sizes: Ints
+    """[chain]: its number of states."""
+    first: Ints
+    """[chain + 1]: where its edges begin."""
+    sources: Ints
+    targets: Ints
+    factors: Floats
+    vectors: Floats
+    memo: Ints
+
+
+@in_place
+def chain_at(chains: Chains, number: int) -> Chain:
+    begin, end = chains.first[number], chains.first[number + 1]
+    sources, targets = chains.sources[begin:end], chains.targets[begin:end]
+    n_states = int(chains.sizes[number])
+    return Chain(n_states, sources, targets, chains.factors, chains.vectors, chains.memo)
 
 
 @in_place
@@ -35,7 +60,7 @@ def _swapped(state: int, anchor: int) -> int:
 def _eliminate(chain: Chain, rates: Ints, values: Floats, anchor: int) -> None:
     """Fold each state into those before it. The diagonal keeps its exit rate at that point."""
     factors = chain.factors
-    n = len(factors)
+    n = chain.n_states
     for i in range(n):
         for j in range(n):
             factors[i, j] = 0.0
@@ -60,7 +85,7 @@ def _eliminate(chain: Chain, rates: Ints, values: Floats, anchor: int) -> None:
 @in_place
 def _reduce(chain: Chain, rates: Ints, values: Floats, slot: int) -> None:
     factors, weights = chain.factors, chain.vectors[0]
-    n = len(factors)
+    n = chain.n_states
     anchor = FIRST
     # The derivative is accurate only if the anchor is a state that the chain really visits.
     for _ in range(2):
@@ -88,14 +113,15 @@ def _reduce(chain: Chain, rates: Ints, values: Floats, slot: int) -> None:
 @in_place
 def stationary(chain: Chain, rates: Ints, values: Floats, slot: int) -> None:
     """Write the distribution to `values[slot:]`, from the edges' rates at `values[rates]`."""
-    if not relax(chain.sources, chain.targets, rates, values, chain.vectors, WEIGHTS):
+    n = chain.n_states
+    if not relax(n, chain.sources, chain.targets, rates, values, chain.vectors, WEIGHTS):
         _reduce(chain, rates, values, slot)
         return
     chain.memo[0] = -1
-    weights, total = chain.vectors[CURRENT], 0.0
+    weights, total = chain.vectors[CURRENT, :n], 0.0
     for weight in weights:
         total += weight
-    for k in range(len(weights)):
+    for k in range(n):
         values[slot + k] = weights[k] / total
 
 
@@ -105,7 +131,7 @@ def stationary_adjoint(
 ) -> None:
     """Carry `adjoints[slot:]` back to the rates, by solving the chain's Poisson equation."""
     factors, potential, excess = chain.factors, chain.vectors[CURRENT], chain.vectors[RIGHT_SIDE]
-    n = len(factors)
+    n = chain.n_states
     mean, size = 0.0, 0.0
     for k in range(n):
         mean += values[slot + k] * adjoints[slot + k]
@@ -116,7 +142,8 @@ def stationary_adjoint(
         excess[k] = adjoints[slot + k] - mean
     anchor = FIRST
     factored = chain.memo[0] == slot
-    if factored or not relax(chain.sources, chain.targets, rates, values, chain.vectors, POTENTIAL):
+    sources, targets = chain.sources, chain.targets
+    if factored or not relax(n, sources, targets, rates, values, chain.vectors, POTENTIAL):
         if not factored:
             _reduce(chain, rates, values, slot)
         anchor = chain.memo[1]
@@ -133,6 +160,6 @@ def stationary_adjoint(
                 total += factors[k, j] * potential[j]
             potential[k] += total / factors[k, k]
     for edge in range(len(rates)):
-        source, target = chain.sources[edge], chain.targets[edge]
+        source, target = sources[edge], targets[edge]
         gain = potential[_swapped(target, anchor)] - potential[_swapped(source, anchor)]
         adjoints[rates[edge]] += values[slot + source] * gain

@@ -25,8 +25,9 @@ class Walk(NamedTuple):
     """[version, state]."""
     steps: Steps
     errors: Floats
-    """[version, state, choice]: the chance of response 1; or [version, state, pattern]."""
+    """[version, state, event]: the chance of each response to each choice, or of each pattern."""
     matrix: bool
+    n_responses: int
 
 
 @in_place
@@ -45,7 +46,7 @@ def _pick(chances: Floats, uniform: float) -> int:
 def draw(walk: Walk, rng: np.random.Generator, responses: Ints, states: Ints) -> None:
     """Fill `responses[row, replicate, choice]` and `states[row, replicate]`."""
     rows, replicates, choices = responses.shape
-    steps, state = walk.steps, 0
+    steps, size, state = walk.steps, walk.n_responses, 0
     for row in range(rows):
         start, table, errors = walk.versions[walk.contexts[row]]
         moves = walk.gaps[row]
@@ -57,13 +58,20 @@ def draw(walk: Walk, rng: np.random.Generator, responses: Ints, states: Ints) ->
                 state = steps.columns[begin + _pick(steps.tables[table, begin:end], rng.random())]
             moves = 1 if walk.within else 0
             states[row, replicate] = state
-            pattern = _pick(walk.errors[errors, state], rng.random()) if walk.matrix else 0
+            chances = walk.errors[errors, state]
+            if walk.matrix:
+                pattern = _pick(chances, rng.random())
+                for choice in range(choices - 1, -1, -1):
+                    responses[row, replicate, choice] = 1 + pattern % size
+                    pattern //= size
+                continue
             for choice in range(choices):
-                if walk.matrix:
-                    second = (pattern >> (choices - 1 - choice)) & 1
-                else:
-                    second = int(rng.random() >= walk.errors[errors, state, choice])
-                responses[row, replicate, choice] = 1 + second
+                # Inversion without branches, which random responses would mispredict.
+                uniform, response = rng.random(), 1
+                for event in range(size * choice, size * choice + size - 1):
+                    uniform -= chances[event]
+                    response += uniform >= 0.0
+                responses[row, replicate, choice] = response
 
 
 @in_place
@@ -90,7 +98,7 @@ def _given(chances: Floats, seen: int, seconds: int, bit: int) -> float:
 
 @in_place_kernel
 def predict(walk: Walk, responses: Ints, work: Floats, tally: Floats, whole: bool) -> int:
-    """Compare each response with its chance given all earlier ones.
+    """Compare each response with its chance given all earlier ones, on a scale of two responses.
 
     `tally[lag, history, choice]` gains the responses, those that were 1, and the mean and variance
     of that number. The lag is 0 at a start, 1 within a session and 2 between sessions. With
@@ -120,7 +128,7 @@ def predict(walk: Walk, responses: Ints, work: Floats, tally: Floats, whole: boo
                     first, second = 0.0, 0.0
                     for s in range(len(belief)):
                         chance[s] = (
-                            _given(errors[s], seen, seconds, bit) if bit else errors[s, choice]
+                            _given(errors[s], seen, seconds, bit) if bit else errors[s, 2 * choice]
                         )
                         first += belief[s] * chance[s]
                         second += belief[s] * (1.0 - chance[s])

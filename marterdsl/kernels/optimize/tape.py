@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from marterdsl.kernels.hmm.stationary import Chain, stationary, stationary_adjoint
+from marterdsl.kernels.hmm.stationary import Chains, chain_at, stationary, stationary_adjoint
 from marterdsl.kernels.jit import in_place, in_place_kernel
 from marterdsl.model.graph import Op
 from marterdsl.support.arrays import Floats, Ints
@@ -35,7 +35,9 @@ class Tape(NamedTuple):
     pulls: Floats
     """[slot], work: the same, but with opposing parts added instead of cancelled. It measures how
     much of the data bears on the slot."""
-    chain: Chain
+    chain_of: Ints
+    """[instruction]: for STATIONARY, the number of its chain."""
+    chains: Chains
 
 
 @in_place
@@ -107,7 +109,8 @@ def run_forward(tape: Tape, theta: Floats) -> None:
         op, output = tape.ops[instruction], tape.outputs[instruction]
         begin, end = tape.first[instruction], tape.first[instruction + 1]
         if op == STATIONARY:
-            stationary(tape.chain, arguments[begin:end], values, output)
+            chain = chain_at(tape.chains, tape.chain_of[instruction])
+            stationary(chain, arguments[begin:end], values, output)
         elif op == SUM:
             total = 0.0
             for position in range(begin, end):
@@ -130,7 +133,8 @@ def run_backward(tape: Tape) -> None:
         output = tape.outputs[instruction]
         begin, end = tape.first[instruction], tape.first[instruction + 1]
         if tape.ops[instruction] == STATIONARY:
-            stationary_adjoint(tape.chain, arguments[begin:end], tape.values, adjoints, output)
+            chain = chain_at(tape.chains, tape.chain_of[instruction])
+            stationary_adjoint(chain, arguments[begin:end], tape.values, adjoints, output)
         elif adjoints[output] != 0.0 or pulls[output] != 0.0:
             for position in range(begin, end):
                 adjoints[arguments[position]] += tape.slopes[position] * adjoints[output]

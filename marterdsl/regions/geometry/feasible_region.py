@@ -8,8 +8,9 @@ from itertools import permutations
 from math import factorial, perm
 from typing import Literal
 
+from marterdsl.model.components import Hull, Region, Rule
 from marterdsl.model.graph import GraphBuilder, Node, Op
-from marterdsl.model.model import Hull, Model, Region, Rule
+from marterdsl.model.model import Model
 from marterdsl.regions.geometry import hulls
 from marterdsl.regions.geometry.formula import (
     FALSE,
@@ -62,7 +63,7 @@ class FeasibleRegion:
         leaves = [graph.nodes[p] for p in graph.needed_by(rule.node for rule in region.rules)]
         return (
             all(variable >= self.layout.chances for variable in self.known)
-            and all(hull.patterns is None for hull in region.hulls)
+            and all(n.payload.patterns is None for n in leaves if n.op is Op.IN_HULL)
             and not any(leaf.op is Op.CHOICE for leaf in leaves)
             and all(isinstance(s, int) for n in leaves if n.op is Op.PAIR for s in n.payload)
         )
@@ -99,12 +100,12 @@ def _constraints_as_rules(model: Model) -> Model:
         for op in [Op.EQUAL if c.equality else Op.AT_MOST]
     ]
     region = replace(region, rules=(*region.rules, *rules))
-    return replace(model, graph=builder.freeze(), region=region, constraints=())
+    return replace(model, graph=builder.freeze(), components=(region,), constraints=())
 
 
 def _region(model: Model) -> Region:
-    assert model.region is not None
-    return model.region
+    (region,) = model.components_of(Region)
+    return region
 
 
 def _parameter_values(model: Model, purpose: Purpose, layout: Layout) -> dict[int, Affine]:
@@ -160,8 +161,7 @@ class _Writer:
         message = f"a binary model has one set of probabilities, so cannot use data.{node.payload}"
         raise SpecError(message, _region(self.model).span, f"use --by {node.payload}")
 
-    def _hull(self, position: int) -> Formula:
-        hull = _region(self.model).hulls[position]
+    def _hull(self, hull: Hull) -> Formula:
         if hull.patterns is None or self._all_rankings(hull.patterns):
             forms = self._ranking_forms(hull)
         else:

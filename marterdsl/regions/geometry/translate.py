@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from marterdsl.model.components import Hull
 from marterdsl.model.evaluate import LEAVES, evaluate
 from marterdsl.model.graph import Graph, Node, Op
 from marterdsl.regions.geometry.formula import (
@@ -47,7 +48,7 @@ Piecewise = Affine | Extreme
 
 class Translator:
     def __init__(
-        self, graph: Graph, leaf: Callable[[Node], Affine], hull: Callable[[int], Formula]
+        self, graph: Graph, leaf: Callable[[Node], Affine], hull: Callable[[Hull], Formula]
     ) -> None:
         self._graph, self._nodes, self._leaf, self._hull = graph, graph.nodes, leaf, hull
         self._values: dict[int, Piecewise | None] = {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from marterdsl.model.patterns import pattern_names
+from marterdsl.model.scale import FORCED_CHOICE
 from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text, labelled
 from marterdsl.results.compile import CompiledParameter, CompileResult, Matrix, TheoryPatterns
 from marterdsl.support.wording import counted
@@ -112,7 +112,7 @@ def _each_matrix(result: CompileResult) -> Iterator[tuple[str, str, list[str], M
         span = " in one unit of time" if matrices.rates else ""
         yield "transition", f"Transitions{span} (from row to column)", names, matrices.transition
     if matrices.error:
-        patterns = pattern_names(len(result.choices))
+        patterns = FORCED_CHOICE.pattern_names(len(result.choices))
         yield "error", "Errors (chance of each response pattern)", patterns, matrices.error
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from marterdsl.model.patterns import pattern_names
+from marterdsl.model.scale import FORCED_CHOICE
 from marterdsl.render.blocks import Block, Cell, Table, labelled
 from marterdsl.results.fit import Estimate, Fit
 
@@ -70,6 +70,6 @@ def _matrices(fit: Fit, by_kind: dict[str, dict[str, Estimate]]) -> list[Block]:
         title = f"Transitions{unit}, from row to column"
         shown.append(Table(title, ["state", *fit.states], labelled(fit.states, moves)))
     if (errors := fit.matrices.error) and "response" in by_kind and len(fit.choices) <= 4:
-        header = ["state", *pattern_names(len(fit.choices))]
+        header = ["state", *FORCED_CHOICE.pattern_names(len(fit.choices))]
         shown.append(Table("Responses in each state", header, labelled(fit.states, errors)))
     return shown
