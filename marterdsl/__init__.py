@@ -3,10 +3,30 @@
 Each command is a function of the same name. They load on first use, so importing is quick.
 """
 
+import os
+import sys
 from importlib import import_module
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.1"
+
+
+def _adopt(name: str, folder: str) -> None:
+    """Make a folder of data files beside this package importable as a subpackage.
+
+    A wheel holds these folders inside the package, but a clone keeps them at its top level. The
+    clone is what runs after an editable install, and whenever Python starts in its folder.
+    """
+    if not os.path.isdir(os.path.join(__path__[0], name)):
+        spec = ModuleSpec(f"{__name__}.{name}", None)
+        spec.submodule_search_locations = [os.path.join(os.path.dirname(__path__[0]), folder)]
+        globals()[name] = sys.modules[spec.name] = module_from_spec(spec)
+
+
+_adopt("grammar", "grammar")
+_adopt("library", "specs")
 
 _HOMES = {
     "DataError": "support.diagnostics",
