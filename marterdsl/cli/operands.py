@@ -6,7 +6,11 @@ from pathlib import Path
 from marterdsl.cli.commands import COMMANDS
 from marterdsl.support.diagnostics import UsageError
 
-_DATA_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls"}
+_DATA_SUFFIXES = {
+    *(".csv", ".tsv", ".txt"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    *(".sav", ".zsav", ".por", ".dta", ".parquet"),
+}
 
 
 def arrange(name: str, words: Sequence[str]) -> list[str | list[str]]:
