@@ -53,7 +53,7 @@ def _against_hmmlearn(
 
 
 def _first_run(folder: Path, data: Path) -> Comparison:
-    cache = {"NUMBA_CACHE_DIR": str(folder / "cache")}
+    cache = {"MARTERDSL_CACHE_DIR": str(folder / "cache")}
     cold, warm = (command("fit", "intrans2", data, **cache) for _ in range(2))
     evidence = "the same output" if cold.output == warm.output else "THE OUTPUTS DIFFER"
     extra = cold.seconds - warm.seconds

@@ -66,8 +66,7 @@ def execute(arguments: Sequence[str]) -> int:
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        hint = "free some, or set NUMBA_CACHE_DIR to a folder with room for the compiled kernels"
-        return _fail(MarterError("there is no disk space left", hint=hint))
+        return _fail(MarterError("there is no disk space left"))
     except SystemExit as done:  # argparse has shown the help or the version.
         return int(done.code or 0)
 

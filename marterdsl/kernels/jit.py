@@ -1,10 +1,7 @@
 """The one way that loops are compiled."""
 
-import zlib
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,7 +9,7 @@ import numpy as np
 from numba.core import event
 
 from marterdsl import progress
-from marterdsl.model import graph
+from marterdsl.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,22 +52,9 @@ def integers(*values: int) -> list[int]:
 
 
 def _cached(function: Function, options: dict[str, Any]) -> Function:
-    function.__qualname__ += f"_{_checksum():08x}"
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
-    except RuntimeError:  # Neither the package nor the user's cache folder can be written.
-        return cast(Function, numba.njit(nogil=True, **options)(function))
-
-
-@cache
-def _checksum() -> int:
-    """Of all that machine code is made from, for the names of its files.
-
-    Numba renews a cached kernel only when its own file changes, and not for a function, a constant
-    or a tuple's layout that it takes from another.
-    """
-    files = [*sorted(Path(__file__).parent.rglob("*.py")), Path(graph.__file__)]
-    return zlib.crc32(b"".join(file.read_bytes() for file in files))
+    dispatcher = numba.njit(nogil=True, **options)(function)
+    dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
