@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from marterdsl.datasets.layouts.keys import Key
 from marterdsl.model.choice import Choice
+from marterdsl.model.scale import FORCED_CHOICE, ResponseScale
 from marterdsl.support.arrays import Bools, Floats, Ints
 from marterdsl.support.diagnostics import DataError, Span, did_you_mean
-
-MISSING = 0
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Dataset:
     choices: tuple[Choice, ...]
     """Bare patterns that no spec or option has named have choices "1", "2", ... with no stimuli."""
     responses: NDArray[np.int8]
-    """[row, replicate, choice]: 1, 2 or MISSING. C-contiguous."""
+    """[row, replicate, choice]: a code of `scale`, or MISSING. C-contiguous."""
     participant: Column
     session: Ints
     """[row]: the session's number, rising within a participant. Zero unless rows are sessions."""
@@ -64,6 +63,7 @@ class Dataset:
     files: tuple[str, ...] = ()
     origin: Ints | None = None
     """[row, 2]: the position in `files` and the line where the row begins."""
+    scale: ResponseScale = FORCED_CHOICE
 
     def __len__(self) -> int:
         return len(self.responses)
@@ -154,7 +154,7 @@ class Dataset:
         """[participant, choice, response - 1]: how often each response was given."""
         first_rows = self.participant_bounds()[:-1]
         counts = []
-        for response in (1, 2):
+        for response in self.scale.codes:
             per_row = (self.responses == response).sum(axis=1, dtype=np.int32)
             weighted = per_row if self.weight is None else per_row * self.weight[:, None]
             counts.append(np.add.reduceat(weighted, first_rows, dtype=np.int64))

@@ -106,7 +106,9 @@ def subsets(
             yield None
             continue
         picked = dataset.responses[:, :, [columns.get(p, columns.get(p[::-1], 0)) for p in pairs]]
-        picked = np.where([pair in columns for pair in pairs], picked, (3 - picked) % 3)
+        picked = np.where(
+            [pair in columns for pair in pairs], picked, dataset.scale.flipped(picked)
+        )
         choices = wanted or tuple(Choice.between(*pair) for pair in pairs)
         part = replace(dataset, choices=choices, responses=np.ascontiguousarray(picked))
         answered = np.asarray(picked.any(axis=(1, 2)))

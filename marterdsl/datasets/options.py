@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypedDict, Unpack
 
 from marterdsl.model.choice import Choice
+from marterdsl.model.scale import FORCED_CHOICE, ResponseScale
 from marterdsl.results.run import RunResult
 from marterdsl.support.diagnostics import UsageError, did_you_mean
 
@@ -75,11 +76,13 @@ class DataOptions:
     choices: tuple[Choice, ...] | None = None
     each: str | None = None
     column: Mapping[str, Assignment] = field(default_factory=dict)
-    codes: tuple[str, str] | None = None
+    codes: tuple[str, ...] | None = None
     missing: tuple[str, ...] = ()
     """What stands for a missing response, besides an empty cell and NA."""
     pair_sessions: bool = False
     sheet: str | None = None
+    scale: ResponseScale = FORCED_CHOICE
+    """The responses that a choice can have."""
 
     @classmethod
     def of(cls, **keywords: Unpack[DataKeywords]) -> "DataOptions":

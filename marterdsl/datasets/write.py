@@ -12,6 +12,7 @@ from marterdsl.datasets.cells import spreadsheet_safe
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.datasets.groups import Group
 from marterdsl.datasets.layouts.roles import TRUE_STATE, role_of
+from marterdsl.model.scale import FIRST, ResponseScale
 from marterdsl.support.arrays import Ints
 from marterdsl.support.diagnostics import UsageError
 
@@ -141,27 +142,29 @@ def _patterns_frame(dataset: Dataset) -> pl.DataFrame:
     everything = slice(None)
     columns = _keys(dataset, everything) | _others(dataset, everything)
     for replicate in range(dataset.responses.shape[1]):
-        columns[f"replicate{replicate + 1}"] = _patterns(dataset.responses[:, replicate])
+        columns[f"replicate{replicate + 1}"] = _patterns(
+            dataset.responses[:, replicate], dataset.scale
+        )
     if dataset.weight is not None:
         columns["count"] = pl.Series(dataset.weight)
     return pl.DataFrame(columns)
 
 
-def _patterns(responses: NDArray[np.int8]) -> pl.Series:
+def _patterns(responses: NDArray[np.int8], scale: ResponseScale) -> pl.Series:
     width = responses.shape[1]
-    if width > _MOST_TABULATED or len(responses) < 3**width:
+    if width > _MOST_TABULATED or len(responses) < scale.radix**width:
         return _spelt(responses)
-    codes = np.zeros(len(responses), np.uint16)
+    codes = np.zeros(len(responses), np.int32)
     for digits in responses.T:
-        codes *= 3
+        codes *= scale.radix
         codes += digits.view(np.uint8)
-    spelt = _spelt(np.indices((3,) * width, np.int8).reshape(width, -1).T)
+    spelt = _spelt(np.indices((scale.radix,) * width, np.int8).reshape(width, -1).T)
     return spelt.cast(pl.Enum(spelt.drop_nulls())).gather(codes)
 
 
 def _spelt(responses: NDArray[np.int8]) -> pl.Series:
     """Null where every response is missing."""
-    letters = np.ascontiguousarray(np.frombuffer(b"?12", np.uint8)[responses])
+    letters = np.ascontiguousarray(np.frombuffer(b"?123456789", np.uint8)[responses])
     texts = pl.Series(letters.view(f"S{responses.shape[1]}")[:, 0]).cast(pl.String)
     return texts.scatter(np.flatnonzero(~responses.any(axis=1)), None)
 
@@ -188,14 +191,16 @@ def _trials_frame(dataset: Dataset) -> pl.DataFrame:
     )
     columns |= _choice_columns(dataset, choice)
     if "choice" in columns:
-        return pl.DataFrame(columns | {"response": _texts(["", "1", "2"], response)})
+        return pl.DataFrame(columns | {"response": _texts(["", *dataset.scale.digits], response)})
     answers = [name or "" for one in dataset.choices for name in (None, one.first, one.second)]
-    return pl.DataFrame(columns | {"chosen": _texts(answers, 3 * choice + response)})
+    return pl.DataFrame(
+        columns | {"chosen": _texts(answers, dataset.scale.radix * choice + response)}
+    )
 
 
 def _counts_frame(dataset: Dataset) -> pl.DataFrame:
     rows, _, choice = np.nonzero(dataset.responses)
-    first = dataset.responses[rows, 0, choice] == 1
+    first = dataset.responses[rows, 0, choice] == FIRST
     keys = _keys(dataset, rows) | _others(dataset, rows) | _choice_columns(dataset, choice)
     counts = {
         "chose_first": dataset.weights[rows] * first,

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from marterdsl.datasets.dataset import MISSING
 from marterdsl.datasets.layouts.keys import Grouping, distinct
 from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.kernels.optimize.objective import NO_PENALTIES, Cells, Objective
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
-from marterdsl.model.scale import FIRST
+from marterdsl.model.scale import FIRST, MISSING
 from marterdsl.support.arrays import Floats, Ints
 
 MOST_OUTCOMES = 1 << 17

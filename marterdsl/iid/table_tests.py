@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.datasets.tabulate import pattern_codes
 from marterdsl.iid.tables import TableFit, pattern_fit, response_fit
+from marterdsl.model.scale import FORCED_CHOICE
 from marterdsl.parallel.workers import Workers
 from marterdsl.results.independence import TableTest
 from marterdsl.stats.bootstrap import bootstrap_p
@@ -64,7 +64,7 @@ class _Table:
 
 def _table(dataset: Dataset, replicates: int, *, successive: bool) -> _Table:
     responses = dataset.responses[:, :replicates]
-    codes, complete = pattern_codes(responses)
+    codes, complete = FORCED_CHOICE.pattern_indices(responses)
     person = dataset.participant.codes[complete]
     same = person[1:] == person[:-1]
     people = np.concatenate([[0], np.flatnonzero(~same) + 1, [len(person)]])

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from marterdsl.datasets.dataset import MISSING, Dataset
+from marterdsl.datasets.dataset import Dataset
 from marterdsl.kernels.hmm.lanes import LANES
 from marterdsl.kernels.hmm.steps import make_steps
 from marterdsl.kernels.hmm.walk import Walk, draw
@@ -21,6 +21,7 @@ from marterdsl.likelihood.units import parameter_units
 from marterdsl.model.components import LatentStates
 from marterdsl.model.graph import GraphBuilder, Op
 from marterdsl.model.model import Constraint, Model, Parameter, Quantity, nodes_of
+from marterdsl.model.scale import MISSING
 from marterdsl.support.arrays import Floats, Ints
 from marterdsl.support.wording import indexed
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from marterdsl.datasets.dataset import MISSING, Dataset
+from marterdsl.datasets.dataset import Dataset
 from marterdsl.model.components import ErrorMatrix, IndependentErrors, LatentStates
 from marterdsl.model.graph import GraphBuilder, Op
 from marterdsl.model.matrices import response_nodes
-from marterdsl.model.scale import ResponseScale
+from marterdsl.model.scale import MISSING, ResponseScale
 from marterdsl.support.arrays import Ints
 
 

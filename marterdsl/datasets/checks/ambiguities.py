@@ -61,8 +61,10 @@ def verify_sessions(assembled: Assembled) -> None:
         return
     flat = dataset.responses.reshape(len(dataset), -1)
     person = dataset.participant.key
-    key = combined(person, *(Key(digits, 3) for digits in flat.T))
-    listing = (np.diff(key.codes) > 0).all() or len(dataset) % 2 ** flat.shape[1] == 0
+    key = combined(person, *(Key(digits, dataset.scale.radix) for digits in flat.T))
+    listing = (np.diff(key.codes) > 0).all() or len(dataset) % dataset.scale.n_patterns(
+        flat.shape[1]
+    ) == 0
     if count_repeats(key) or not listing or len(dataset) < 4 * person.size:
         return
     for column in (table[key] for key in table.others() if key != TRUE_STATE):

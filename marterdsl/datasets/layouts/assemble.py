@@ -84,6 +84,7 @@ def assemble(table: SourceTable, needs: Needs) -> Assembled:
         columns={name: _column(table, key, rows, needs) for name, key in needs.columns.items()},
         files=table.files,
         origin=table.origins(rows),
+        scale=table.options.scale,
     )
     return Assembled(table, dataset, rows)
 
@@ -122,6 +123,7 @@ def _sessions(
         columns=columns,
         files=table.files,
         origin=table.origins(rows),
+        scale=table.options.scale,
     )
     return Assembled(table, dataset, rows)
 

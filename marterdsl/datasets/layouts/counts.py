@@ -25,7 +25,7 @@ def pattern_counts(
     table: SourceTable, cells: Mapping[str, Key], responses: NDArray[np.int8]
 ) -> Counted:
     flat = responses.reshape(len(table), -1)
-    patterns = combined(*(Key(digits, 3) for digits in flat.T))
+    patterns = combined(*(Key(digits, table.options.scale.radix) for digits in flat.T))
     order = _in_order(table, {**cells, "patterns": patterns}, "the same patterns")
     weights = _counts(table, "count")
     if (weights < 0).any():

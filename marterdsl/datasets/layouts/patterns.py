@@ -7,12 +7,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from marterdsl.datasets.checks.limits import verify_cells
-from marterdsl.datasets.dataset import MISSING
 from marterdsl.datasets.layouts import choices as matching
 from marterdsl.datasets.layouts.roles import replicate_roles
 from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import Values
 from marterdsl.model.choice import Choice
+from marterdsl.model.scale import MISSING
 from marterdsl.support.diagnostics import DataError, Span, UsageError
 from marterdsl.support.wording import argument, counted, listed, shown
 
@@ -24,7 +24,7 @@ def read_patterns(
     table: SourceTable, wanted: tuple[Choice, ...] | None
 ) -> tuple[tuple[Choice, ...], NDArray[np.int8]]:
     """The choices, and the responses as [row, replicate, choice]."""
-    codes = table.options.codes or ("1", "2")
+    codes = table.options.codes or table.options.scale.digits
     if any(len(code) > 1 for code in codes):
         raise UsageError(
             f"in patterns each code is one character, unlike --codes {','.join(codes)}"
@@ -41,7 +41,7 @@ def read_patterns(
     return _named(table, responses, wanted)
 
 
-def _spelt(table: SourceTable, column: Values, codes: tuple[str, str]) -> pl.Series:
+def _spelt(table: SourceTable, column: Values, codes: tuple[str, ...]) -> pl.Series:
     """[level]: one character for each choice, or null for no pattern at all."""
     text = column.text
     absent = column.absent(*table.options.missing) & ~_only(text, codes)
@@ -51,7 +51,7 @@ def _spelt(table: SourceTable, column: Values, codes: tuple[str, str]) -> pl.Ser
     return text.clone().scatter(np.flatnonzero(absent), None)
 
 
-def _only(text: pl.Series, codes: tuple[str, str]) -> NDArray[np.bool_]:
+def _only(text: pl.Series, codes: tuple[str, ...]) -> NDArray[np.bool_]:
     """With --codes N,A the cell NA is a pattern."""
     return ((text.str.strip_chars("".join(codes)) == "") & (text != "")).to_numpy()
 
@@ -60,7 +60,7 @@ def _width(
     table: SourceTable,
     columns: list[Values],
     texts: list[pl.Series],
-    codes: tuple[str, str],
+    codes: tuple[str, ...],
     wanted: tuple[Choice, ...] | None,
 ) -> int:
     lengths = [text.str.len_chars().fill_null(0).to_numpy() for text in texts]
@@ -76,7 +76,7 @@ def _width(
 
 
 def _digits(
-    table: SourceTable, column: Values, text: pl.Series, codes: tuple[str, str], width: int
+    table: SourceTable, column: Values, text: pl.Series, codes: tuple[str, ...], width: int
 ) -> NDArray[np.int8]:
     """[level, choice]"""
     text = text.fill_null("?" * width)
@@ -111,7 +111,7 @@ def _title(table: SourceTable, column: Values) -> str:
 
 
 def _uncoded(
-    table: SourceTable, column: Values, row: int, codes: tuple[str, str], used: list[str]
+    table: SourceTable, column: Values, row: int, codes: tuple[str, ...], used: list[str]
 ) -> DataError:
     cell = column.at(row)
     if re.search(r"[0-9][eE]\+?[0-9]+$", cell) or (len(cell) > 15 and cell.endswith("0")):
@@ -121,9 +121,7 @@ def _uncoded(
         hint = f"say what stands for 1 (the first stimulus) and for 2: --codes {a} or --codes {b}"
     else:
         hint = f"the patterns use {listed(used)}; see --codes, and --missing for no response"
-    message = (
-        f"{shown(cell)} in {_title(table, column)} is not a pattern of {codes[0]} and {codes[1]}"
-    )
+    message = f"{shown(cell)} in {_title(table, column)} is not a pattern of {' and '.join(codes)}"
     return table.error(message, row, hint)
 
 
@@ -151,6 +149,6 @@ def _named(
     picked = np.zeros((*responses.shape[:2], len(wanted)), np.int8)
     for choice, (position, flipped) in places.items():
         digits = responses[:, :, given.index(choice)]
-        picked[:, :, position] = (3 - digits) % 3 if flipped else digits
+        picked[:, :, position] = table.options.scale.flipped(digits) if flipped else digits
     table.notes.append(f"Left out {width - len(places)} of the {width} choices in each pattern.")
     return wanted, picked

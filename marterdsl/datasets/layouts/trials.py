@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from marterdsl.datasets.dataset import MISSING
 from marterdsl.datasets.layouts.choices import Matching, Place, label, match
 from marterdsl.datasets.layouts.keys import combined, grouped
 from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import MISSING_WORDS, Values, narrow
 from marterdsl.model.choice import Choice
+from marterdsl.model.scale import MISSING
 from marterdsl.support.arrays import Bools, Ints
 from marterdsl.support.diagnostics import DataError
 from marterdsl.support.wording import argument, counted, listed, shown
 
-_SIDE_WORDS = (("left", "right"), ("first", "second"))
+_SIDE_WORDS: list[tuple[str, ...]] = [("left", "right"), ("first", "second")]
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def read_trials(table: SourceTable, wanted: tuple[Choice, ...] | None) -> Trials
     if role:
         column = table[table.roles[role]]
         response[used] = _responses(table, role, column, [kind for kind in kinds if kind.place])
-        response = np.where(flipped, (3 - response) % 3, response)
+        response = np.where(flipped, table.options.scale.flipped(response), response)
         _note_missing(table, index, [kind.answer for kind in kinds], used & (response == MISSING))
     if not used.all():
         _note_left_out(table, np.bincount(index), [kind.shown for kind in kinds], used)
@@ -156,7 +156,7 @@ def _by_name(kind: _Kind) -> int | None:
     return None
 
 
-def _by_codes(codes: tuple[str, str]) -> Reader:
+def _by_codes(codes: tuple[str, ...]) -> Reader:
     meaning = {code.casefold(): i for i, code in enumerate(codes, 1)}
     exact = {code: i for i, code in enumerate(codes, 1)}
     return lambda kind: exact.get(kind.answer) or meaning.get(kind.answer.casefold())
@@ -164,11 +164,9 @@ def _by_codes(codes: tuple[str, str]) -> Reader:
 
 def _responses(table: SourceTable, role: str, column: Values, kinds: list[_Kind]) -> list[int]:
     """An answer names a stimulus, or else gives its position; one reading must suit every row."""
-    codes = table.options.codes
+    codes, digits = table.options.codes, table.options.scale.digits
     paired = _naming_roles(table) != ("choice",)
-    positions = (
-        [codes] if codes else [("1", "2")] * (role == "response") + list(_SIDE_WORDS) * paired
-    )
+    positions = [codes] if codes else [digits] * (role == "response") + _SIDE_WORDS * paired
     absent = {word.lower() for word in (*MISSING_WORDS, *table.options.missing)}
     readings = [
         [reader(kind) or (MISSING if kind.answer.lower() in absent else None) for kind in kinds]
@@ -184,7 +182,7 @@ def _responses(table: SourceTable, role: str, column: Values, kinds: list[_Kind]
         hint = f"if it names the stimulus, add --column {option}; if its position, --codes 1,2"
         raise table.error(message, kinds[0].row, hint)
     # --codes R,S on stimuli called R and S still names them, whichever side they are on.
-    return sound[-1] if role == "response" and (codes or ("1", "2")) == ("1", "2") else sound[0]
+    return sound[-1] if role == "response" and codes in (None, digits) else sound[0]
 
 
 def _unreadable(

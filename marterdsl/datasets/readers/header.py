@@ -112,7 +112,7 @@ def pattern_label(text: str) -> str:
 
 
 def _is_pattern(text: str, options: DataOptions) -> bool:
-    digits = set("".join(options.codes or ()).casefold()) | set("12?")
+    digits = {*"".join(options.codes or ()).casefold(), *options.scale.digits, "?"}
     label = pattern_label(text).casefold()
     return bool(label) and set(label) <= digits
 
@@ -139,7 +139,7 @@ def _heads_crosstab(sheet: Sheet, row: int, options: DataOptions) -> bool:
     rows = [
         cells for cells in below if any(cells[side + 1 :]) and cells[side].casefold() not in MARGINS
     ]
-    if len(symbols) > 2 or not all(map(is_label, labels)) or is_label(names[side]):
+    if len(symbols) > options.scale.size or not all(map(is_label, labels)) or is_label(names[side]):
         return False
     # Patterns with no header look much the same if the very first one is missing.
     counts = [cell for cells in rows for cell in cells[side + 1 :] if cell]
