@@ -89,8 +89,7 @@ def _run(name: str, given: dict[str, Any]) -> int:
         inputs=[*words, *filter(None, named_by_options)],
     )
     delivery.verify(given.get("output"))
-    width = terminal.Screen.of(sys.stderr).width if sys.stderr.isatty() else None
-    with Meter(sys.stderr, width).watching("Working"):
+    with Meter().watching():
         result: Document = getattr(marterdsl, name)(*operands, **given)
         for path in delivery.save:
             export.save(result, path, delivery.table, delivery.inputs)

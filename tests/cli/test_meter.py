@@ -3,6 +3,8 @@
 import io
 import threading
 
+import pytest
+
 from marterdsl import progress
 from marterdsl.cli import meter
 
@@ -10,9 +12,9 @@ from marterdsl.cli import meter
 class Watched(io.StringIO):
     """Signals when it has been given the awaited text."""
 
-    def __init__(self, awaited):
+    def __init__(self, awaited, terminal):
         super().__init__()
-        self.awaited, self.seen = awaited, threading.Event()
+        self.awaited, self.seen, self.isatty = awaited, threading.Event(), lambda: terminal
 
     def write(self, text):
         if self.awaited in text:
@@ -20,38 +22,32 @@ class Watched(io.StringIO):
         return super().write(text)
 
 
-def test_quick_work_is_silent(monkeypatch):
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [(["Fitting"], ""), ([progress.COMPILING] * 3, f"{progress.COMPILING}...\n")],
+)
+def test_quick_work_is_silent_but_compiling_is_announced_once(
+    labels, expected, monkeypatch, capsys
+):
     monkeypatch.setattr(meter, "QUIET_SECONDS", 3600)
-    stream = io.StringIO()
-    with meter.Meter(stream, 80).watching("Running"), progress.task("Fitting", 3) as advance:
-        advance(3)
-    assert stream.getvalue() == ""
+    with meter.Meter().watching():
+        for label in labels:
+            with progress.task(label, 3) as advance:
+                advance(3)
+    assert capsys.readouterr().err == expected
 
 
-def test_compiling_is_announced_once_even_in_a_log(monkeypatch):
-    monkeypatch.setattr(meter, "QUIET_SECONDS", 3600)
-    stream = io.StringIO()
-    with meter.Meter(stream, None).watching("Running"):
-        for _ in range(3):
-            with progress.task(progress.COMPILING):
-                pass
-    assert stream.getvalue() == f"{progress.COMPILING}...\n"
-
-
-def test_long_work_shows_the_outer_count_and_then_clears_it(monkeypatch):
+@pytest.mark.parametrize("terminal", [True, False])
+@pytest.mark.parametrize(
+    ("inner", "shown"), [("Resampling", "Fitting [b]: 1/4"), (progress.WAITING, progress.WAITING)]
+)
+def test_long_work_shows_the_outer_count_or_a_wait(inner, shown, terminal, monkeypatch):
     monkeypatch.setattr(meter, "QUIET_SECONDS", 0)
-    stream = Watched("Fitting [#####               ] 1/4")
-    with meter.Meter(stream, 80).watching("Running"), progress.task("Fitting", 4) as advance:
+    monkeypatch.setattr(meter, "LOG_SECONDS", 0.01)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr("sys.stderr", stream := Watched(shown, terminal))
+    with meter.Meter().watching(), progress.task("Fitting [b]", 4) as advance:
         advance(1)
-        with progress.task("Resampling", 99):
+        with progress.task(inner, 99):
             assert stream.seen.wait(60)
-    assert stream.getvalue().endswith(" \r")
-    assert "\n" not in stream.getvalue()
-
-
-def test_a_wait_for_a_cluster_shows_in_place_of_the_count(monkeypatch):
-    monkeypatch.setattr(meter, "QUIET_SECONDS", 0)
-    stream = Watched(progress.WAITING)
-    watching = meter.Meter(stream, 80).watching("Running")
-    with watching, progress.task("Fitting", 4), progress.task(progress.WAITING):
-        assert stream.seen.wait(60)
+    assert stream.getvalue().endswith("\x1b[2K" if terminal else " s\n")  # Erased, or kept.
