@@ -71,7 +71,4 @@ def _enforce_interrupt(signals: int) -> None:
         pass
     if _interrupted.wait(NOTICE_SECONDS):
         time.sleep(UNWIND_SECONDS)
-    if multiprocessing := sys.modules.get("multiprocessing"):
-        for worker in multiprocessing.active_children():
-            worker.terminate()
     os._exit(INTERRUPTED)

@@ -3,36 +3,59 @@
 Each executor comes with the number of tasks that it can run at once.
 """
 
+import os
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from marterdsl import progress
 from marterdsl.support.diagnostics import MarterError, UsageError
 
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
 """Our matrices are small, so threads for linear algebra would only fight the workers."""
 CONNECT_SECONDS = 10
 
 
 @contextmanager
 def local(processes: int) -> Iterator[tuple[Executor, int]]:
+    from multiprocessing import Pipe
+
     import loky
 
-    pool = loky.ProcessPoolExecutor(processes, initializer=_leave_interrupts, env=ONE_THREAD)
-    try:
-        yield pool, processes
-    except BrokenExecutor:
-        hint = "it may have run out of memory: try fewer with --jobs"
-        raise MarterError("a worker process was stopped before it finished", hint=hint) from None
-    finally:
-        pool.shutdown(kill_workers=True)
+    # Only this process holds the writing end, so the system closes the pipe however we end.
+    reader, writer = Pipe(duplex=False)
+    pool = loky.ProcessPoolExecutor(
+        processes, initializer=_prepare_worker, initargs=(reader,), env=ONE_THREAD
+    )
+    with reader, writer:
+        try:
+            yield pool, processes
+        except BrokenExecutor:
+            message = "a worker process was stopped before it finished"
+            hint = "it may have run out of memory: try fewer with --jobs"
+            raise MarterError(message, hint=hint) from None
+        finally:
+            pool.shutdown(kill_workers=True)
 
 
-def _leave_interrupts() -> None:
-    """Ctrl-C is the parent's to handle: it kills the workers."""
+def _prepare_worker(parent: "Connection") -> None:
+    """Leave Ctrl-C to the parent, and end as soon as the parent does, even if it is killed."""
+
+    def end_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            parent.recv_bytes()
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -75,3 +76,31 @@ def test_the_shell_completes_commands_and_specs(line, offered, tmp_path):
     }
     subprocess.run(MARTERDSL, env=os.environ | variables, cwd=tmp_path, check=True)
     assert set(answer.read_text().split()) == offered
+
+
+SHARING = """
+import os, time
+from marterdsl.parallel import executors
+def work():
+    print("working", flush=True)
+    time.sleep(600)
+with executors.local(2) as (pool, _):
+    pool.submit(os.getpid).result()
+    pool.submit(work).result()
+"""
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_busy_and_idle_workers_end_with_their_parent(name):
+    command = [sys.executable, "-c", SHARING]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, start_new_session=True, **pipes) as process:
+        try:
+            assert process.stdout.readline() == b"working\n"
+            process.send_signal(getattr(signal, name))
+            # The pipes stay open for as long as any process that inherited them lives.
+            _, errors = process.communicate(timeout=60)
+            assert b"Traceback" not in errors
+        finally:
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
