@@ -8,8 +8,6 @@ damaged file, and has an index that processes overwrite when they compile at the
 import hashlib
 import os
 import pickle
-import re
-import shutil
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,13 +20,10 @@ import numpy as np
 from numba.core import caching, compiler, registry, serialize
 
 from marterdsl.model import graph
-from marterdsl.support.cache import cache_folder
+from marterdsl.support.cache import cache_folder, trim_cache
 from marterdsl.support.files import replace_atomically
 
-BUILDS_KEPT = 16
-"""A build is all the kernels for one source, processor and set of libraries."""
 _DIGITS = 16
-_BUILD_NAME = re.compile(rf"kernels-[\w.-]*-[0-9a-f]{{{_DIGITS}}}")
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -63,19 +58,12 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         with suppress(OSError):
             file.parent.mkdir(parents=True, exist_ok=True)
             replace_atomically(file, _digest(content).encode() + content)
-            remove_old_builds(file.parents[2])
+            trim_cache()
 
     def _file(self, signature: Any) -> Path:
         identity = f"{self._function.__module__}.{self._function.__qualname__}{signature}"
         name = f"{self._function.__name__}-{_digest(identity.encode())}"
         return _build_folder(self._source) / name
-
-
-def remove_old_builds(root: Path) -> None:
-    """Keep only the most recently used builds, over the folders of all versions in `root`."""
-    builds = [path for path in root.glob("*/kernels-*") if _BUILD_NAME.fullmatch(path.name)]
-    for build in sorted(builds, key=os.path.getmtime)[:-BUILDS_KEPT]:
-        shutil.rmtree(build, ignore_errors=True)
 
 
 @cache

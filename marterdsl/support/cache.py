@@ -1,12 +1,19 @@
 """The folder for files that are slow to make and can always be made again."""
 
 import os
+import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
 from marterdsl import __version__
+
+ENTRIES_KEPT = 16
+"""How many sets of compiled kernels are kept, and how many tables of the parser."""
+# Nothing but these names is ever deleted, since the user may have chosen a folder with other files.
+_KINDS = (r"kernels-[\w.-]*-[0-9a-f]{16}", r"grammar-[0-9a-f]{8}\.\w+")
 
 
 def cache_folder() -> Path:
@@ -19,3 +26,15 @@ def cache_folder() -> Path:
     with suppress(OSError):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def trim_cache() -> None:
+    """Delete all but the latest entries of each kind, over the folders of all versions.
+
+    A process that still uses a deleted entry makes it again.
+    """
+    with suppress(OSError):
+        entries = sorted(cache_folder().parent.glob("[0-9]*/*-*"), key=os.path.getmtime)
+        for kind in _KINDS:
+            for old in [one for one in entries if re.fullmatch(kind, one.name)][:-ENTRIES_KEPT]:
+                (shutil.rmtree if old.is_dir() else os.remove)(old)

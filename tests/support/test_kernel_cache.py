@@ -12,7 +12,7 @@ import pytest
 import marterdsl
 from marterdsl.kernels import cache
 from marterdsl.kernels.jit import kernel
-from marterdsl.support.cache import cache_folder
+from marterdsl.support.cache import ENTRIES_KEPT, cache_folder, trim_cache
 
 
 def twice(x):
@@ -82,14 +82,23 @@ def test_kernels_run_where_no_cache_can_be_written(root):
 
 
 def test_only_the_builds_that_were_used_longest_ago_are_removed(root):
-    old = [root / "0.0.1" / f"kernels-generic-{n:016x}" for n in range(cache.BUILDS_KEPT + 3)]
-    foreign = root / "thesis" / "kernels-chapter-2"
+    old = [root / "0.0.1" / f"kernels-generic-{n:016x}" for n in range(ENTRIES_KEPT + 3)]
+    foreign = root / "2024" / "kernels-chapter-2"
     for time, folder in enumerate([foreign, *old]):
         folder.mkdir(parents=True)
         os.utime(folder, (time, time))
     compilations(1)
     assert [folder for folder in [foreign, *old] if not folder.exists()] == old[:4]
     assert compilations(1) == 0
+
+
+def test_old_tables_of_the_parser_are_removed_too(root):
+    tables = [cache_folder() / f"grammar-{n:08x}.pickle" for n in range(ENTRIES_KEPT + 2)]
+    for time, table in enumerate(tables):
+        table.touch()
+        os.utime(table, (time, time))
+    trim_cache()
+    assert sorted(stored(root)) == tables[2:]
 
 
 def test_copies_with_different_kernels_share_the_folder(root, tmp_path):
