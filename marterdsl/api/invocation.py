@@ -48,4 +48,7 @@ def _spellings(keyword: str, value: Any) -> Iterator[str]:
 def _choice(entry: object) -> str:
     if isinstance(entry, Choice):
         entry = (entry.first, entry.second) if entry.first else entry.name
-    return '"{}" vs "{}"'.format(*entry) if isinstance(entry, tuple) else str(entry)
+    if not isinstance(entry, tuple):
+        return str(entry)
+    # PowerShell 5 drops the quotes inside an argument, so they are used only where needed.
+    return " vs ".join(name if name.isalnum() else f'"{name}"' for name in map(str, entry))

@@ -9,12 +9,13 @@ from typing import Any, TextIO
 
 import marterdsl
 from marterdsl.cli.meter import Meter
-from marterdsl.cli.operands import arrange
+from marterdsl.cli.operands import arrange, expand
 from marterdsl.cli.parser import parse
 from marterdsl.render import export, terminal
 from marterdsl.render.blocks import Block, Code
+from marterdsl.render.cells import visible
 from marterdsl.results.document import Document
-from marterdsl.support.diagnostics import MarterError, Span, UsageError
+from marterdsl.support.diagnostics import MarterError, UsageError
 from marterdsl.support.files import refuse_overwriting
 
 
@@ -41,16 +42,14 @@ class Delivery:
             refuse_overwriting(path, self.inputs)
             if Path(path).resolve() in [Path(other).resolve() for other in written[:position]]:
                 raise UsageError(f"{path} is named for two outputs")
-            if not Path(path).parent.is_dir():
-                raise MarterError("cannot write the file: no such folder", Span(path))
 
     def deliver(self, result: Document) -> None:
         if self.json:
-            _write_utf8(result.to_json())
+            _write_data(result.to_json())
         elif self.csv:
-            _write_utf8(result.to_csv(self.table))
+            _write_data(result.to_csv(self.table))
         elif self.data_to_stdout:
-            _write_utf8(result.csv())  # type: ignore[attr-defined]
+            _write_data(result.csv())  # type: ignore[attr-defined]
             _show(export.blocks(result), sys.stderr)
         else:
             _show(export.blocks(result), sys.stdout)
@@ -77,7 +76,7 @@ def _fail(error: MarterError) -> int:
 
 
 def _run(name: str, given: dict[str, Any]) -> int:
-    words = given.pop("operands", [])
+    words = expand(given.pop("operands", []), ".marter")
     operands = arrange(name, words)
     named_by_options = [given.get("from_"), *given.get("like", ()), *given.get("fit", ())]
     delivery = Delivery(
@@ -86,7 +85,7 @@ def _run(name: str, given: dict[str, Any]) -> int:
         table=given.pop("table", None),
         save=given.pop("save", []),
         data_to_stdout=given.get("output") == "-" and name in ("run", "data", "decode"),
-        inputs=[*words, *filter(None, named_by_options)],
+        inputs=expand([*words, *filter(None, named_by_options)]),
     )
     delivery.verify(given.get("output"))
     with Meter().watching():
@@ -99,6 +98,8 @@ def _run(name: str, given: dict[str, Any]) -> int:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:
+            raise BrokenPipeError from None  # This is how Windows reports a closed pipe.
         raise MarterError(f"cannot write to standard output: {error.strerror}") from None
     return result.exit_status
 
@@ -107,6 +108,10 @@ def _show(blocks: Sequence[Block], stream: TextIO) -> None:
     stream.write(terminal.render(blocks, terminal.Screen.of(stream)))
 
 
-def _write_utf8(content: str | bytes) -> None:
-    """JSON and CSV are UTF-8 whatever the terminal's encoding."""
-    sys.stdout.buffer.write(content.encode() if isinstance(content, str) else content)
+def _write_data(content: str | bytes) -> None:
+    """Write JSON or CSV exactly, in UTF-8, unless a terminal would act on its control codes."""
+    if sys.stdout.isatty():
+        text = content if isinstance(content, str) else content.decode()
+        sys.stdout.write(visible(text, keep="\n\t"))
+    else:
+        sys.stdout.buffer.write(content.encode() if isinstance(content, str) else content)

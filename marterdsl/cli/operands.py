@@ -1,5 +1,7 @@
 """Telling a command's specs from its data files."""
 
+import glob
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,10 +9,19 @@ from marterdsl.cli.commands import COMMANDS
 from marterdsl.support.diagnostics import UsageError
 
 _DATA_SUFFIXES = {
-    *(".csv", ".tsv", ".txt"),
+    *(".csv", ".tsv"),
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
     *(".sav", ".zsav", ".por", ".dta", ".parquet"),
 }
+
+
+def expand(words: Sequence[str], suffix: str = "") -> list[str]:
+    """Replace each pattern that has this suffix by its files, as Windows' shells do not."""
+    expanded = []
+    for word in words:
+        pattern = word.lower().endswith(suffix) and not os.path.exists(word)
+        expanded += (pattern and sorted(glob.glob(word))) or [word]
+    return expanded
 
 
 def arrange(name: str, words: Sequence[str]) -> list[str | list[str]]:
@@ -51,4 +62,4 @@ def _suffix(word: str) -> str:
 
 def _is_data(word: str) -> bool:
     """A bundled spec has no suffix and is no file; any other spec ends in .marter."""
-    return _suffix(word) != ".marter" if _suffix(word) else Path(word).is_file()
+    return _suffix(word) != ".marter" if _suffix(word) else os.path.isfile(word)

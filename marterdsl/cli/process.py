@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import signal
+import socket
 import sys
 import threading
 import time
@@ -49,10 +50,14 @@ def _prepare() -> None:
             # What is redirected may be a spec or a DOT file, which are UTF-8 wherever they go.
             encoding = None if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
-    if os.name == "posix" and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        reader, writer = os.pipe()
-        os.set_blocking(writer, False)
-        signal.set_wakeup_fd(writer)
+    if sys.platform == "win32":
+        import colorama
+
+        colorama.just_fix_windows_console()  # The classic console ignores colour codes until asked.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        reader, writer = socket.socketpair()  # Windows cannot report a signal through a pipe.
+        writer.setblocking(False)
+        signal.set_wakeup_fd(writer.detach())
         signal.signal(signal.SIGINT, _on_interrupt)
         threading.Thread(target=_enforce_interrupt, args=(reader,), daemon=True).start()
 
@@ -65,9 +70,9 @@ def _on_interrupt(number: int, frame: object) -> None:
         raise KeyboardInterrupt
 
 
-def _enforce_interrupt(signals: int) -> None:
+def _enforce_interrupt(signals: socket.socket) -> None:
     """End the process if Ctrl-C has not: Python cannot interrupt a compiled loop."""
-    while os.read(signals, 1)[0] != signal.SIGINT:
+    while signals.recv(1)[0] != signal.SIGINT:
         pass
     if _interrupted.wait(NOTICE_SECONDS):
         time.sleep(UNWIND_SECONDS)

@@ -3,6 +3,7 @@
 import csv
 import errno
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,13 @@ def test_a_fit_that_stops_short_ends_with_3_and_is_still_shown(call):
         ("compile bad.marter", 1, "bad.marter:1"),
         ("graph te --from data.csv", 1, "not a JSON document"),
         ("fit te data.csv -o absent/fit.json", 1, "no such folder"),
+        ("fit te data.csv -o data.csv/fit.json", 1, "no such folder"),
+        (f"run intrans2 -o {'x' * 300}.csv", 1, "cannot write the file"),
+        (f"compare te {'x' * 300} data.csv", 1, "xxx"),
+        ("run intrans2 -o nul\0.csv", 1, "its name holds a character"),
+        ("data data.csv -o new.csv/", 1, "this names a folder"),
+        ("report te data.csv -o .", 1, "this names a folder"),
+        ("fit te d*.csv -o data.csv", 2, "one of this command's inputs"),
         ("fit te data.csv -o ./data.csv", 2, "one of this command's inputs"),
         ("report te data.csv -o data.csv", 2, "one of this command's inputs"),
         ("report te data.csv -o page.pdf", 2, ".html"),
@@ -89,3 +97,32 @@ def test_a_full_disk_is_named(call, monkeypatch):
     monkeypatch.setattr("marterdsl.api.fit.Job", fail)
     status, _, err = call("fit intrans2 data.csv")
     assert (status, err.splitlines()[0]) == (1, "error: there is no disk space left")
+
+
+@pytest.mark.parametrize("option", ["-o -", "--json", "--csv --table participants", ""])
+def test_control_codes_in_the_data_never_reach_a_terminal(option, call, monkeypatch):
+    name = "\x1b]0;title\x07\x9b31mred"
+    Path("esc.csv").write_text(f"participant,replicate1,replicate2\n{name},111,111\n", "utf-8")
+    assert name in call("data esc.csv -o -")[1]  # A file or a pipe gets the data unchanged.
+    monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    status, out, err = call(f"data esc.csv {option}")
+    assert (status, set(out + err) & set("\x1b\x07\x9b")) == (0, set())
+    assert "31mred" in out or not option
+
+
+def test_a_pattern_of_specs_is_expanded_where_the_shell_left_it(call):
+    for name in ("b", "a"):
+        marterdsl.specs("te", output=f"{name}.marter")
+    checked = json.loads(call("check *.marter --json")[1])["specs"]
+    assert [one["spec"] for one in checked] == ["a.marter", "b.marter"]
+
+
+def test_a_closed_pipe_as_windows_reports_it_is_a_closed_pipe(call, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("marterdsl.cli.execute.Delivery.deliver", fail)
+    with monkeypatch.context() as patch, pytest.raises(BrokenPipeError):
+        patch.setattr(sys, "platform", "win32")
+        call("specs te")
