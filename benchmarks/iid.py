@@ -15,7 +15,7 @@ import marterdsl
 from benchmarks.harness import Comparison, timed
 from marterdsl.iid.reversals import Series, reversal_tests
 from marterdsl.results.independence import Independence
-from marterdsl.stats.distributions import ALPHA
+from marterdsl.support.significance import ALPHA
 
 PERMUTATIONS = 9_999
 TARGET = 10

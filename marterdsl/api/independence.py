@@ -11,8 +11,8 @@ from marterdsl.parallel.workers import Workers
 from marterdsl.results.independence import IndependenceResult
 from marterdsl.results.reading import Reading
 from marterdsl.stats.bootstrap import Resampling
-from marterdsl.stats.distributions import ALPHA
 from marterdsl.support.diagnostics import DataError, Span
+from marterdsl.support.significance import ALPHA
 
 
 def independence(

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Literal, cast
+from zlib import crc32
 
 from marterdsl.api.inputs import Case, load, load_specs
 from marterdsl.api.settings import Assignments, SavedFit, Settings
@@ -13,6 +14,9 @@ from marterdsl.decoding.states import decoding_of, verify_decodable
 from marterdsl.fitting.estimation import Method
 from marterdsl.fitting.table import Criterion
 from marterdsl.inference.analysis import Analysis, Analyst
+from marterdsl.inference.comparison import best_of, related_pairs
+from marterdsl.inference.groups import combined_tests
+from marterdsl.inference.hypotheses.attainable import is_rejectable
 from marterdsl.model.scale import FORCED_CHOICE
 from marterdsl.parallel.workers import HERE, Workers
 from marterdsl.results.decode import DecodeResult
@@ -59,13 +63,20 @@ class Job:
         )
 
     def fitted(self) -> FitResult:
+        cases = self.inputs.groups
+        fits = [fit for analysis in self._analyses for fit in analysis.fits]
+        nested = [test for analysis in self._analyses for test in analysis.nested]
+        related = related_pairs(cases[0].models)
+        people = {tuple(case.labels.values()): case.dataset.participant_names() for case in cases}
         return FitResult(
             command=self.command,
             data=self.inputs.reading,
             pooled=self.inputs.pooled,
             seed=self.resampling.seed,
-            fits=[fit for analysis in self._analyses for fit in analysis.fits],
-            nested=[test for analysis in self._analyses for test in analysis.nested],
+            fits=fits,
+            nested=nested,
+            best=[best for analysis in self._analyses for best in best_of(analysis.fits, related)],
+            combined=combined_tests(fits, nested, people),
         )
 
     def decoded(self, position: int) -> DecodeResult:
@@ -90,15 +101,23 @@ class Job:
 
 
 def _analyse(command: Command, method: Method, resampling: Resampling, case: Case) -> Analysis:
+    if case.labels:  # The combined test needs the groups' resamples to be independent.
+        stream = crc32(ascii([resampling.seed, *case.labels.values()]).encode())
+        resampling = replace(resampling, seed=stream)
     analyst = Analyst(case.dataset, case.labels, method, resampling)
     try:
-        return analyst.alone(*case.models) if command == "fit" else analyst.compare(case.models)
+        found = analyst.alone(*case.models) if command == "fit" else analyst.compare(case.models)
     except MarterError as error:
         if not case.labels:
             raise
         group = group_label(case.labels)
         placed = [replace(d, message=f"for {group}: {d.message}") for d in error.diagnostics]
         raise type(error)(placed) from None
+    fits = [
+        replace(fit, rejectable=is_rejectable(model, case.dataset))
+        for model, fit in zip(case.models, found.fits, strict=True)
+    ]
+    return replace(found, fits=fits)
 
 
 def _method(options: FitKeywords, n_patterns: int) -> Method:

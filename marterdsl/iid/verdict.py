@@ -10,7 +10,8 @@ from marterdsl.results.independence import (
     TableTest,
     Tally,
 )
-from marterdsl.stats.distributions import ALPHA, chi_square_p
+from marterdsl.stats.distributions import chi_square_p
+from marterdsl.support.significance import ALPHA
 
 _WORDS: dict[Conclusion, str] = {
     "iid": (

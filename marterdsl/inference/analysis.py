@@ -9,6 +9,7 @@ import numpy as np
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.fitting.estimation import Estimation, Method, estimate
 from marterdsl.inference import remarks
+from marterdsl.inference.comparison import weighted
 from marterdsl.inference.hypotheses.nesting import is_special_case
 from marterdsl.inference.hypotheses.significance import Ranked, nested_test, tests_of
 from marterdsl.inference.identification.rank import Identification
@@ -54,7 +55,7 @@ class Analyst:
             if is_special_case(model, larger)
             and (test := self._nested_test(model, larger, fits[model.name]))
         ]
-        return Analysis(_weighted(list(fits.values())), nested, self._thetas(models))
+        return Analysis(weighted(list(fits.values())), nested, self._thetas(models))
 
     def alone(self, model: Model) -> Analysis:
         return Analysis([self.fit(model)], [], self._thetas([model]))
@@ -158,12 +159,3 @@ def _visits(estimation: Estimation) -> Floats:
         return np.asarray(estimation.likelihood.visits(estimation.theta).sum(axis=0))
     weights = binding.values(estimation.theta)[binding.expansion.versions(binding.process.start)[1]]
     return np.asarray(weights.mean(axis=0) * binding.design.n_responses)
-
-
-def _weighted(fits: list[Fit]) -> list[Fit]:
-    scores = np.array([[fit.aic, fit.bic] for fit in fits])
-    weights = np.exp(-(scores - scores.min(axis=0)) / 2)
-    rows = (weights / weights.sum(axis=0)).tolist()
-    return [
-        replace(fit, weight_aic=a, weight_bic=b) for fit, (a, b) in zip(fits, rows, strict=True)
-    ]

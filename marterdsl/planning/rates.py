@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from marterdsl.inference.comparison import Pairs, leaders, related_pairs
 from marterdsl.model.model import Model
 from marterdsl.planning.studies import Finding
 from marterdsl.results.fit import Estimate
@@ -21,8 +22,11 @@ def summarize(
 ) -> list[ModelPower]:
     usable = [[found for found in study if isinstance(found, Finding)] for study in studies]
     complete = [study for study in usable if len(study) == len(models) > 1]
-    best_aic = [min(range(len(models)), key=lambda at: study[at].aic) for study in complete]
-    best_bic = [min(range(len(models)), key=lambda at: study[at].bic) for study in complete]
+    related = related_pairs(models)
+    by_aic, by_bic = (
+        [_leaders(models, study, criterion, related) for study in complete]
+        for criterion in ("aic", "bic")
+    )
     summaries = []
     for at, model in enumerate(models):
         findings = [found for study in studies if isinstance(found := study[at], Finding)]
@@ -39,14 +43,28 @@ def summarize(
                 versus_parent_rejects=_rate(
                     f.parent_p <= alpha for f in findings if f.parent_p is not None
                 ),
-                best_aic=_rate(best == at for best in best_aic),
-                best_bic=_rate(best == at for best in best_bic),
+                best_aic=_rate(names == [model.name] for names in by_aic),
+                best_bic=_rate(names == [model.name] for names in by_bic),
+                tied_aic=_rate(model.name in names and len(names) > 1 for names in by_aic),
+                tied_bic=_rate(model.name in names and len(names) > 1 for names in by_bic),
+                tied=sorted(
+                    {other for names in by_aic + by_bic if model.name in names for other in names}
+                    - {model.name}
+                ),
                 recovery={name: found for name, found in recovery.items() if found},
                 failed=len(failures),
                 failure=failures[0] if failures else None,
             )
         )
     return summaries
+
+
+def _leaders(
+    models: Sequence[Model], study: Sequence[Finding], criterion: str, related: Pairs
+) -> list[str]:
+    named = {model.name: found for model, found in zip(models, study, strict=True)}
+    scores = {name: getattr(found, criterion) for name, found in named.items()}
+    return leaders(scores, {name: found.n_free for name, found in named.items()}, related)
 
 
 def _rate(events: Iterable[bool]) -> Rate | None:

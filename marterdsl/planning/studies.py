@@ -24,6 +24,7 @@ class Finding:
     parent_p: float | None
     aic: float
     bic: float
+    n_free: int
     estimates: dict[str, Estimate]
 
 
@@ -71,4 +72,4 @@ def _finding(analyst: Analyst, model: Model) -> Finding | str:
     if not fit.converged:
         return "the fit did not converge"
     parent_p = fit.versus_parent.p if fit.versus_parent else None
-    return Finding(fit.gof.p, parent_p, fit.aic, fit.bic, fit.parameters)
+    return Finding(fit.gof.p, parent_p, fit.aic, fit.bic, fit.n_free, fit.parameters)

@@ -7,6 +7,12 @@ from typing import Literal
 Cell = str | int | float | None
 
 
+class Numeral(str):
+    """A number that is already spelt out, and still lines up as a number."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Heading:
     text: str

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
+from marterdsl.results.combined import CombinedTest
 from marterdsl.results.document import Document
 from marterdsl.results.plan import Plan
 from marterdsl.results.reading import Reading
-from marterdsl.stats.distributions import ALPHA
+from marterdsl.support.significance import ALPHA, is_resampling_bound
 
 NOT_CONVERGED = 3
 """The exit status."""
@@ -54,6 +55,17 @@ class Test:
     @property
     def rejects(self) -> bool:
         return self.p is not None and self.p <= ALPHA
+
+    @property
+    def is_bound(self) -> bool:
+        """Whether p is only an upper bound."""
+        by_method = self.p_method.startswith("chi-square bound")
+        return self.p is not None and (by_method or is_resampling_bound(self.p, self.resamples))
+
+    @property
+    def lacks_resamples(self) -> bool:
+        """Whether there are so few that no p-value could be significant."""
+        return self.resamples > 0 and 1 / (self.resamples + 1) > ALPHA
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +131,11 @@ class Fit:
     """Given where the fit lets people differ, so that its error rates are a typical person's."""
     gof: Test
     versus_parent: Test | None = None
+    rejectable: bool | None = None
+    """False if the study is so small that even unanimous responses could not reject the model.
+
+    It is examined only in small studies, and is otherwise None.
+    """
     matrices: Matrices = Matrices()
     tables: list[FittedTable] = field(default_factory=list)
     weight_aic: float | None = None
@@ -154,6 +171,19 @@ class NestedTest:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Best:
+    """The best model for one group by one criterion."""
+
+    group: dict[str, str]
+    criterion: str
+    """"aic" or "bic"."""
+    model: str | None
+    """None if several share the place."""
+    tied: list[str]
+    """Those that share it, by equal values or because they differ only by inequalities."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class FitResult(Document):
     format: Literal["marter-fit/1"] = "marter-fit/1"
     command: Literal["fit", "compare"] = "fit"
@@ -163,6 +193,8 @@ class FitResult(Document):
     seed: int
     fits: list[Fit]
     nested: list[NestedTest] = field(default_factory=list)
+    best: list[Best] = field(default_factory=list)
+    combined: list[CombinedTest] = field(default_factory=list)
 
     @property
     def exit_status(self) -> int:

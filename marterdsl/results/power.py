@@ -1,6 +1,6 @@
 """The result of `power`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from marterdsl.results.document import Document
@@ -33,6 +33,11 @@ class ModelPower:
     versus_parent_rejects: Rate | None
     best_aic: Rate | None
     best_bic: Rate | None
+    """These two count the studies in which it was best alone, and the next two those with a tie."""
+    tied_aic: Rate | None = None
+    tied_bic: Rate | None = None
+    tied: list[str] = field(default_factory=list)
+    """The other models with which it shared the best place in some study."""
     recovery: dict[str, Recovery]
     failed: int
     """Studies whose fit failed or did not converge; the rates leave them out."""

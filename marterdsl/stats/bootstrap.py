@@ -6,7 +6,6 @@ ordering of sequential trials, which is exact at every level. Besag and Clifford
 p-value and the usual (exceedances + 1) / (resamples + 1) are special cases of it.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -17,9 +16,9 @@ import numpy as np
 
 from marterdsl.parallel.workers import HERE, Workers
 from marterdsl.results.fit import Test
-from marterdsl.stats.distributions import ALPHA
 from marterdsl.support.arrays import Ints
 from marterdsl.support.diagnostics import MarterError, UsageError
+from marterdsl.support.significance import ALPHA, monte_carlo_se
 
 Statistics = Callable[[np.random.Generator], Sequence[float] | None]
 """Draws one resample and returns its statistics, or None if its fit failed. Must be picklable."""
@@ -86,12 +85,6 @@ class Tally:
             self.p = _stagewise_p(self.resamples, self.exceedances) if sequential else fixed
 
     @property
-    def p_se(self) -> float:
-        """The binomial standard error, at Laplace's estimate so that it is never zero."""
-        share = (self.exceedances + 1) / (self.resamples + 2)
-        return math.sqrt(share * (1 - share) / self.resamples)
-
-    @property
     def method(self) -> str:
         failures = f", {self.failed} failed" if self.failed else ""
         return f"bootstrap, {self.resamples} resamples{failures}"
@@ -103,7 +96,7 @@ class Tally:
         return replace(
             test,
             p=self.p,
-            p_se=self.p_se,
+            p_se=monte_carlo_se(self.p, self.resamples),
             p_method=self.method,
             resamples=self.resamples,
             failed_resamples=self.failed,

@@ -1,7 +1,7 @@
 """The reference distributions of tests and intervals. scipy loads only when one is asked for."""
 
-ALPHA = 0.05
-"""The level of every verdict. A p-value at or below it is significant."""
+from marterdsl.support.significance import ALPHA
+
 NORMAL = 1.959963984540054
 """The standard normal's quantile for a two-sided 95% interval."""
 LEAST_P = 1e-300

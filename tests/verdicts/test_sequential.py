@@ -36,8 +36,7 @@ def test_resampling_stops_only_when_the_exact_interval_excludes_the_level(p):
 def test_a_verdict_in_doubt_goes_on_to_the_cap():
     tally = tally_at(0.05)
     assert tally.resamples == MOST_RESAMPLES
-    assert tally.p == pytest.approx(0.05, abs=3 * tally.p_se)
-    assert tally.p_se == pytest.approx(0.004, abs=0.0005)
+    assert tally.p == pytest.approx(0.05, abs=0.012)
 
 
 def test_p_values_are_uniform_under_the_null_hypothesis():

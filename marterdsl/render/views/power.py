@@ -6,6 +6,7 @@ from marterdsl.results.power import ModelPower, PowerResult, Rate, SizePower
 MOST_QUANTITIES = 12
 _SIZE = ["participants", "sessions", "replicates"]
 _RATES = ["gof_rejects", "versus_parent_rejects", "best_aic", "best_bic"]
+_TIES = ["tied_aic", "tied_bic"]
 _RECOVERY = ["truth", "mean", "bias", "bias_se", "rmse"]
 
 
@@ -32,12 +33,16 @@ def blocks(result: PowerResult) -> list[Block]:
 
 
 def _shares(result: PowerResult, varied: list[str]) -> Table:
+    any_tie = any(model.tied for _, model in _cases(result))
     rows = [
-        [*_size(size, varied), model.model, *map(_spelt, _rates(model))]
+        [*_size(size, varied), model.model, *map(_spelt, _rates(model, _RATES + _TIES * any_tie))]
         for size, model in _cases(result)
     ]
     header = [*varied, "model", "fit rejected", "rejected v. parent", "best by AIC", "best by BIC"]
     note = f"Tests at {result.alpha:g}. Monte Carlo standard errors are in brackets."
+    if any_tie:
+        header += ["tied by AIC", "tied by BIC"]
+        note += " A tie is a win for no model. Those that differ only by inequalities always tie."
     return Table("Share of studies", header, rows, note=note).without_blank_columns()
 
 
@@ -59,12 +64,13 @@ def tidy(result: PowerResult) -> dict[str, Table]:
     recovery: list[list[Cell]] = []
     for size, model in _cases(result):
         lead = [*_size(size, _SIZE), model.model]
-        rates.append([*lead, *(x for rate in _rates(model) for x in _numbers(rate)), model.failed])
+        rates.append([*lead, *_numbers(*_rates(model, _RATES)), model.failed])
+        rates[-1] += _numbers(*_rates(model, _TIES))
         recovery += [
             [*lead, name, *(getattr(found, key) for key in _RECOVERY), *_numbers(found.coverage)]
             for name, found in model.recovery.items()
         ]
-    of_rates = [*(f"{name}{suffix}" for name in _RATES for suffix in ("", "_se")), "failed"]
+    of_rates = [*_with_errors(_RATES), "failed", *_with_errors(_TIES)]
     of_recovery = ["quantity", *_RECOVERY, "coverage", "coverage_se"]
     return {
         "rates": Table("Rates", [*_SIZE, "model", *of_rates], rates),
@@ -80,13 +86,17 @@ def _size(size: SizePower, names: list[str]) -> list[Cell]:
     return [getattr(size, name) for name in names]
 
 
-def _rates(model: ModelPower) -> list[Rate | None]:
-    return [getattr(model, name) for name in _RATES]
+def _rates(model: ModelPower, names: list[str]) -> list[Rate | None]:
+    return [getattr(model, name) for name in names]
 
 
 def _spelt(rate: Rate | None) -> str | None:
     return f"{rate.rate:.3f} ({rate.se:.3f})" if rate else None
 
 
-def _numbers(rate: Rate | None) -> list[Cell]:
-    return [rate.rate, rate.se] if rate else [None, None]
+def _numbers(*rates: Rate | None) -> list[Cell]:
+    return [cell for rate in rates for cell in ([rate.rate, rate.se] if rate else [None, None])]
+
+
+def _with_errors(names: list[str]) -> list[str]:
+    return [f"{name}{suffix}" for name in names for suffix in ("", "_se")]

@@ -1,26 +1,46 @@
 """Several models' fits to one group, side by side."""
 
+from itertools import combinations, groupby
+
+from marterdsl.inference.comparison import best_of
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
 from marterdsl.render.views.fit import phrases
 from marterdsl.render.views.fit.verdicts import comparison_verdict
-from marterdsl.results.fit import Fit, NestedTest
+from marterdsl.results.fit import Best, Fit, FitResult, NestedTest
 
 
-def comparison_blocks(fits: list[Fit], nested: list[NestedTest]) -> list[Block]:
+def best_models(result: FitResult) -> list[Best]:
+    """A result saved by 0.1.1 names none, so they are found from what it shows of the models."""
+    if result.best:
+        return result.best
+    binary = {fit.model for fit in result.fits if not fit.states}
+    related = {frozenset(pair) for pair in combinations(binary, 2)}
+    related |= {frozenset((one.model, one.test.against)) for one in result.nested}
+    groups = groupby(result.fits, lambda fit: fit.group)
+    return [best for _, fits in groups for best in best_of(list(fits), related)]
+
+
+def comparison_blocks(fits: list[Fit], nested: list[NestedTest], best: list[Best]) -> list[Block]:
     return [
         Heading(phrases.titled("Comparison", fits[0])),
         Text(f"Fitted to {phrases.size_of(fits[0])}."),
-        _models(fits),
+        _models(fits, best),
+        *_as_written(fits),
         *([_nested(nested)] if nested else []),
+        *phrases.plan_of(fits),
         *(Text(f"{fit.model}: {note}", "warning") for fit in fits for note in fit.notes),
-        Text(comparison_verdict(fits), "verdict"),
+        Text(comparison_verdict(fits, best), "verdict"),
     ]
 
 
-def _models(fits: list[Fit]) -> Table:
+def _models(fits: list[Fit], best: list[Best]) -> Table:
+    """The weights are left out where all the models are tied, since they would name a winner."""
+    all_tied = all(len(one.tied) == len(fits) for one in best)
+
     def row(fit: Fit) -> list[Cell]:
-        criteria = [fit.loglik, fit.aic, fit.weight_aic, fit.bic, fit.weight_bic]
-        return [fit.model, fit.n_free, fit.gof.G, fit.gof.df, fit.gof.p, *criteria]
+        by_aic, by_bic = (None, None) if all_tied else (fit.weight_aic, fit.weight_bic)
+        criteria = [fit.loglik, fit.aic, by_aic, fit.bic, by_bic]
+        return [fit.model, fit.n_free, fit.gof.G, fit.gof.df, phrases.p_of(fit.gof), *criteria]
 
     header = ["model", "free", "G", "df", "p", "loglik", "AIC", "weight", "BIC", "weight"]
     formats = ["", "", ".2f", "", "p", ".1f", ".1f", ".3f", ".1f", ".3f"]
@@ -29,7 +49,13 @@ def _models(fits: list[Fit]) -> Table:
         note += (
             " These models are checked on different tables: compare them by AIC or BIC, not by G."
         )
-    return Table("Models", header, list(map(row, fits)), formats, note)
+    return Table("Models", header, list(map(row, fits)), formats, note).without_blank_columns()
+
+
+def _as_written(fits: list[Fit]) -> list[Block]:
+    each = [f"{fit.model}, {phrases.as_written(fit.as_written)}" for fit in fits if fit.as_written]
+    opening = "These fits let error rates differ between people. As written (--people same)"
+    return [Text(f"{opening}: {'; '.join(each)}.", "note")] if each else []
 
 
 def _nested(nested: list[NestedTest]) -> Table:

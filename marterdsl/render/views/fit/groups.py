@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
 from marterdsl.render.views.fit import phrases
 from marterdsl.results.fit import Fit, FitResult
-from marterdsl.stats.distributions import ALPHA
 from marterdsl.support.wording import counted, group_label
 
 TESTS_TITLE = "Fit"
@@ -13,9 +12,9 @@ MOST_QUANTITIES = 12
 MOST_NOTES = 4
 
 
-def group_blocks(result: FitResult, groups: list[list[Fit]]) -> list[Block]:
+def group_blocks(result: FitResult, n_groups: int) -> list[Block]:
     fits = result.fits
-    shown: list[Block] = [Heading(f"Separate fits to {counted(len(groups), 'group')}")]
+    shown: list[Block] = [Heading(f"Separate fits to {counted(n_groups, 'group')}")]
     if result.command == "fit":
         shown.append(_estimates(fits))
     shown.append(_tests(fits))
@@ -23,12 +22,11 @@ def group_blocks(result: FitResult, groups: list[list[Fit]]) -> list[Block]:
         shown.append(Text("Within each group, participants are pooled."))
     if failed := [phrases.titled(fit.model, fit) for fit in fits if not fit.converged]:
         shown.append(Text(f"These fits did not converge: {'; '.join(failed)}.", "warning"))
-    shown += _notes(fits)
-    return shown + [Text(_tally(position, groups), "verdict") for position in range(len(groups[0]))]
+    return [*shown, *phrases.plan_of(fits), *_notes(fits)]
 
 
 def _estimates(fits: list[Fit]) -> Table:
-    main = ("declared", "derived", "prob", "error", "choice")
+    main = ("declared", "derived", "prob", "error", "people", "choice")
     names = [n for n, e in fits[0].parameters.items() if e.kind in main and not e.fixed]
     del names[MOST_QUANTITIES:]
 
@@ -37,13 +35,16 @@ def _estimates(fits: list[Fit]) -> Table:
         return [*fit.group.values(), *(entry.estimate if entry else None for entry in found)]
 
     note = "A dash cannot be estimated. --csv and --json have every quantity, with its interval."
+    if any(fit.as_written for fit in fits):
+        note = f"{phrases.TYPICAL_PERSON} {note}"
     return Table("Estimates", [*fits[0].group, *names], list(map(row, fits)), note=note)
 
 
 def _tests(fits: list[Fit]) -> Table:
     def row(fit: Fit) -> list[Cell]:
         gof, versus = fit.gof, fit.versus_parent
-        tests = [gof.G, gof.df, gof.p, *((versus.G, versus.p) if versus else (None, None))]
+        tests = [gof.G, gof.df, phrases.p_of(gof)]
+        tests += [versus.G, phrases.p_of(versus)] if versus else [None, None]
         return [*fit.group.values(), fit.model, *tests, fit.aic, fit.bic]
 
     header = [*fits[0].group, "model", "G", "df", "p", "G v. parent", "p v. parent", "AIC", "BIC"]
@@ -64,16 +65,3 @@ def _notes(fits: list[Fit]) -> Iterator[Text]:
         yield Text(f"{model}, {where}: {note}", "warning")
     if len(notes) > MOST_NOTES:
         yield Text(f"--json has {counted(len(notes) - MOST_NOTES, 'more note')}.", "note")
-
-
-def _tally(position: int, groups: list[list[Fit]]) -> str:
-    fits = [fits[position] for fits in groups]
-    misfits = f"misfits in {sum(fit.gof.rejects for fit in fits)} of {len(fits)} groups"
-    sentence = f"At the {ALPHA:.0%} level, {fits[0].model} {misfits}"
-    if tests := [fit.versus_parent for fit in fits if fit.versus_parent]:
-        count = sum(test.rejects for test in tests)
-        sentence += f" and is rejected against {tests[0].against} in {count}"
-    if len(groups[0]) > 1:
-        best = sum(min(group, key=lambda fit: fit.bic) is group[position] for group in groups)
-        sentence += f"; BIC prefers it in {best}"
-    return sentence + "."

@@ -3,9 +3,12 @@
 from marterdsl.render.blocks import Cell, Table
 from marterdsl.results.fit import FitResult
 
-_ESTIMATE = ["kind", "estimate", "se", "lower", "upper"]
+_ESTIMATE = ["kind", "estimate", "se", "lower", "upper", "method"]
 _CRITERIA = ["loglik", "n_free", "aic", "bic", "bic_n", "weight_aic", "weight_bic"]
 _TEST = ["G", "chi2", "df", "p", "p_asymptotic", "p_method"]
+_PRECISION = ["p_se", "resamples", "is_bound"]
+_VERSUS = ["against", *_TEST, *_PRECISION]
+_COMBINED = ["model", "against", "groups", "rejected", "expected", "p", "p_method", "bound"]
 
 
 def tidy(result: FitResult) -> dict[str, Table]:
@@ -13,17 +16,29 @@ def tidy(result: FitResult) -> dict[str, Table]:
     for fit in result.fits:
         lead: list[Cell] = [*fit.group.values(), fit.model]
         estimates += [[*lead, name, *_fields(e, _ESTIMATE)] for name, e in fit.parameters.items()]
-        fits.append([*lead, *_fields(fit, _CRITERIA), *_fields(fit.gof, _TEST), int(fit.converged)])
+        row = [*lead, *_fields(fit, _CRITERIA), *_fields(fit.gof, _TEST), int(fit.converged)]
+        plain = _fields(fit.as_written, ["loglik", "G"]) if fit.as_written else [None, None]
+        fits.append([*row, *_fields(fit.gof, _PRECISION), *plain])
         if fit.versus_parent and result.command == "fit":
-            tests.append([*lead, *_fields(fit.versus_parent, ["against", *_TEST])])
+            tests.append([*lead, *_fields(fit.versus_parent, _VERSUS)])
     for one in result.nested:
-        tests.append([*one.group.values(), one.model, *_fields(one.test, ["against", *_TEST])])
+        tests.append([*one.group.values(), one.model, *_fields(one.test, _VERSUS)])
     keys = [*result.fits[0].group, "model"]
+    further = ["converged", *_PRECISION, "loglik_as_written", "G_as_written"]
+    best: list[list[Cell]] = [
+        [*one.group.values(), model, one.criterion, bool(one.tied)]
+        for one in result.best
+        for model in ([one.model] if one.model else one.tied)
+    ]
     tables = {
         "estimates": Table("Estimates", [*keys, "quantity", *_ESTIMATE], estimates),
-        "fits": Table("Fits", [*keys, *_CRITERIA, *_TEST, "converged"], fits),
-        "tests": Table("Tests", [*keys, "against", *_TEST], tests),
+        "fits": Table("Fits", [*keys, *_CRITERIA, *_TEST, *further], fits),
+        "tests": Table("Tests", [*keys, *_VERSUS], tests),
     }
+    if best:
+        tables["best"] = Table("Best", [*keys, "criterion", "tied"], best)
+    if combined := [_fields(one, _COMBINED) for one in result.combined]:
+        tables["combined"] = Table("Combined", _COMBINED, combined)
     return tables if result.command == "fit" else {"fits": tables["fits"], **tables}
 
 
