@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.inference.binary.intervals import geometry_at, profile_interval, widening
+from marterdsl.inference.binary.intervals import profile_interval, widening
 from marterdsl.inference.binary.significance import likelihood_ratio_tests
 from marterdsl.model.components import Region, Rule
 from marterdsl.model.graph import GraphBuilder, Op, Reference
@@ -16,6 +16,7 @@ from marterdsl.regions.geometry.variables import choice_labels
 from marterdsl.regions.mle.binomial import expected_counts
 from marterdsl.regions.mle.maximum import BinaryOptimum, maximize
 from marterdsl.regions.mle.solver import solver_of
+from marterdsl.regions.mle.tangent import geometry_at
 from marterdsl.results.fit import Estimate, Fit, FittedTable, criteria
 from marterdsl.stats.bootstrap import Resampling
 from marterdsl.support.arrays import Floats, Ints

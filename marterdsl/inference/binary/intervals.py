@@ -1,62 +1,20 @@
 """Profile-likelihood intervals for a binary model, widened for drift and for clustering."""
 
 import math
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import null_space
 from scipy.optimize import brentq
 
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.regions.geometry.slack import slopes, sorted_atoms
 from marterdsl.regions.geometry.variables import Layout
 from marterdsl.regions.mle.solver import Solution, Solver
+from marterdsl.regions.mle.tangent import response_variance
 from marterdsl.stats.robust_variance import DesignEffect, blocks_of, widen, without_blocks
-from marterdsl.support.arrays import Bools, Floats, Ints
+from marterdsl.support.arrays import Floats, Ints
 
-RANK_TOLERANCE = 1e-6
 ENDLESS = 1e4
 """An interval that reaches this far from the estimate is taken to have no end."""
-
-
-@dataclass(frozen=True)
-class Geometry:
-    """What the model's equations leave free at a point; inequalities take away no dimension."""
-
-    influence: Floats
-    """[variable, variable]: how an estimate follows each variable's observed proportion."""
-    identified: Bools
-    dimension: int
-
-
-def geometry_at(solver: Solver, counts: Ints, point: Floats) -> Geometry:
-    trials = counts.sum(axis=1)
-    inside = np.clip(point, solver.limits[:, 0] + 1e-9, solver.limits[:, 1] - 1e-9)
-    normals = slopes(solver.circuit, inside, *solver.limits.T)[equations_of(solver)[0]]
-    normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), RANK_TOLERANCE)
-    tangent = null_space(normals, RANK_TOLERANCE) if len(normals) else np.eye(len(point))
-    seen = tangent * (trials > 0)[:, None]
-    _, sizes, directions = np.linalg.svd(seen, full_matrices=False)
-    visible = directions[sizes > RANK_TOLERANCE].T
-    hidden = tangent - tangent @ visible @ visible.T
-    roots = np.sqrt(trials / _spread(counts))[:, None]
-    influence = tangent @ visible @ np.linalg.pinv(roots * seen @ visible) * roots.T
-    identified = np.linalg.norm(hidden, axis=1) < math.sqrt(RANK_TOLERANCE)
-    return Geometry(influence, identified, visible.shape[1])
-
-
-@lru_cache(maxsize=32)
-def equations_of(solver: Solver) -> tuple[Ints, bool]:
-    """The atoms that always hold as equations, and whether the model asks nothing else."""
-    clauses = frozenset(solver.circuit.parts(solver.circuit.root))
-    equations = sorted_atoms(solver.circuit, clauses)[0]
-    return equations, 2 * len(equations) == len(clauses)
-
-
-def _spread(counts: Ints) -> Floats:
-    """p (1 - p), kept off zero."""
-    return np.asarray((counts + 0.5).prod(axis=1) / (counts.sum(axis=1) + 1) ** 2)
 
 
 def widening(layout: Layout, dataset: Dataset, influence: Floats) -> tuple[DesignEffect, Floats]:
@@ -95,7 +53,7 @@ def profile_interval(
             return known[distance]
 
         room, trials = abs(limit - estimate), counts[index].sum()
-        guess = reach * math.sqrt(_spread(counts)[index] / trials) if trials else 0.1
+        guess = reach * math.sqrt(response_variance(counts)[index] / trials) if trials else 0.1
         near, far = 0.0, min(guess, room)
         while beyond(far) < 0:
             if far >= room or far > ENDLESS:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.inference.binary.intervals import equations_of, widening
+from marterdsl.inference.binary.intervals import widening
 from marterdsl.model.components import Region
 from marterdsl.model.model import Model
 from marterdsl.regions.geometry.circuit import Circuit
@@ -14,6 +14,7 @@ from marterdsl.regions.geometry.slack import MARGIN, excess, slopes
 from marterdsl.regions.mle.binomial import expected_counts
 from marterdsl.regions.mle.maximum import BinaryOptimum, maximize
 from marterdsl.regions.mle.solver import solver_of
+from marterdsl.regions.mle.tangent import equations_of
 from marterdsl.results.fit import Test
 from marterdsl.stats.bootstrap import Resampling, Tally, bootstrap_p
 from marterdsl.stats.distributions import chi_square_p
@@ -87,7 +88,7 @@ def likelihood_ratio_tests(
         )
     if not smooth[0]:
         notes.append("AIC and BIC count dimensions, so give inequalities no credit; bayes does.")
-    gof = replace(tests[0], chi2=_pearson(optimum))
+    gof = replace(tests[0], chi2=optimum.statistics[1])
     return gof, tests[1] if len(tests) > 1 else None, notes
 
 
@@ -165,12 +166,6 @@ def _test(
         failed_resamples=tally.failed if tally and value else 0,
         against=against,
     )
-
-
-def _pearson(optimum: BinaryOptimum) -> float:
-    counts, expected = optimum.counts, expected_counts(optimum.counts, optimum.probabilities)
-    possible = expected > 0
-    return float(((counts - expected)[possible] ** 2 / expected[possible]).sum())
 
 
 def _design_effect(optimum: BinaryOptimum, dataset: Dataset) -> float:

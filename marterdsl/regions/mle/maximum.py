@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from marterdsl.inference.binary.intervals import geometry_at
 from marterdsl.model.model import Model
 from marterdsl.regions.geometry.feasible_region import FeasibleRegion, feasible_region
 from marterdsl.regions.geometry.variables import choice_labels
-from marterdsl.regions.mle.binomial import log_likelihood
+from marterdsl.regions.mle.binomial import expected_counts, log_likelihood
 from marterdsl.regions.mle.solver import Solution, solver_of
+from marterdsl.regions.mle.tangent import geometry_at
+from marterdsl.stats.divergence import g_and_pearson
 from marterdsl.support.arrays import Floats, Ints
 from marterdsl.support.diagnostics import DataError
 
@@ -31,10 +32,15 @@ class BinaryOptimum:
         return self.solution.converged
 
     @property
+    def statistics(self) -> tuple[float, float]:
+        """G and Pearson's chi-square, against the observed proportions."""
+        expected = expected_counts(self.counts, self.probabilities)
+        g, pearson = g_and_pearson(self.counts.ravel(), expected.ravel())
+        return float(g), float(pearson)
+
+    @property
     def deviance(self) -> float:
-        """G, against the observed proportions."""
-        proportions = self.counts[:, 0] / np.maximum(self.counts.sum(axis=1), 1)
-        return max(2 * (log_likelihood(self.counts, proportions) - self.loglik), 0.0)
+        return self.statistics[0]
 
     @cached_property
     def n_free(self) -> int:

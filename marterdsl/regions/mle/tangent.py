@@ -1,0 +1,53 @@
+"""The tangent space of a region's equations, which gives its dimension and what is identified."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.linalg import null_space
+
+from marterdsl.regions.geometry.slack import slopes, sorted_atoms
+from marterdsl.regions.mle.solver import Solver
+from marterdsl.support.arrays import Bools, Floats, Ints
+
+RANK_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """What the model's equations leave free at a point; inequalities take away no dimension."""
+
+    influence: Floats
+    """[variable, variable]: how an estimate follows each variable's observed proportion."""
+    identified: Bools
+    dimension: int
+
+
+def geometry_at(solver: Solver, counts: Ints, point: Floats) -> Geometry:
+    trials = counts.sum(axis=1)
+    inside = np.clip(point, solver.limits[:, 0] + 1e-9, solver.limits[:, 1] - 1e-9)
+    normals = slopes(solver.circuit, inside, *solver.limits.T)[equations_of(solver)[0]]
+    normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), RANK_TOLERANCE)
+    tangent = null_space(normals, RANK_TOLERANCE) if len(normals) else np.eye(len(point))
+    seen = tangent * (trials > 0)[:, None]
+    _, sizes, directions = np.linalg.svd(seen, full_matrices=False)
+    visible = directions[sizes > RANK_TOLERANCE].T
+    hidden = tangent - tangent @ visible @ visible.T
+    roots = np.sqrt(trials / response_variance(counts))[:, None]
+    influence = tangent @ visible @ np.linalg.pinv(roots * seen @ visible) * roots.T
+    identified = np.linalg.norm(hidden, axis=1) < math.sqrt(RANK_TOLERANCE)
+    return Geometry(influence, identified, visible.shape[1])
+
+
+@lru_cache(maxsize=32)
+def equations_of(solver: Solver) -> tuple[Ints, bool]:
+    """The atoms that always hold as equations, and whether the model asks nothing else."""
+    clauses = frozenset(solver.circuit.parts(solver.circuit.root))
+    equations = sorted_atoms(solver.circuit, clauses)[0]
+    return equations, 2 * len(equations) == len(clauses)
+
+
+def response_variance(counts: Ints) -> Floats:
+    """p (1 - p), kept off zero."""
+    return np.asarray((counts + 0.5).prod(axis=1) / (counts.sum(axis=1) + 1) ** 2)
