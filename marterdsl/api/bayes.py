@@ -1,4 +1,4 @@
-"""`bayes`: Bayes factors of binary models for each participant, and the population mix."""
+"""`bayes`: Bayes factors of binary models for each participant, and the share who follow each."""
 
 from collections.abc import Iterator, Sequence
 from typing import Unpack
@@ -12,9 +12,11 @@ from marterdsl.model.model import Model
 from marterdsl.parallel.workers import Workers
 from marterdsl.regions.evidence.agreement import MOST_LEVELS, agreements
 from marterdsl.regions.evidence.classify import in_doubt, tally
+from marterdsl.regions.evidence.shares import shares_of
 from marterdsl.regions.evidence.study import analyse
 from marterdsl.results.bayes import (
     INCONCLUSIVE,
+    TIED,
     UNCONSTRAINED,
     BayesResult,
     GroupEvidence,
@@ -52,13 +54,14 @@ def bayes_of(inputs: Inputs, options: DataOptions, resampling: Resampling) -> Ba
     results = analyse(groups, seed, workers)
     everyone = [person for group in results for person in group.participants]
     columns = [name for name in options.by if not inputs.reading.is_participant(name)]
+    shares = results[0].shares if len(results) == 1 else shares_of(everyone, seed)
     return BayesResult(
         data=inputs.reading,
         seed=seed,
         models=names,
         hashes={name: model.hash for name, model in groups[0][1].items()},
         results=results,
-        overall=Summary(**tally(everyone, names)),
+        overall=Summary(**tally(everyone, names), shares=shares),
         agreement=list(agreements(results, names, columns, seed)),
         notes=list(_notes(inputs, results, columns)),
     )
@@ -69,7 +72,7 @@ def _by_name(models: Sequence[Model]) -> dict[str, Model]:
         if not model.components_of(Region):
             message = f"bayes takes models with a binary block, and {model.name} has states"
             raise SpecError(message, model.span, "compare weighs models of every kind")
-    taken = (UNCONSTRAINED, INCONCLUSIVE)
+    taken = (UNCONSTRAINED, INCONCLUSIVE, TIED)
     return {f"{m.name} (spec)" if m.name in taken else m.name: m for m in models}
 
 

@@ -20,6 +20,7 @@ from marterdsl.compiler import Spec
 from marterdsl.compiler.loading.flatten import flatten
 from marterdsl.datasets.options import DataOptions, DataSource
 from marterdsl.datasets.readers.sources import held
+from marterdsl.inference.comparison import leaders, related_pairs
 from marterdsl.model.components import LatentStates, Region
 from marterdsl.model.model import Model
 from marterdsl.render.export import suffix_of
@@ -61,6 +62,7 @@ def report(
         models=list(map(_describe, job.inputs.specs, models, fits)),
         fit=fitted,
         decode=further.attempt("decode", lambda: further.decode(fits)),
+        tied=further.tied,
         independence=further.attempt("independence", further.independence),
         bayes=further.attempt("bayes", further.bayes),
         left_out=further.left_out,
@@ -77,6 +79,7 @@ class _Further:
 
     def __init__(self, job: Job, data: DataSource) -> None:
         self.left_out: dict[str, str] = {}
+        self.tied: list[str] = []
         self._job, self._data, self._models = job, data, job.inputs.groups[0].models
 
     def attempt(self, name: str, analysis: Callable[[], Result | None]) -> Result | None:
@@ -88,12 +91,16 @@ class _Further:
             return None
 
     def decode(self, fits: Sequence[Sequence[Fit]]) -> DecodeResult | None:
-        """Under the model with the lowest BIC, from `fits[model][group]`."""
-        with_states = [
-            at for at, model in enumerate(self._models) if model.components_of(LatentStates)
-        ]
-        best = min(with_states, key=lambda at: sum(fit.bic for fit in fits[at]), default=None)
-        return None if best is None else self._job.decoded(best)
+        """Under the model with states that has the lowest BIC, from `fits[model][group]`."""
+        with_states = {own[0].model: own for own in fits if own[0].states}
+        if not with_states:
+            return None
+        scores = {name: sum(fit.bic for fit in own) for name, own in with_states.items()}
+        n_free = {name: sum(fit.n_free for fit in own) for name, own in with_states.items()}
+        best = leaders(scores, n_free, related_pairs(self._models))
+        self.tied = best if len(best) > 1 else []
+        lowest, *_ = leaders(scores, n_free, related=())
+        return self._job.decoded([model.name for model in self._models].index(lowest))
 
     def independence(self) -> IndependenceResult:
         inputs, _ = self._people_together

@@ -38,6 +38,12 @@ def format_p(p: float, resamples: int = 0, *, bound: bool = False) -> str:
     return f"{p:.1e}" if p >= 1e-16 else "<1e-16"
 
 
+def resamples_in(p_method: str) -> int:
+    """For a test whose only record of them is a method such as "permutation, 199 resamples"."""
+    found = re.search(r"(\d+) resamples", p_method)
+    return int(found[1]) if found else 0
+
+
 def p_cell(p: float | None, resamples: int = 0, *, bound: bool = False) -> Cell:
     return None if p is None else Numeral(format_p(p, resamples, bound=bound))
 

@@ -8,6 +8,7 @@ from marterdsl.results.reading import Reading
 
 UNCONSTRAINED = "unconstrained"
 INCONCLUSIVE = "inconclusive"
+TIED = "tied"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,11 +36,22 @@ class Evidence:
 class Participant:
     participant: str
     best: str | None
-    """A model's name, "unconstrained" if all fail, or None if the evidence is inconclusive."""
+    """A model's name, "unconstrained" if all fail, or None if inconclusive or tied."""
+    tied: list[str] = field(default_factory=list)
+    """The supported models that share the highest factor, if there are several."""
     models: dict[str, Evidence]
     chose_first: list[int]
     chose_second: list[int]
     unconstrained_means: list[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Share:
+    """A posterior mean, with its central 95% credible interval."""
+
+    estimate: float
+    lower: float
+    upper: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,9 +62,11 @@ class Summary:
     perfect_fits: dict[str, int]
     failures: dict[str, int]
     best: dict[str, int]
-    """For "unconstrained", each model and "inconclusive"."""
+    """For "unconstrained", each model and "inconclusive", and for "tied" if there are ties."""
     population: dict[str, float]
-    """The mean of the participants' posterior model probabilities."""
+    """The mean posterior probability of each model. It does not estimate a share of people."""
+    shares: dict[str, Share] = field(default_factory=dict)
+    """The share of people who follow each model, under a flat Dirichlet prior."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """The result of `report`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from marterdsl.results.bayes import BayesResult
@@ -35,6 +35,8 @@ class ReportResult(Document):
     models: list[ReportedModel]
     fit: FitResult
     decode: DecodeResult | None
+    tied: list[str] = field(default_factory=list)
+    """The models with states that share the best BIC, one of which was used to decode."""
     independence: IndependenceResult | None
     bayes: BayesResult | None
     left_out: dict[str, str]

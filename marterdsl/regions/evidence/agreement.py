@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from marterdsl.results.bayes import Agreement, GroupEvidence
+from marterdsl.results.bayes import TIED, Agreement, GroupEvidence
 from marterdsl.stats.distributions import chi_square_p
 from marterdsl.support.arrays import Floats, Ints
 
@@ -30,7 +30,8 @@ def agreements(
             cases = levels.setdefault(group.group[column], {})
             others = tuple(value for name, value in group.group.items() if name != column)
             for person in group.participants:
-                cases.setdefault(person.participant, {})[others] = category.get(person.best, 0)
+                best = TIED if person.tied else person.best
+                cases.setdefault(person.participant, {})[others] = category.get(best, 0)
         for first, second in combinations(levels if len(levels) <= MOST_LEVELS else (), 2):
             if blocks := _paired(levels[first], levels[second]):
                 yield _agreement((column, first, second), names, blocks, seed)
@@ -39,11 +40,14 @@ def agreements(
 def _categories(
     groups: Sequence[GroupEvidence], models: Sequence[str]
 ) -> tuple[list[str], dict[str | None, int]]:
-    """No supported model, the model most often best, and the rest: more would be too sparse."""
-    leader = max(models, key=lambda model: sum(group.best[model] for group in groups))
+    """No supported model, the one most often best, the rest, and any ties. More would be sparse."""
+    leader = max(sorted(models), key=lambda model: sum(group.best[model] for group in groups))
     rest = [model for model in models if model != leader]
     names = [NO_MODEL, leader, *([", ".join(rest)] if rest else [])]
-    return names, {model: 1 if model == leader else 2 for model in models}
+    category: dict[str | None, int] = {model: 1 if model == leader else 2 for model in models}
+    if any(TIED in group.best for group in groups):
+        return [*names, TIED], category | {TIED: len(names)}
+    return names, category
 
 
 def _paired(first: Cases, second: Cases) -> list[Ints]:

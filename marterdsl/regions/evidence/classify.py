@@ -2,23 +2,26 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from marterdsl.regions.evidence.factors import Posterior
 from marterdsl.regions.evidence.integral import Integral, log_sum
-from marterdsl.results.bayes import INCONCLUSIVE, UNCONSTRAINED, Evidence, Participant
+from marterdsl.results.bayes import INCONCLUSIVE, TIED, UNCONSTRAINED, Evidence, Participant
 from marterdsl.support.arrays import Ints
+
+if TYPE_CHECKING:  # The views use this module, and need not load the integrators.
+    from marterdsl.regions.evidence.factors import Posterior
 
 SUBSTANTIAL = math.log(10) / 2
 """Jeffreys's threshold, as a natural logarithm."""
 TIE = 1e-9
-"""Log factors this close are equal, and the model named first is taken."""
+"""Log factors this close are equal but for rounding."""
 
 
 def classify(
-    name: str, counts: Ints, posteriors: Mapping[str, Posterior], volumes: Mapping[str, Integral]
+    name: str, counts: Ints, posteriors: Mapping[str, "Posterior"], volumes: Mapping[str, Integral]
 ) -> Participant:
     logs = {model: found.log_mass - volumes[model].log for model, found in posteriors.items()}
     total = log_sum(np.array([0.0, *logs.values()]))
@@ -34,44 +37,65 @@ def classify(
             probability=math.exp(logs[model] - total),
             means=found.means.tolist() if possible else None,
         )
-    return Participant(
+    person = Participant(
         participant=name,
-        best=best_of(logs),
+        best=None,
         models=models,
         chose_first=counts[:, 0].tolist(),
         chose_second=counts[:, 1].tolist(),
         unconstrained_means=((counts[:, 0] + 1) / (counts.sum(axis=1) + 2)).tolist(),
     )
+    return with_best(person)
 
 
-def best_of(log_factors: Mapping[str, float]) -> str | None:
-    highest = max(log_factors.values())
-    if highest < SUBSTANTIAL:
-        return UNCONSTRAINED if highest < -SUBSTANTIAL else None
-    return next(model for model, log in log_factors.items() if log >= highest - TIE)
+def log_factors(person: Participant) -> dict[str, float]:
+    return {name: -math.inf if e.log_bf is None else e.log_bf for name, e in person.models.items()}
 
 
-def in_doubt(participant: Participant) -> bool:
-    """Whether moving one sampled factor by two standard errors would change a verdict."""
-    logs = {m: -math.inf if e.log_bf is None else e.log_bf for m, e in participant.models.items()}
+def with_best(person: Participant) -> Participant:
+    """Sampled factors that lie within two standard errors of the highest are tied with it."""
+    logs, errors = log_factors(person), {name: e.log_bf_se for name, e in person.models.items()}
+    top = max(sorted(logs), key=logs.__getitem__)
+    if logs[top] < SUBSTANTIAL:
+        return replace(person, best=UNCONSTRAINED if logs[top] < -SUBSTANTIAL else None, tied=[])
+    leaders = sorted(
+        name
+        for name, log in logs.items()
+        if logs[top] - log <= TIE + 2 * math.hypot(errors[top], errors[name])
+    )
+    best, tied = (None, leaders) if len(leaders) > 1 else (top, [])
+    return replace(person, best=best, tied=tied)
+
+
+def in_doubt(person: Participant) -> bool:
+    """Whether a sampled factor lies within two standard errors of a threshold that matters."""
+    logs = log_factors(person)
+    surely_reached = max(log - 2 * person.models[name].log_bf_se for name, log in logs.items())
+    thresholds = [-SUBSTANTIAL, SUBSTANTIAL] if surely_reached < SUBSTANTIAL else [-SUBSTANTIAL]
     return any(
-        best_of(logs | {model: moved}) != participant.best or (moved < -SUBSTANTIAL) != found.fails
-        for model, found in participant.models.items()
-        for moved in (logs[model] - 2 * found.log_bf_se, logs[model] + 2 * found.log_bf_se)
+        abs(log - threshold) < 2 * person.models[name].log_bf_se
+        for name, log in logs.items()
+        for threshold in thresholds
     )
 
 
+def count_best(participants: Sequence[Participant], models: Sequence[str]) -> dict[str, int]:
+    """A tie is credited to none of the models in it."""
+    best = [TIED if person.tied else person.best or INCONCLUSIVE for person in participants]
+    categories = [UNCONSTRAINED, *models, INCONCLUSIVE, *[TIED] * (TIED in best)]
+    return {name: best.count(name) for name in categories}
+
+
 def tally(participants: Sequence[Participant], models: Sequence[str]) -> dict[str, Any]:
-    """The fields of a `Summary`."""
+    """The fields of a `Summary`, other than the shares."""
     found = {model: [p.models[model] for p in participants] for model in models}
-    best = [participant.best or INCONCLUSIVE for participant in participants]
-    shares = np.array([[e.probability for e in found[model]] for model in models])
-    rest = float(np.maximum(1 - shares.sum(axis=0), 0).mean())
+    probabilities = np.array([[e.probability for e in found[model]] for model in models])
+    rest = float(np.maximum(1 - probabilities.sum(axis=0), 0).mean())
     return {
         "n": len(participants),
         "perfect_fits": {model: sum(e.perfect_fit for e in found[model]) for model in models},
         "failures": {model: sum(e.fails for e in found[model]) for model in models},
-        "best": {name: best.count(name) for name in (UNCONSTRAINED, *models, INCONCLUSIVE)},
+        "best": count_best(participants, models),
         "population": {UNCONSTRAINED: rest}
-        | dict(zip(models, shares.mean(1).tolist(), strict=True)),
+        | dict(zip(models, probabilities.mean(1).tolist(), strict=True)),
     }

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,7 @@ from marterdsl.parallel.workers import Workers
 from marterdsl.regions.evidence.classify import classify, tally
 from marterdsl.regions.evidence.factors import Posterior, posterior_of, volume_of
 from marterdsl.regions.evidence.integral import Integral
+from marterdsl.regions.evidence.shares import shares_of
 from marterdsl.regions.geometry.components import components_of
 from marterdsl.regions.geometry.feasible_region import feasible_region
 from marterdsl.regions.geometry.variables import choice_labels
@@ -43,11 +45,14 @@ def analyse(groups: Sequence[Group], seed: int, workers: Workers) -> list[GroupE
     if not tasks:
         raise DataError("the data hold no responses to these choices")
     found = iter(list(workers.map(partial(_posteriors, seed), tasks, "Bayes factors")))
-    return [
+    results = [
         _group(labels, models, members, [next(found) for _ in members], volumes)
         for (labels, models, _), members in zip(groups, people, strict=True)
         if members
     ]
+    cases = [group.participants for group in results]
+    shares = workers.map(partial(shares_of, seed=seed), cases, "Shares of people")
+    return [replace(group, shares=own) for group, own in zip(results, shares, strict=True)]
 
 
 def _responding(dataset: Dataset) -> dict[str, Ints]:

@@ -1,7 +1,7 @@
 """Each participant's Bayes factors."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
 from marterdsl.render.figures.fit import cloud
-from marterdsl.results.bayes import BayesResult, Participant
+from marterdsl.results.bayes import BayesResult, Participant, Share
 from marterdsl.support.wording import group_label
 
 MOST_NAMED = 40
@@ -29,8 +29,11 @@ def figure(result: BayesResult) -> Figure:
     most = max(map(len, panels.values()))
     named = most <= MOST_NAMED and len(result.results) <= MOST_GROUPS
     height = 0.24 * max(most, 3) if named else 0.55 * len(result.models)
-    drawing = style.sheet(1.5 + height)
-    row = drawing.subplots(1, len(panels), sharex=True, squeeze=False)[0]
+    shares = result.overall.shares if result.overall.n > 1 else {}
+    heights = [height, 0.24 * len(shares)] if shares else [height]
+    drawing = style.sheet(0.7 + 0.8 * len(heights) + sum(heights))
+    grid = drawing.add_gridspec(len(heights), 1, height_ratios=heights)
+    row = grid[0].subgridspec(1, len(panels)).subplots(sharex=True, squeeze=False)[0]
     for axes, (title, people) in zip(row, panels.items(), strict=True):
         (_by_participant if named else _by_model)(axes, people, result.models)
         axes.axvspan(-INCONCLUSIVE, INCONCLUSIVE, color="#eeeeee", zorder=0)
@@ -45,7 +48,18 @@ def figure(result: BayesResult) -> Figure:
     if named:
         handles = [Line2D([], [], **style.points(at)) for at in range(len(result.models))]
         style.legend(drawing, handles, result.models)
+    if shares:
+        _shares(drawing.add_subplot(grid[1]), shares)
     return drawing
+
+
+def _shares(axes: Axes, shares: Mapping[str, Share]) -> None:
+    for row, share in enumerate(shares.values()):
+        axes.plot([share.lower, share.upper], [row, row], color=style.INK)
+        axes.plot([share.estimate], [row], "o", color=style.INK)
+    style.name_rows(axes, list(shares))
+    axes.set(xlim=(0, 1), xlabel="share of people, with 95% credible interval")
+    axes.grid(axis="x")
 
 
 def _powers(people: Sequence[Participant], model: str) -> list[float]:

@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 
 from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
+from marterdsl.render.views.fit.comparison import best_models
 from marterdsl.results.fit import Estimate, Fit, FitResult
 from marterdsl.support.wording import group_label
 
@@ -20,7 +21,7 @@ _ROW_HEIGHT = 0.22
 
 def figure(result: FitResult) -> Figure:
     several = len({fit.model for fit in result.fits}) > 1
-    return ranking(result.fits) if several else estimates(result.fits)
+    return ranking(result) if several else estimates(result.fits)
 
 
 @style.styled
@@ -54,7 +55,8 @@ def estimates(fits: Sequence[Fit]) -> Figure:
     if 1 < len(fits) <= MOST_SERIES:
         handles = [Line2D([], [], **style.points(at)) for at in range(len(fits))]
         style.legend(drawing, handles, [group_label(fit.group) for fit in fits])
-    drawing.suptitle(visible(fits[0].model), x=0.01, ha="left")
+    typical = ": error rates are a typical person's" * any(fit.as_written for fit in fits)
+    drawing.suptitle(visible(fits[0].model) + typical, x=0.01, ha="left")
     return drawing
 
 
@@ -134,8 +136,9 @@ def _observed_against_fitted(axes: Axes, fit: Fit) -> None:
 
 
 @style.styled
-def ranking(fits: Sequence[Fit]) -> Figure:
-    """How far each model's AIC and BIC lie above the best of its group."""
+def ranking(result: FitResult) -> Figure:
+    """How far each model's AIC and BIC lie above the lowest of its group."""
+    fits, places = result.fits, best_models(result)
     models = list(dict.fromkeys(fit.model for fit in fits))
     groups: dict[str, list[Fit]] = {}
     for fit in fits:
@@ -156,7 +159,12 @@ def ranking(fits: Sequence[Fit]) -> Figure:
         axes.set_xscale("symlog", linthresh=10)
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.set_xlim(-0.3 * (len(groups) > 1), 6 * max(2, *map(max, gaps.values())))
-        axes.set_xlabel(f"{criterion.upper()} above the best model's")
+        axes.set_xlabel(f"{criterion.upper()} above the lowest")
+        ties = [place.tied for place in places if place.criterion == criterion and place.tied]
+        if ties and len(groups) > 1:
+            axes.set_title(f"Best place tied in {len(ties)} of {len(groups)} groups", size=8)
+        elif ties:
+            axes.set_title(visible(f"Tied for best: {', '.join(ties[0])}"), size=8, wrap=True)
         axes.tick_params(axis="x", labelsize=7.5)
         axes.grid(axis="x")
         style.name_rows(axes, models)

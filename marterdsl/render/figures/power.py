@@ -16,6 +16,7 @@ _MEASURES = {
     "gof_rejects": "Test of fit rejects",
     "versus_parent_rejects": "Test against parent rejects",
     "best_bic": "Best by BIC",
+    "tied_bic": "Tied for best by BIC",
 }
 
 
@@ -34,6 +35,7 @@ def figure(result: PowerResult) -> Figure:
         for measure in _MEASURES
         if any(getattr(model, measure) for size in sizes for model in size.models)
         and (measure != "best_bic" or len(names) > 1)
+        and (measure != "tied_bic" or any(model.tied for size in sizes for model in size.models))
     ] or ["gof_rejects"]
 
     drawing = style.sheet(1.2 + 2.1 * len(rows), max(5.0, 1.2 + 2.3 * len(measures)))

@@ -47,8 +47,17 @@ def _sentences(result: ReportResult) -> Iterator[str]:
         yield f"Each {' and '.join(columns)} was analysed separately."
     if any(fit.n_participants > 1 for fit in fits):
         yield "Participants were pooled in the fits."
+        if any(not fit.states for fit in fits):
+            yield "Fitted choice probabilities are therefore averages over people."
+    if any(fit.as_written for fit in fits):
+        yield (
+            "Error rates were allowed to differ between people, with a logit-normal distribution "
+            "and a share who guess; the rates reported are a typical person's."
+        )
     # The degrees of freedom in a method's name differ from one group to the next.
-    intervals = (re.sub(r" \(.*\)", "", fit.interval_method) for fit in fits)
+    named = [e.method for fit in fits for e in fit.parameters.values() if e.method]
+    methods = named or [fit.interval_method for fit in fits]
+    intervals = (re.sub(r" \(.*\)", "", method) for method in methods)
     yield f"The 95% intervals are by {_each(intervals, '; or by ')}."
     tests = [test for fit in fits for test in (fit.gof, fit.versus_parent) if test]
     tests += [nested.test for nested in result.fit.nested]
@@ -59,7 +68,12 @@ def _sentences(result: ReportResult) -> Iterator[str]:
     ):
         yield f"The p-values of fits come from {sources}."
     if len(result.models) > 1:
-        yield "Models were compared by AIC and BIC."
+        yield (
+            "Models were compared by AIC and BIC, those that differ only by inequalities being "
+            "taken as tied."
+        )
+    if combined := _each(test.p_method for test in result.fit.combined):
+        yield f"The groups' p-values were combined by {combined}."
     if result.decode:
         yield f"True states were decoded under the fitted {result.decode.results[0].fit.model}."
     if result.independence:
@@ -78,6 +92,8 @@ def _sentences(result: ReportResult) -> Iterator[str]:
             "Each participant's Bayes factors against the unconstrained model, with uniform priors "
             f"(Cavagnaro & Davis-Stober, 2014), were found by {how}."
         )
+        if result.bayes.overall.shares:
+            yield "The shares of people who follow each model had a flat Dirichlet prior."
 
 
 def _each(phrases: Iterable[str], joint: str = " or ") -> str:

@@ -120,12 +120,13 @@ def _comparison(result: ReportResult) -> Iterator[str]:
         caption = "Lower is better. The scale is linear up to 10 and logarithmic beyond."
         if len(result.fit.fits) > len(result.models):
             caption += " Each dot is one group, and the bar is their median."
-        yield _figure(fit_figures.ranking(result.fit.fits), caption)
+        yield _figure(fit_figures.ranking(result.fit), caption)
 
 
 def _estimates(model: ReportedModel, result: ReportResult) -> Iterator[str]:
     fits = [fit for fit in result.fit.fits if fit.model == model.name]
-    alone = replace(result.fit, command="fit", fits=fits, nested=[])
+    combined = [test for test in result.fit.combined if test.model == model.name]
+    alone = replace(result.fit, command="fit", fits=fits, nested=[], best=[], combined=combined)
     yield html.render([Heading(model.name)])
     compared = {TESTS_TITLE} if len(result.models) > 1 else set()  # The comparison has that table.
     yield html.render(_without(compared, _untitled(_findings(alone, result))), "h4")
@@ -138,7 +139,9 @@ def _estimates(model: ReportedModel, result: ReportResult) -> Iterator[str]:
 def _decoded(result: ReportResult) -> Iterator[str]:
     if result.decode:
         caption = "The most likely path of true states, given all of a participant's responses."
-        if sum(model.graph is not None for model in result.models) > 1:
+        if result.tied:
+            caption += f" Of the models with states, BIC leaves {', '.join(result.tied)} tied."
+        elif sum(model.graph is not None for model in result.models) > 1:
             caption += " Of the models with states, this one has the lowest BIC."
         yield _figure(result.decode.plot(), caption)
         if len(result.decode.results) <= MOST_DECODED_GROUPS:
@@ -161,5 +164,7 @@ def _independence(result: ReportResult) -> Iterator[str]:
 def _bayes(result: ReportResult) -> Iterator[str]:
     if result.bayes:
         caption = "Each mark is one participant. Those right of the grey band support the model."
+        if result.bayes.overall.shares and result.bayes.overall.n > 1:
+            caption += " Below is the estimated share of people who follow each model."
         yield _figure(result.bayes.plot(), caption)
         yield html.render(_findings(result.bayes, result)[1:])

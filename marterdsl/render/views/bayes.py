@@ -2,17 +2,22 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import astuple, replace
 
-from marterdsl.render.blocks import Block, Cell, Heading, Table, Text, labelled
-from marterdsl.render.cells import format_p
+from marterdsl.regions.evidence.classify import count_best, with_best
+from marterdsl.render.blocks import Block, Cell, Heading, Numeral, Table, Text, labelled
+from marterdsl.render.cells import p_phrase, resamples_in
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.bayes import (
     INCONCLUSIVE,
+    TIED,
     UNCONSTRAINED,
     Agreement,
     BayesResult,
     Evidence,
     GroupEvidence,
+    Participant,
+    Share,
     Summary,
 )
 from marterdsl.support.wording import group_label
@@ -23,6 +28,7 @@ _PLAIN_RANGE = (math.log(1e-3), math.log(1e5))
 
 
 def blocks(result: BayesResult) -> list[Block]:
+    result = _with_ties(result)
     found: list[Block] = [Heading(f"Bayes factors of {', '.join(result.models)}")]
     found += reading_blocks(result.data)
     for group in result.results:
@@ -35,7 +41,24 @@ def blocks(result: BayesResult) -> list[Block]:
         found += [Heading("Summary"), *_summaries(result)]
     found += map(_agreement, result.agreement)
     found += [Text(note, "note") for note in result.notes]
-    return [*found, Text(_verdict(result), "verdict")]
+    return [*found, *(Text(sentence, "verdict") for sentence in _verdicts(result))]
+
+
+def _with_ties(result: BayesResult) -> BayesResult:
+    """A result saved by 0.1.1, which has no shares, gave each tie to the model named first."""
+    if result.overall.shares:
+        return result
+    groups = [replace(g, participants=list(map(with_best, g.participants))) for g in result.results]
+    everyone = [person for group in groups for person in group.participants]
+    return replace(
+        result,
+        results=[replace(g, best=count_best(g.participants, result.models)) for g in groups],
+        overall=replace(result.overall, best=count_best(everyone, result.models)),
+    )
+
+
+def _best(person: Participant) -> str:
+    return f"tied: {', '.join(person.tied)}" if person.tied else person.best or INCONCLUSIVE
 
 
 def factor_text(log: float) -> str:
@@ -57,8 +80,7 @@ def _factor(found: Evidence) -> str:
 
 def _factors(result: BayesResult, group: GroupEvidence) -> Table:
     rows: list[list[Cell]] = [
-        [p.participant, *map(_factor, p.models.values()), p.best or INCONCLUSIVE]
-        for p in group.participants
+        [p.participant, *map(_factor, p.models.values()), _best(p)] for p in group.participants
     ]
     volumes = ", ".join(f"{name} {factor_text(log)}" for name, log in group.log_volumes.items())
     errors = {m: max(p.models[m].log_bf_se for p in group.participants) for m in result.models}
@@ -89,9 +111,12 @@ def _summaries(result: BayesResult) -> Iterator[Table]:
     parts: list[tuple[str, Summary]] = [(group_label(g.group), g) for g in result.results]
     parts = [*(parts if len(parts) > 1 else []), ("all", result.overall)]
 
-    def table(title: str, field: Callable[[Summary], Mapping[str, float]], note: str = "") -> Table:
-        rows: list[list[Cell]] = [[label, part.n, *field(part).values()] for label, part in parts]
-        return Table(title, ["group", "N", *field(result.overall)], rows, note=note or None)
+    def table(title: str, field: Callable[[Summary], Mapping[str, Cell]], note: str = "") -> Table:
+        names = list(field(result.overall))
+        rows: list[list[Cell]] = [
+            [label, part.n, *(field(part).get(name, 0) for name in names)] for label, part in parts
+        ]
+        return Table(title, ["group", "N", *names], rows, note=note or None)
 
     yield table("Perfect fits", lambda part: part.perfect_fits)
     yield table("Failures", lambda part: part.failures, "A model fails below 0.316.")
@@ -101,10 +126,26 @@ def _summaries(result: BayesResult) -> Iterator[Table]:
         "The highest factor is best if it reaches 3.16; if all fail, the unconstrained model is.",
     )
     yield table(
-        "Population mix",
+        "Mean posterior probability",
         lambda part: part.population,
-        "The mean over participants of each model's posterior probability.",
+        "As in Table 6 of Cavagnaro & Davis-Stober (2014). It is not a share of people: it stays "
+        "near equal shares unless each person's data are decisive.",
     )
+    if result.overall.shares:
+        note = "Posterior means and 95% credible intervals, under a flat Dirichlet prior."
+        if _repeats_people(result):
+            note += " In the row for all, a person in several groups counts once."
+        title = "Share of people who follow each model"
+        yield table(title, lambda part: {m: _share(s) for m, s in part.shares.items()}, note)
+
+
+def _repeats_people(result: BayesResult) -> bool:
+    people = {person.participant for group in result.results for person in group.participants}
+    return len(people) < result.overall.n
+
+
+def _share(share: Share) -> Numeral:
+    return Numeral(f"{share.estimate:.2f} ({share.lower:.2f} to {share.upper:.2f})")
 
 
 def _agreement(found: Agreement) -> Table:
@@ -113,14 +154,22 @@ def _agreement(found: Agreement) -> Table:
     else:
         note = (
             f"chi-square({found.df}, N = {found.n}) = {found.chi2:.2f}, "
-            f"Cramer's V = {found.cramers_v:.3f}, p = {format_p(found.p)} ({found.p_method})."
+            f"Cramer's V = {found.cramers_v:.3f}, "
+            f"{p_phrase(found.p, resamples_in(found.p_method))} ({found.p_method})."
         )
     rows = labelled(found.categories, found.table)
     title = f"Best model by {found.column}: {found.row_level} (rows) and {found.column_level}"
     return Table(title, [found.row_level, *found.categories], rows, note=note)
 
 
-def _verdict(result: BayesResult) -> str:
+def _verdicts(result: BayesResult) -> Iterator[str]:
+    yield _classification(result)
+    if result.overall.n > 1 and result.overall.shares:
+        each = "; ".join(f"{model} {_share(s)}" for model, s in result.overall.shares.items())
+        yield f"The shares of people who follow each model, with 95% intervals, are: {each}."
+
+
+def _classification(result: BayesResult) -> str:
     counts = result.overall.best
     if result.overall.n == 1:
         person = result.results[0].participants[0]
@@ -128,9 +177,11 @@ def _verdict(result: BayesResult) -> str:
         if best == UNCONSTRAINED:
             return "Every model fails: the unconstrained model is best."
         lead = f"{best} is best" if best else "No model reaches a factor of 3.16"
+        if person.tied:
+            lead = f"{', '.join(person.tied)} are tied for best"
         against = ", ".join(failed) or "none"
         return f"{lead}, and there is substantial evidence against {against}."
-    supported = sum(counts[model] for model in result.models)
+    supported = sum(counts[model] for model in result.models) + counts.get(TIED, 0)
     cases = "participants" if len(result.results) == 1 else "cases"
     return (
         f"Of {result.overall.n} {cases}, a model is supported for {supported}, all fail for "
@@ -139,14 +190,17 @@ def _verdict(result: BayesResult) -> str:
 
 
 def tidy(result: BayesResult) -> dict[str, Table]:
+    result = _with_ties(result)
     labels = list(result.results[0].group)
     own = [label for label in labels if label.lower() != "participant"]
     factors: list[list[Cell]] = []
     means: list[list[Cell]] = []
     summary: list[list[Cell]] = []
+    best: list[list[Cell]] = []
     for group in result.results:
         for person in group.participants:
             key = [*(group.group[label] for label in own), person.participant]
+            best += [[*key, model, bool(person.tied)] for model in person.tied or [_best(person)]]
             under: dict[str, list[float] | None] = {UNCONSTRAINED: person.unconstrained_means}
             for model, e in person.models.items():
                 verdicts = [e.exact, e.perfect_fit, e.fails, person.best == model]
@@ -156,12 +210,14 @@ def tidy(result: BayesResult) -> dict[str, Table]:
                 means += [
                     [*key, model, *row] for row in zip(group.choices, values or [], strict=False)
                 ]
-        for model, share in group.population.items():
+        for model, mean in group.population.items():
             counts = [group.perfect_fits.get(model), group.failures.get(model), group.best[model]]
-            summary.append([*group.group.values(), model, group.n, *counts, share])
+            share = astuple(group.shares[model]) if group.shares else [None] * 3
+            summary.append([*group.group.values(), model, group.n, *counts, mean, *share])
     flags = ["exact", "perfect_fit", "fails", "best"]
     keys, numbers = [*own, "participant", "model"], ["log_bf", "log_bf_se", "probability"]
     tallies = ["model", "n", "perfect_fits", "failures", "best", "population"]
+    tallies += ["share", "share_lower", "share_upper"]
     tests = ["column", "row_level", "column_level", "n", "chi2", "df", "cramers_v", "p"]
     agreement = [[getattr(found, name) for name in tests] for found in result.agreement]
     return {
@@ -169,4 +225,5 @@ def tidy(result: BayesResult) -> dict[str, Table]:
         "means": Table("Posterior means", [*keys, "choice", "mean"], means),
         "summary": Table("Summary", [*labels, *tallies], summary),
         "agreement": Table("Agreement", tests, agreement),
+        "best": Table("Best models", [*keys, "tied"], best),
     }
