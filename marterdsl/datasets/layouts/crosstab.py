@@ -16,12 +16,10 @@ def melted(header: Header, notes: list[str]) -> Body:
     """A row for each cell, without the margins."""
     names, width = header.names, len(header.names)
     labelled = [i for i in range(1, width) if names[i] and names[i].casefold() not in MARGINS]
-    body = header.sheet.body(header.first_row, width)
+    body = header.sheet.body(header.first_row, width, standardise=True)
     grid = body.cells.select(pl.all().str.strip_chars().fill_null("")).collect()
-    first = body.lines
-    lines = first + np.arange(grid.height) if isinstance(first, int) else first
     cells, origins = [], []
-    for line, row in zip(lines.tolist(), grid.iter_rows(), strict=True):
+    for line, row in zip(body.row_lines(grid.height).tolist(), grid.iter_rows(), strict=True):
         label = pattern_label(row[labelled[0] - 1])
         remark = len(label) != len(pattern_label(names[labelled[0]])) and not any(
             row[i] for i in labelled

@@ -3,14 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
-import numpy as np
 import polars as pl
 
 from marterdsl.datasets.checks import limits
+from marterdsl.datasets.readers.quoting import row_lines, standard_quotes
 from marterdsl.datasets.readers.sheets import Body, Sheet
 from marterdsl.support.diagnostics import DataError, Span
 from marterdsl.support.encodings import decode_text
@@ -45,66 +45,33 @@ class TextSheet(Sheet):
             return content
         return re.sub(rb"(?m)^ | (?=\r?$)", b"", re.sub(rb"[ \t]+", b" ", content))
 
-    def _records(self, content: bytes, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
-        """Each record with the line on which it begins."""
-        lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", "replace", newline="\n")
-        cleaned = (line.replace("\r", "") for line in lines)
-        reader = csv.reader(cleaned, delimiter=self.separator, skipinitialspace=True, strict=strict)
-        line = 1
-        try:
-            for record in reader:
-                yield line, record
-                line = reader.line_num + 1
-        except csv.Error as error:
-            if strict:
-                message = f"a quotation mark in this row is out of place or never closed ({error})"
-                hint = 'quote the whole cell, and write each " inside it as ""'
-                raise DataError(message, Span(self.name, line), hint) from None
-
     @cached_property
-    def _head(self) -> list[tuple[int, list[str]]]:
-        records = self._records(self._tidied(self._raw[:_HEAD_BYTES]), strict=False)
-        return list(islice(records, limits.HEADER_LINES))
+    def _head(self) -> tuple[list[list[str]], list[int]]:
+        """The first rows, titles included, and the line on which each and the next one begin."""
+        lines = self._tidied(self._raw[:_HEAD_BYTES]).decode(errors="replace").replace("\r", "")
+        reader = csv.reader(io.StringIO(lines), delimiter=self.separator, skipinitialspace=True)
+        rows, starts = [], [1]
+        with suppress(csv.Error):  # A title may open a quotation that it never closes.
+            for record in islice(reader, limits.HEADER_LINES):
+                rows.append([cell.strip() for cell in record])
+                starts.append(reader.line_num + 1)
+        return rows, starts
 
-    @cached_property
+    @property
     def head(self) -> list[list[str]]:
-        return [[cell.strip() for cell in record] for _, record in self._head]
+        return self._head[0]
 
     def line(self, row: int) -> int:
-        if row < len(self._head):
-            return self._head[row][0]
-        return self._raw.count(b"\n") + 2
+        return self._head[1][row]
 
-    def body(self, first_row: int, width: int) -> Body:
+    def body(self, first_row: int, width: int, *, standardise: bool) -> Body:
         content, first = self._tidied(self._raw), self.line(first_row)
-        cells = self._scan(content, first, width, '"')
-        if b'"' not in content or self._plainly_quoted(content, cells, first, width):
-            return Body(cells, first)
-        # Only a record-by-record reader can tell on which line each row begins.
-        found = [item for item in self._records(content, strict=True) if item[0] >= first]
-        columns = {
-            str(i): [record[i] if i < len(record) else None for _, record in found]
-            for i in range(width + 1)
-        }
-        frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
-        return Body(frame.lazy(), np.array([line for line, _ in found], np.int32))
-
-    def _plainly_quoted(self, content: bytes, cells: pl.LazyFrame, first: int, width: int) -> bool:
-        """Whether each row takes one line, and its quotes stand right after a separator."""
-        if f'{self.separator} "'.encode() in content[:_HEAD_BYTES]:
-            return False
-        try:
-            lines = self._scan(content, first, width, None).select(pl.len()).collect().item()
-            return bool(cells.select(pl.len()).collect().item() == lines)
-        except pl.exceptions.PolarsError:
-            return False
-
-    def _scan(self, content: bytes, first: int, width: int, quote: str | None) -> pl.LazyFrame:
-        return pl.scan_csv(
+        if standardise or f'{self.separator} "'.encode() in content[:_HEAD_BYTES]:
+            content = standard_quotes(content, self.separator, self.name, first)
+        cells = pl.scan_csv(
             content,
             has_header=False,
             separator=self.separator,
-            quote_char=quote,
             skip_lines=first - 1,
             schema={str(i): pl.String for i in range(width + 1)},
             truncate_ragged_lines=True,
@@ -112,7 +79,4 @@ class TextSheet(Sheet):
             extra_columns="ignore",
             raise_if_empty=False,
         )
-
-    def verify(self) -> None:
-        for _ in self._records(self._tidied(self._raw), strict=True):
-            pass
+        return Body(cells, row_lines(content, first))

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from marterdsl.datasets.checks import limits
@@ -18,6 +19,14 @@ class Body(NamedTuple):
     lines: int | Ints
     """Where each row begins, or only the first if each takes one line."""
 
+    def row_lines(self, rows: int) -> Ints:
+        first = self.lines
+        return (
+            np.arange(first, first + rows, dtype=np.int32)
+            if isinstance(first, int)
+            else first[:rows]
+        )
+
 
 class Sheet(ABC):
     name: str
@@ -31,13 +40,11 @@ class Sheet(ABC):
         """The first rows."""
 
     @abstractmethod
-    def body(self, first_row: int, width: int) -> Body: ...
+    def body(self, first_row: int, width: int, *, standardise: bool) -> Body:
+        """With `standardise`, text that strays from RFC 4180 is first rewritten to follow it."""
 
     def line(self, row: int) -> int:
         return row + 1
-
-    def verify(self) -> None:  # noqa: B027
-        """Raise the error that explains why the body could not be read, if there is one."""
 
 
 class GridSheet(Sheet):
@@ -52,7 +59,7 @@ class GridSheet(Sheet):
         rows = self._grid.head(limits.HEADER_LINES).select(pl.all().cast(pl.String).fill_null(""))
         return self._above + [[cell.strip() for cell in row] for row in rows.iter_rows()]
 
-    def body(self, first_row: int, width: int) -> Body:
+    def body(self, first_row: int, width: int, *, standardise: bool) -> Body:
         rows = self._grid.lazy().slice(max(first_row - len(self._above), 0))
         # Cells beyond the header are side notes here: they cannot have shifted the others.
         present = min(width, self._grid.width)

@@ -1,8 +1,7 @@
 """The rows of one or more sources as a single table, whose columns are read when asked for."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -46,10 +45,7 @@ class SourceTable:
         self.separator = self.headers[0].sheet.separator
         self.files = tuple(header.sheet.name for header in self.headers)
         self._verify_sources(sources)
-        with self._explaining():
-            self._bodies = [self._body(number) for number in range(len(self.headers))]
-        parts = [body.cells for body in self._bodies]
-        self._cells = pl.concat(parts, how="diagonal") if len(parts) > 1 else parts[0]
+        self._open(standardise=False)
         self._read: dict[str, Values] = {}
         self._lines: Ints | None = None
         self._rows: Ints | None = None
@@ -69,14 +65,18 @@ class SourceTable:
                 message = f"this file's layout is not that of {first.sheet.name} ({how})"
                 raise DataError(message, header.span, "give files with the same columns")
 
-    def _body(self, number: int) -> Body:
+    def _open(self, *, standardise: bool) -> None:
+        self._bodies = [self._body(number, standardise) for number in range(len(self.headers))]
+        self._cells = pl.concat([body.cells for body in self._bodies], how="diagonal")
+
+    def _body(self, number: int, standardise: bool) -> Body:
         """One source's rows, with its columns under the table's keys."""
         header = self.headers[number]
         if header.layout == "crosstab":
             body = crosstab.melted(header, self.notes)
             header, sample = replace(header, names=crosstab.NAMES, roles=crosstab.ROLES), []
         else:
-            body = header.sheet.body(header.first_row, len(header.names))
+            body = header.sheet.body(header.first_row, len(header.names), standardise=standardise)
             sample = header.sheet.head[header.first_row :]
         keys = self._keys(header)
         columns = [pl.col(str(position)).alias(key) for key, position in keys.items()]
@@ -143,32 +143,22 @@ class SourceTable:
             return
         samples = {**self.samples, _OVERFLOW: [], _SOURCE: []}
         measures = wanted.keys() - {key for role, key in self.roles.items() if role != "time"}
-        with self._explaining():
+        try:
+            found = encode(self._cells, wanted, samples, measures)
+        except pl.exceptions.PolarsError:
+            # Rewriting the quotes takes twice as long as parsing, so only files that need it pay.
+            self._open(standardise=True)
             found = encode(self._cells, wanted, samples, measures)
         for key, values in found.items():
             self._read[key] = values if self._rows is None else values.take(self._rows)
         if first_pass:
             self._number_lines(self._read.pop(_OVERFLOW))
 
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        """The table library says that a file is malformed, but not on which line."""
-        try:
-            yield
-        except pl.exceptions.PolarsError as error:
-            for header in self.headers:
-                header.sheet.verify()
-            reason = str(error).splitlines()[0]
-            raise DataError(f"cannot read the table: {reason}", Span(self.files[0])) from None
-
     def _number_lines(self, overflow: Values) -> None:
         sizes = [len(overflow.codes)]
         if source := self._read.get(_SOURCE):
             sizes = np.bincount(self._sources(source), minlength=len(self.files)).tolist()
-        parts = [
-            np.arange(lines, lines + size, dtype=np.int32) if isinstance(lines, int) else lines
-            for (_, lines), size in zip(self._bodies, sizes, strict=True)
-        ]
+        parts = [body.row_lines(size) for body, size in zip(self._bodies, sizes, strict=True)]
         self._lines = np.concatenate(parts) if len(parts) > 1 else parts[0]
         if (row := overflow.first_row(~overflow.among([""]))) is not None:
             message = f"this row has more cells than the header: {shown(overflow.at(row))} is extra"
