@@ -58,19 +58,23 @@ VALUES = (
 
 DATA = (
     option("--by", "COLUMN", "a separate analysis for each value (repeats)", action="append"),
-    option("--where", "COLUMN=VALUE", "keep only these rows (repeats)", action="append"),
+    option(
+        "--where", "COLUMN=VALUE", "keep only these rows; != drops them (repeats)", action="append"
+    ),
     option("--choices", "PAIRS", 'the data\'s names for the choices: "X vs Y, Y vs Z, Z vs X"'),
     option("--each", "triple", "a separate analysis for every triple of stimuli"),
     option(
         "--column",
         "ROLE=NAME",
-        "a column's role; session=time:before,after also orders text values (repeats)",
+        "a column's role, as in participant=ID, session=time:before,after, choice=p+x, or "
+        '"response={choice}_{replicate}" for a wide file (repeats)',
         action="append",
     ),
     option("--codes", "R,S", "what stands for responses 1 and 2"),
     option("--missing", "CODE", "another code for no response (repeats)", action="append"),
     option("--pair-sessions", None, "treat successive sessions as two replicates"),
     option("--sheet", "NAME", "the name or number of the worksheet to read"),
+    option("--encoding", "NAME", "the data file's text encoding, such as cp1251 or shift_jis"),
 )
 
 STAND_IN = option("--choices", "PAIRS", 'for a spec that has none: "A vs B, B vs C, C vs A"')

@@ -56,6 +56,7 @@ class DataKeywords(TypedDict, total=False):
     missing: str | Sequence[str | int] | None
     pair_sessions: bool
     sheet: str | int | None
+    encoding: str | None
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class DataOptions:
     """What stands for a missing response, besides an empty cell and NA."""
     pair_sessions: bool = False
     sheet: str | None = None
+    encoding: str | None = None
     scale: ResponseScale = FORCED_CHOICE
     """The responses that a choice can have."""
 
@@ -104,7 +106,17 @@ class DataOptions:
             missing=tuple(part for text in _many(keywords.get("missing")) for part in _split(text)),
             pair_sessions=bool(keywords.get("pair_sessions")),
             sheet=None if sheet is None else str(sheet),
+            encoding=_encoding(keywords.get("encoding")),
         )
+
+
+def _encoding(name: str | None) -> str | None:
+    try:
+        "a".encode(name or "utf-8")
+    except (LookupError, ValueError):
+        hint = "common ones are utf-8, cp1252, cp1250, cp1251, mac_roman, shift_jis and gbk"
+        raise UsageError(f"--encoding knows no encoding called {name}", hint=hint) from None
+    return name
 
 
 def _many(value: object) -> list[str]:

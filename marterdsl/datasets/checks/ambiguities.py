@@ -89,6 +89,14 @@ def note_assumptions(assembled: Assembled, needs: Needs) -> None:
         dict.fromkeys(header.sheet.tab for header in table.headers if header.sheet.tab)
     ):
         notes.append(f"Read the sheet {listed(tabs)}.")
+    for encoding in dict.fromkeys(header.sheet.encoding for header in table.headers):
+        if encoding and table.options.encoding:
+            notes.append(f"Read the text as {encoding}.")
+        elif encoding:
+            notes.append(
+                f"The text is not Unicode, so it was read as Windows-1252 ({encoding}). If names "
+                "look wrong, give its encoding, as in --encoding cp1251."
+            )
     participant = table.role("participant")
     if (
         participant is None

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from codecs import lookup
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -13,31 +14,54 @@ from marterdsl.datasets.checks import limits
 from marterdsl.datasets.readers.quoting import row_lines, standard_quotes
 from marterdsl.datasets.readers.sheets import Body, Sheet
 from marterdsl.support.diagnostics import DataError, Span
-from marterdsl.support.encodings import decode_text
+from marterdsl.support.encodings import Decoded, decode_text
 
 _HEAD_BYTES = 2**18
+_UTF8_LETTER = re.compile(
+    rb"\A\xef\xbb\xbf|[\xc2\xc3\xd0\xd1][\x80-\xbf]|\xe2[\x80-\x82][\x80-\xbf]"
+)
+"""Sequences that are common in UTF-8, and nonsense in Windows-1252."""
+_NOT_TEXT = "save it as CSV in UTF-8 or as xlsx, or name its encoding, as in --encoding shift_jis"
 
 
-def delimited_sheets(name: str, content: bytes) -> list[Sheet]:
-    """One for each separator that the text may have, the likeliest first."""
-    if not content.isascii():  # ASCII is the same in all the encodings, so it needs no copy.
-        decoded = decode_text(content)
-        content = decoded.text.encode() if decoded else b"\0"
+def _decoded(name: str, content: bytes, encoding: str | None) -> Decoded:
+    try:
+        if encoding:
+            return Decoded(content.decode(encoding).removeprefix("\ufeff"), lookup(encoding).name)
+        if (decoded := decode_text(content)) is None:
+            message = "this is neither a text file nor a workbook, or its encoding is not known"
+            raise DataError(message, Span(name), _NOT_TEXT)
+        if not decoded.is_unicode and _UTF8_LETTER.search(content):
+            content.decode()  # One stray byte must not change every other letter of the file.
+        return decoded
+    except UnicodeDecodeError as error:
+        line = content[: error.start].decode(encoding or "utf-8", "replace").count("\n") + 1
+        message = f"the byte 0x{content[error.start]:02X} in this line is not {encoding or 'UTF-8'}"
+        hint = "type that letter again and save the file, or name its encoding with --encoding"
+        raise DataError(message, Span(name, line), hint) from None
+
+
+def delimited_sheets(name: str, content: bytes, encoding: str | None) -> list[Sheet]:
+    """One sheet for each separator that the text may have, the likeliest first."""
+    if encoding or not content.isascii():  # ASCII is already UTF-8, so it needs no copy.
+        decoded = _decoded(name, content, encoding)
+        content = decoded.text.encode(errors="replace")
+        encoding = None if decoded.is_unicode else decoded.encoding
     head = content[:_HEAD_BYTES]
     if b"\0" in head:
-        hint = "save it as CSV in UTF-8, or as xlsx"
-        raise DataError("this is neither a text file nor a workbook", Span(name), hint)
+        raise DataError("this is neither a text file nor a workbook", Span(name), _NOT_TEXT)
     if head.count(b"\r") > 2 * head.count(b"\n"):
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     separators = sorted(",\t;|", key=lambda mark: -head.count(mark.encode()))
     used = [mark for mark in separators if mark.encode() in head] or [","]
-    return [TextSheet(name, content, mark) for mark in used + [" "] * (b" " in head)]
+    return [TextSheet(name, content, mark, encoding) for mark in used + [" "] * (b" " in head)]
 
 
 class TextSheet(Sheet):
-    def __init__(self, name: str, content: bytes, separator: str) -> None:
+    def __init__(self, name: str, content: bytes, separator: str, encoding: str | None) -> None:
         self.name = name
         self.separator = separator
+        self.encoding = encoding
         self._raw = content
 
     def _tidied(self, content: bytes) -> bytes:

@@ -33,6 +33,8 @@ class Sheet(ABC):
     separator: str = ""
     tab: str | None = None
     """Its name within a workbook."""
+    encoding: str | None = None
+    """The encoding that its text was read in, unless that is Unicode."""
 
     @property
     @abstractmethod

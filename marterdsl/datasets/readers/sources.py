@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from marterdsl.datasets.checks import limits
-from marterdsl.datasets.options import DataSource, Source
+from marterdsl.datasets.options import DataOptions, DataSource, Source
 from marterdsl.datasets.readers.delimited import delimited_sheets
 from marterdsl.datasets.readers.frames import frame_sheet
 from marterdsl.datasets.readers.sheets import Sheet
@@ -41,16 +41,16 @@ def held(data: DataSource) -> list[Source]:
     return [_file(one) if isinstance(one, str | os.PathLike) else one for one in sources_of(data)]
 
 
-def readings_of(source: Source, tab: str | None) -> list[Sheet]:
+def readings_of(source: Source, options: DataOptions) -> list[Sheet]:
     """One for each separator, or for each worksheet."""
     if not isinstance(source, str | os.PathLike):
         return [frame_sheet(source)]
     file = _file(source)
     if not file.content.startswith(_WORKBOOK_MARKS):
-        return delimited_sheets(file.name, file.content)
+        return delimited_sheets(file.name, file.content, options.encoding)
     from marterdsl.datasets.readers.workbooks import worksheets
 
-    return worksheets(file.name, file.content, tab)
+    return worksheets(file.name, file.content, options.sheet)
 
 
 def _file(path: str | os.PathLike[str]) -> HeldFile:

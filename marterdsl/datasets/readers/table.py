@@ -38,8 +38,7 @@ class SourceTable:
         self.samples: dict[str, list[str]] = {}
         """The first cells of each column."""
         self.headers = [
-            find_header(readings_of(source, options.sheet), options, design=design)
-            for source in sources
+            find_header(readings_of(source, options), options, design=design) for source in sources
         ]
         self.layout: Layout = self.headers[0].layout
         self.separator = self.headers[0].sheet.separator
