@@ -1,6 +1,7 @@
 """`run`: simulate a spec."""
 
 import secrets
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Unpack
@@ -35,7 +36,8 @@ def run(
 ) -> RunResult:
     """Simulate from the parameters' values. The result can be given to `fit` as its data."""
     seed = secrets.randbelow(1_000_000) if seed is None else verify_seed(seed)
-    source = prepare(spec, Settings.of(set, fix, from_), like, DataOptions.of(**options))
+    settings = Settings.of(set, fix, from_)
+    source = prepare(spec, settings, like, DataOptions.of(**options))
     if output is not None:
         refuse_overwriting(output, source.paths)
     design = source.design(sessions=sessions, participants=participants, replicates=replicates)
@@ -43,6 +45,7 @@ def run(
         simulator = Simulator(source.model, design)
         simulation = simulator.draw(np.random.default_rng(seed))
         result = summarize(simulator, simulation, seed, None if output is None else str(output))
+    result = replace(result, notes=[*result.notes, *settings.remarks(source.model)])
     encode = partial(_encode, simulation, source.model)
     result.attach(dataset=simulation.dataset, encode=encode)
     if output not in (None, "-"):

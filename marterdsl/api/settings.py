@@ -1,6 +1,6 @@
 """The options --set, --fix and --from, and building a model with them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from marterdsl.model.choice import Choice
 from marterdsl.model.model import Model
 from marterdsl.results.document import Document
 from marterdsl.support.diagnostics import DataError, Span, UsageError
+from marterdsl.support.wording import listed
 
 if TYPE_CHECKING:
     from marterdsl.results.fit import Fit
@@ -36,8 +37,12 @@ class Settings:
         if self.saved is None:
             return dict(self.values)
         names = settable(build(spec, choices, fixed=self.fixed))
-        found = saved_fit(self.saved, spec.name).parameters
-        estimates = {name: p.estimate for name, p in found.items() if p.estimate is not None}
+        fit = saved_fit(self.saved, spec.name)
+        # Any optimum reproduces the fitted probabilities, but only for the model that was fitted.
+        estimates = dict(fit.optimum) if fit.model == spec.name else {}
+        for name, found in fit.parameters.items():
+            if found.estimate is not None and found.kind != "people":
+                estimates[name] = found.estimate
         taken = {
             name: value
             for name, value in estimates.items()
@@ -48,6 +53,23 @@ class Settings:
                 f"the fit given to --from has no estimate of any parameter of {spec.name}"
             )
         return taken | dict(self.values)
+
+    def remarks(self, model: Model) -> Iterator[str]:
+        """Where a simulation from the saved fit rests on more, or less, than its estimates."""
+        if self.saved is None:
+            return
+        fit = saved_fit(self.saved, model.name)
+        used = fit.optimum.keys() - self.values.keys() if fit.model == model.name else set()
+        if arbitrary := [name for name in fit.unidentified if name in used]:
+            yield (
+                f"The fit does not identify {listed(arbitrary, 6)}. The values used are one of "
+                "many sets that fit its data equally well."
+            )
+        if fit.as_written:
+            yield (
+                "Everyone is simulated with the typical person's error rates: the fit's "
+                "error_spread and guessing are not used."
+            )
 
     def build(self, spec: Spec, choices: Sequence[Choice] | None = None) -> Model:
         return build(spec, choices, self.values_for(spec, choices), self.fixed)

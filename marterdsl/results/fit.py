@@ -125,6 +125,8 @@ class Fit:
     unidentified: list[str] = field(default_factory=list)
     unused_states: list[str] = field(default_factory=list)
     parameters: dict[str, Estimate]
+    optimum: dict[str, float] = field(default_factory=dict)
+    """The parameters at one optimum, for `--from`. Unidentified ones are not estimates."""
     interval_method: str
     plan: Plan | None = None
     as_written: AsWritten | None = None
