@@ -1,37 +1,24 @@
 """Building a graph with its constants worked out, exactly wherever they are rational."""
 
 import math
-import operator
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 from marterdsl.model import limits
-from marterdsl.model.evaluate import operate
+from marterdsl.model.evaluate import apply
 from marterdsl.model.graph import Graph, GraphBuilder, Node, Op, Reference
-from marterdsl.model.linear import Linear, LinearForms, Number
+from marterdsl.model.linear import ARITHMETIC, Linear, LinearForms, Number
 from marterdsl.support.diagnostics import Span
 
 ROUNDING = 1e-14
 """Floating-point numbers that differ by less than this share of their size count as equal."""
 COMPARISONS = frozenset({Op.LESS, Op.AT_MOST, Op.EQUAL})
 _TRUTHS = COMPARISONS | {Op.AND, Op.OR, Op.NOT, Op.IN_HULL}
-_EXACT: dict[Op, Callable[..., Any]] = {
-    Op.SUBTRACT: operator.sub,
-    Op.MULTIPLY: operator.mul,
-    Op.DIVIDE: operator.truediv,
-    Op.MIN: min,
-    Op.MAX: max,
-    Op.ABS: abs,
-    Op.LESS: operator.lt,
-    Op.AT_MOST: operator.le,
-    Op.EQUAL: operator.eq,
-    Op.AND: min,
-    Op.OR: max,
-    Op.NOT: operator.not_,
-}
+_EXACT = _TRUTHS | ARITHMETIC | {Op.MIN, Op.MAX, Op.ABS}
+"""The operations that take fractions to fractions."""
 
 
 class _MeteredForms(LinearForms):
@@ -148,15 +135,15 @@ def _fold(op: Op, values: list[Number]) -> Number:
         inexact = any(isinstance(value, float) for value in values)
         if inexact and math.isclose(values[0], values[1], rel_tol=ROUNDING):
             values = [Fraction(0), Fraction(0)]
-    if op in _EXACT:
-        result: Number = _EXACT[op](*values)
-        return Fraction(result) if isinstance(result, int) else result
     if op is Op.POWER and isinstance(base := values[0], Fraction) and base:
         power = values[1]
         if power == int(power) and abs(int(power)) * _bits(base) <= limits.EXACT_BITS:
             return base ** int(power)
     with np.errstate(all="ignore"):
-        return float(operate(Node(op), [np.float64(value) for value in values]))
+        result = apply(op, values if op in _EXACT else [np.float64(value) for value in values])
+    if op in _TRUTHS:
+        return Fraction(bool(result))
+    return result if isinstance(result, Fraction) else float(result)
 
 
 def _bits(number: Fraction) -> int:

@@ -9,7 +9,10 @@ from marterdsl.support.arrays import Floats
 
 
 def closed_classes(n_states: int, edges: Iterable[tuple[int, int]]) -> list[list[int]]:
-    """The groups of states that reach each other and are never left."""
+    """The closed communicating classes: groups of states that reach each other and are never left.
+
+    Every `check` of a chain needs them, and importing scipy's graph module would slow it by half.
+    """
     onward: list[list[int]] = [[] for _ in range(n_states)]
     backward: list[list[int]] = [[] for _ in range(n_states)]
     for source, target in edges:
@@ -60,7 +63,7 @@ def stationary(topology: Topology, weights: Floats) -> Floats:
 
 
 def _balance(flow: Floats) -> Floats:
-    """Solved on the chain of jumps, so that very slow and very fast states may stand together."""
+    """Solve the balance equations on the embedded jump chain, which no scale of rates upsets."""
     if len(flow) == 1:
         return np.ones(1)
     exits = flow.sum(axis=1)

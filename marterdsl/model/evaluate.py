@@ -1,8 +1,8 @@
 """Evaluating an expression graph with NumPy."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,6 @@ from marterdsl.support.arrays import Floats
 
 LEAVES = frozenset({Op.PARAMETER, Op.COVARIATE, Op.PAIR, Op.CHOICE, Op.IN_HULL})
 _HIDING_NAN = frozenset({Op.LESS, Op.AT_MOST, Op.EQUAL, Op.AND, Op.OR, Op.NOT, Op.POWER})
-_WORTH_SCIPY = 20_000
-"""The array size from which importing scipy costs less than a loop in Python."""
 
 
 def evaluate(
@@ -50,28 +48,17 @@ def operate(node: Node, arguments: Sequence[Any]) -> Floats:
     if node.op is Op.STATIONARY:
         weights = np.stack(np.broadcast_arrays(*arguments), -1) if arguments else np.zeros(0)
         return np.apply_along_axis(lambda row: stationary(node.payload, row), -1, weights)
-    if node.op in _UNARY:
-        return np.asarray(_UNARY[node.op](arguments[0]), np.float64)
-    return np.asarray(reduce(_BINARY[node.op], arguments), np.float64)
+    return np.asarray(apply(node.op, arguments), np.float64)
 
 
-def _phi(x: Any) -> Any:
-    if np.size(x) >= _WORTH_SCIPY:
-        from scipy.special import ndtr
-
-        return ndtr(x)
-    return np.frompyfunc(lambda z: math.erfc(-z / math.sqrt(2)) / 2, 1, 1)(x)
+def apply(op: Op, arguments: Sequence[Any]) -> Any:
+    """An elementwise operation. Arithmetic and comparisons of fractions stay exact."""
+    return _UNARY[op](arguments[0]) if op in _UNARY else reduce(_BINARY[op], arguments)
 
 
-def _inverse_phi(p: Any) -> Any:
-    if np.size(p) >= _WORTH_SCIPY:
-        from scipy.special import ndtri
-
-        return ndtri(p)
-    from statistics import NormalDist
-
-    quantile, ends = NormalDist().inv_cdf, {0.0: -math.inf, 1.0: math.inf}
-    return np.frompyfunc(lambda q: quantile(q) if 0 < q < 1 else ends.get(q, math.nan), 1, 1)(p)
+def _special(name: str) -> Callable[[Any], Any]:
+    """A function of scipy.special, which is loaded only by the specs that call one."""
+    return lambda x: getattr(import_module("scipy.special"), name)(x)
 
 
 _UNARY: dict[Op, Callable[[Any], Any]] = {
@@ -81,8 +68,8 @@ _UNARY: dict[Op, Callable[[Any], Any]] = {
     Op.SQRT: np.sqrt,
     Op.LOGISTIC: lambda x: 1 / (1 + np.exp(-x)),
     Op.LOGIT: lambda p: np.log(p) - np.log1p(-p),
-    Op.PHI: _phi,
-    Op.INVERSE_PHI: _inverse_phi,
+    Op.PHI: _special("ndtr"),
+    Op.INVERSE_PHI: _special("ndtri"),
     Op.NOT: np.logical_not,
 }
 _BINARY: dict[Op, Callable[[Any, Any], Any]] = {

@@ -58,7 +58,10 @@ def transition_matrix(model: Model, process: Process) -> Floats | None:
 
 
 def _exponential(rates: Floats) -> Floats:
-    """By scaling and squaring. scipy's would triple the time that `compile` takes to start."""
+    """The matrix exponential by scaling and squaring, with the rows rescaled to 1 at each step.
+
+    Without it, as in scipy's `expm`, slow rates lose their digits beside very fast ones.
+    """
     halvings = max(math.frexp(float(np.abs(rates).max()))[1], 0) + 4
     scaled = np.ldexp(rates, -halvings)
     total = term = np.eye(len(rates))

@@ -123,9 +123,7 @@ def test_a_hull_holds_just_the_mixtures_of_its_patterns(choices, size):
     for _ in range(40):
         weights = rng.dirichlet(np.ones(size)) * 1.5 - 0.5 / size
         point = weights @ corners + rng.choice([0, 0.1]) * rng.normal(size=choices)
-        verdicts.append(
-            all(f.offset + sum(c * point[v] for v, c in f.terms) > -1e-9 for f in forms)
-        )
+        verdicts.append(all(f.at(point) > -1e-9 for f in forms))
         assert verdicts[-1] == is_mixture(corners, point)
     assert any(verdicts)
     assert not all(verdicts)

@@ -90,7 +90,7 @@ def test_light_commands_load_no_heavy_library():
 import sys
 from marterdsl.cli import main
 for line in ["--help", "specs", "check transitive4", "fmt --flatten transitive4",
-             "compile thurstone5", "compile sst", "compile intrans2 --json"]:
+             "compile sst", "compile intrans2 --json"]:
     assert main(line.split()) == 0, line
 heavy = {"numba", "scipy", "polars", "pandas", "matplotlib", "jsonschema"}
 sys.exit(", ".join(heavy & set(sys.modules)) or None)

@@ -84,7 +84,7 @@ def _estimates(
             own = _Profiles(larger, dataset, counts, maximize(larger, counts))
             estimates[quantity.name] = own.estimate(len(layout.names), "derived")
     for label, form in zip(choice_labels(model), layout.choices, strict=True):
-        found = profiles.estimate(form.terms[0][0], "choice")
+        found = profiles.estimate(min(form.coefficients), "choice")
         estimates[label] = _complement(found) if form.offset else found
     return estimates, ", ".join(filter(None, ["profile likelihood", profiles.widened.method]))
 

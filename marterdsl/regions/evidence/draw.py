@@ -18,6 +18,6 @@ def draw_probabilities(model: Model, participants: int, rng: np.random.Generator
         values[:, component.variables] = measure_of(component).draw(participants, rng)
     for variable, form in feasible.known.items():
         values[:, variable] = float(form.offset) + sum(
-            float(c) * values[:, v] for v, c in form.terms
+            float(c) * values[:, v] for v, c in form.coefficients.items()
         )
     return np.clip(feasible.layout.by_choice(values), 0.0, 1.0)

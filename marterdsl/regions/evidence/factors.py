@@ -7,12 +7,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from marterdsl.model.linear import Linear
 from marterdsl.model.model import Model
 from marterdsl.regions.evidence.integral import Integral, log_beta
 from marterdsl.regions.evidence.integrators import measure_of
 from marterdsl.regions.geometry.components import components_of, holds
 from marterdsl.regions.geometry.feasible_region import FeasibleRegion, feasible_region
-from marterdsl.regions.geometry.formula import FALSE, TRUE, Affine
+from marterdsl.regions.geometry.formula import FALSE, TRUE
 from marterdsl.regions.mle.binomial import log_likelihood
 from marterdsl.regions.mle.solver import Solver
 from marterdsl.support.arrays import Floats, Ints
@@ -71,7 +72,9 @@ def fits_perfectly(feasible: FeasibleRegion, counts: Ints) -> bool:
         return False
     if all(c.linear and observed.keys() >= set(c.variables) for c in components_of(feasible)):
         return holds(feasible.formula, observed)
-    rest = feasible.given({variable: Affine((), value) for variable, value in observed.items()})
+    rest = feasible.given(
+        {variable: Linear.constant(value) for variable, value in observed.items()}
+    )
     if rest in (TRUE, FALSE):
         return rest == TRUE
     solver = Solver(feasible, rest)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from marterdsl.model.graph import Graph
-from marterdsl.regions.geometry.formula import Affine, Curve, Formula, Gate, Row
+from marterdsl.model.linear import Linear
+from marterdsl.regions.geometry.formula import Curve, Formula, Gate, Row
 from marterdsl.regions.geometry.translate import excess_of
 from marterdsl.support.arrays import Bools, Floats, Ints
 
@@ -90,10 +91,10 @@ class Circuit:
         return found
 
 
-def dense(forms: Sequence[Affine], position: dict[int, int]) -> tuple[Floats, Floats]:
+def dense(forms: Sequence[Linear], position: dict[int, int]) -> tuple[Floats, Floats]:
     matrix = np.zeros((len(forms), len(position)))
     for row, form in zip(matrix, forms, strict=True):
-        for variable, coefficient in form.terms:
+        for variable, coefficient in form.coefficients.items():
             row[position[variable]] = coefficient
     return matrix, np.array([form.offset for form in forms], np.float64)
 

@@ -1,11 +1,11 @@
 """A region as a product of parts that share no variable."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 
+from marterdsl.model.linear import Number
 from marterdsl.regions.geometry.feasible_region import FeasibleRegion
 from marterdsl.regions.geometry.formula import (
     ONE,
@@ -31,10 +31,10 @@ class Component:
     def linear(self) -> bool:
         return all(isinstance(atom, Row) for clause in self.clauses for atom in atoms(clause))
 
-    def intervals(self) -> list[tuple[Fraction, Fraction]]:
+    def intervals(self) -> list[tuple[Number, Number]]:
         """The stretches that a lone variable with linear clauses may take."""
         rows = [atom for clause in self.clauses for atom in atoms(clause) if isinstance(atom, Row)]
-        roots = {-row.form.offset / row.form.terms[0][1] for row in rows}
+        roots = {-row.form.offset / row.form.coefficients[self.variables[0]] for row in rows}
         cuts = sorted({ZERO, ONE} | {root for root in roots if 0 < root < 1})
         return [
             (low, high)
@@ -43,11 +43,11 @@ class Component:
         ]
 
 
-def holds(formula: Formula, values: dict[int, Fraction]) -> bool:
+def holds(formula: Formula, values: Mapping[int, Number]) -> bool:
     """The exact truth of a formula that has no curves."""
     if isinstance(formula, Row):
-        total = sum((c * values[v] for v, c in formula.form.terms), formula.form.offset)
-        return total > 0 if formula.strict else total >= 0
+        total = formula.form.at(values)
+        return bool(total > 0 if formula.strict else total >= 0)
     assert isinstance(formula, Gate)
     return (all if formula.every else any)(holds(part, values) for part in formula.parts)
 

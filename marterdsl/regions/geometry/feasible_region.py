@@ -10,12 +10,12 @@ from typing import Literal
 
 from marterdsl.model.components import Hull, Region, Rule
 from marterdsl.model.graph import GraphBuilder, Node, Op
+from marterdsl.model.linear import Linear, combination
 from marterdsl.model.model import Model
 from marterdsl.regions.geometry import hulls
 from marterdsl.regions.geometry.formula import (
     FALSE,
     ONE,
-    Affine,
     Formula,
     Row,
     at_least_zero,
@@ -42,7 +42,7 @@ class FeasibleRegion:
     purpose: Purpose
     layout: Layout
     formula: Formula
-    known: Mapping[int, Affine]
+    known: Mapping[int, Linear]
     """Variables that the formula no longer mentions: pinned, or to draw, given by an equation."""
 
     @property
@@ -52,7 +52,7 @@ class FeasibleRegion:
     def refusal(self, reason: str, hint: str | None = None) -> SpecError:
         return SpecError(f"{self.model.name} {reason}", self.place, hint)
 
-    def given(self, values: Mapping[int, Affine]) -> Formula:
+    def given(self, values: Mapping[int, Linear]) -> Formula:
         """What the rules still ask once more variables have values."""
         return _Writer(self.model, self.purpose, self.layout, {**values, **self.known}).formula()
 
@@ -78,7 +78,7 @@ def feasible_region(model: Model, purpose: Purpose) -> FeasibleRegion:
     while True:
         formula = _Writer(model, purpose, layout, known).formula()
         feasible = FeasibleRegion(model, purpose, layout, formula, known)
-        chances = map(Affine.of, range(layout.chances))
+        chances = map(Linear.variable, range(layout.chances))
         box = [Row(form) for chance in chances for form in (chance, chance.complement())]
         equations = two_sided([*conjuncts(formula), *box])
         solved = solve(atom.form for atom in equations if isinstance(atom, Row))
@@ -86,10 +86,12 @@ def feasible_region(model: Model, purpose: Purpose) -> FeasibleRegion:
             raise feasible.refusal(
                 "allows no probabilities at all: its rules contradict each other"
             )
-        solved = {v: form for v, form in solved.items() if purpose == "draw" or not form.terms}
+        solved = {
+            v: form for v, form in solved.items() if purpose == "draw" or not form.coefficients
+        }
         if not solved:
             return feasible
-        known = {v: form.given(solved) for v, form in known.items()} | solved
+        known = {v: form.substituted(solved) for v, form in known.items()} | solved
 
 
 def _constraints_as_rules(model: Model) -> Model:
@@ -108,7 +110,7 @@ def _region(model: Model) -> Region:
     return region
 
 
-def _parameter_values(model: Model, purpose: Purpose, layout: Layout) -> dict[int, Affine]:
+def _parameter_values(model: Model, purpose: Purpose, layout: Layout) -> dict[int, Linear]:
     known = {}
     for variable, parameter in enumerate(model.parameters, layout.chances):
         name, pinned = parameter.name, parameter.pinned
@@ -123,7 +125,7 @@ def _parameter_values(model: Model, purpose: Purpose, layout: Layout) -> dict[in
         if purpose == "draw" and value is None:
             raise SpecError(f"{name} has no value", parameter.span, f"give --set {name}=VALUE")
         if value is not None and (pinned or purpose == "draw"):
-            known[variable] = Affine((), Fraction(str(value)))
+            known[variable] = Linear.constant(Fraction(str(value)))
     return known
 
 
@@ -132,7 +134,7 @@ class _Writer:
     model: Model
     purpose: Purpose
     layout: Layout
-    known: Mapping[int, Affine]
+    known: Mapping[int, Linear]
 
     def formula(self) -> Formula:
         region, parts = _region(self.model), []
@@ -150,14 +152,16 @@ class _Writer:
     def _translator(self, binding: Sequence[str]) -> Translator:
         return Translator(self.model.graph, lambda node: self._leaf(node, binding), self._hull)
 
-    def _leaf(self, node: Node, binding: Sequence[str]) -> Affine:
+    def _leaf(self, node: Node, binding: Sequence[str]) -> Linear:
         if node.op is Op.PAIR:
             names = [binding[s] if isinstance(s, int) else s for s in node.payload]
-            return self.layout.chance(*names).given(self.known)
+            return self.layout.chance(*names).substituted(self.known)
         if node.op is Op.CHOICE:
-            return self.layout.choices[int(node.payload)].given(self.known)
+            return self.layout.choices[int(node.payload)].substituted(self.known)
         if node.op is Op.PARAMETER:
-            return Affine.of(self.layout.chances + node.payload.parameter).given(self.known)
+            return Linear.variable(self.layout.chances + node.payload.parameter).substituted(
+                self.known
+            )
         message = f"a binary model has one set of probabilities, so cannot use data.{node.payload}"
         raise SpecError(message, _region(self.model).span, f"use --by {node.payload}")
 
@@ -165,8 +169,10 @@ class _Writer:
         if hull.patterns is None or self._all_rankings(hull.patterns):
             forms = self._ranking_forms(hull)
         else:
-            forms = [f.given(dict(enumerate(self.layout.choices))) for f in _pattern_forms(hull)]
-        return join(True, (at_least_zero(form.given(self.known)) for form in forms))
+            forms = [
+                f.substituted(dict(enumerate(self.layout.choices))) for f in _pattern_forms(hull)
+            ]
+        return join(True, (at_least_zero(form.substituted(self.known)) for form in forms))
 
     def _all_rankings(self, patterns: Sequence[str]) -> bool:
         stimuli, choices = _region(self.model).stimuli, self.model.choices
@@ -179,7 +185,7 @@ class _Writer:
         ]
         return all(len(set(map(won.count, stimuli))) == len(stimuli) for won in winners)
 
-    def _ranking_forms(self, hull: Hull) -> list[Affine]:
+    def _ranking_forms(self, hull: Hull) -> list[Linear]:
         stimuli = _region(self.model).stimuli
         if len(stimuli) > hulls.MOST_RANKED:
             message = (
@@ -190,14 +196,13 @@ class _Writer:
             raise SpecError(message, hull.span, FEWER_STIMULI)
         forms = []
         for arcs, bound in hulls.ranking_facets(len(stimuli)):
-            total = Affine((), Fraction(-bound))
-            for first, second in arcs:
-                total = total.plus(self.layout.chance(stimuli[first], stimuli[second]))
-            forms.append(total.scaled(-ONE))
+            chances = [self.layout.chance(stimuli[a], stimuli[b]) for a, b in arcs]
+            terms = [(bound, Linear.constant(ONE)), *((-1, chance) for chance in chances)]
+            forms.append(combination(terms))
         return forms
 
 
-def _pattern_forms(hull: Hull) -> list[Affine]:
+def _pattern_forms(hull: Hull) -> list[Linear]:
     if not hull.patterns:
         raise SpecError("this hull has no patterns", hull.span)
     try:

@@ -1,50 +1,19 @@
 """A region as a formula: ANDs and ORs of inequalities in numbered variables, with no negation."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+
+from marterdsl.model.linear import Linear
 
 ZERO, HALF, ONE = Fraction(0), Fraction(1, 2), Fraction(1)
-
-
-class Affine(NamedTuple):
-    """offset + the sum of coefficient * variable, sorted by variable, with no zero coefficient."""
-
-    terms: tuple[tuple[int, Fraction], ...] = ()
-    offset: Fraction = ZERO
-
-    @classmethod
-    def of(cls, variable: int) -> "Affine":
-        return cls(((variable, ONE),))
-
-    def scaled(self, factor: Fraction) -> "Affine":
-        terms = tuple((v, c * factor) for v, c in self.terms) if factor else ()
-        return Affine(terms, self.offset * factor)
-
-    def plus(self, other: "Affine") -> "Affine":
-        total = dict(self.terms)
-        for variable, coefficient in other.terms:
-            total[variable] = total[variable] + coefficient if variable in total else coefficient
-        terms = tuple(sorted(term for term in total.items() if term[1]))
-        return Affine(terms, self.offset + other.offset)
-
-    def complement(self) -> "Affine":
-        return Affine(tuple((v, -c) for v, c in self.terms), 1 - self.offset)
-
-    def given(self, known: Mapping[int, "Affine"]) -> "Affine":
-        result = Affine(tuple(term for term in self.terms if term[0] not in known), self.offset)
-        for variable, coefficient in self.terms:
-            if variable in known:
-                result = result.plus(known[variable].scaled(coefficient))
-        return result
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
     """`form >= 0`, or `form > 0` if strict. Its largest coefficient has size 1."""
 
-    form: Affine
+    form: Linear
     strict: bool = False
 
 
@@ -54,7 +23,7 @@ class Curve:
 
     left: int
     right: int
-    inputs: tuple[tuple[int, Affine], ...]
+    inputs: tuple[tuple[int, Linear], ...]
     """The value of each leaf that they use."""
     strict: bool = False
     if_undefined: bool = False
@@ -73,10 +42,10 @@ Formula = Row | Curve | Gate
 TRUE, FALSE = Gate(True, ()), Gate(False, ())
 
 
-def at_least_zero(form: Affine, strict: bool = False) -> Formula:
-    if not form.terms:
+def at_least_zero(form: Linear, strict: bool = False) -> Formula:
+    if not form.coefficients:
         return TRUE if form.offset > 0 or (form.offset == 0 and not strict) else FALSE
-    size = max(abs(coefficient) for _, coefficient in form.terms)
+    size = max(max(c, -c) for c in form.coefficients.values())
     return Row(form if size == 1 else form.scaled(1 / size), strict)
 
 
@@ -118,7 +87,7 @@ def variables_of(formula: Formula) -> set[int]:
     found: set[int] = set()
     for atom in atoms(formula):
         forms = [atom.form] if isinstance(atom, Row) else [form for _, form in atom.inputs]
-        found.update(variable for form in forms for variable, _ in form.terms)
+        found.update(*(form.coefficients for form in forms))
     return found
 
 
@@ -137,16 +106,17 @@ def two_sided(formulas: Iterable[Formula]) -> list[Row | Curve]:
     return list(found)
 
 
-def solve(equations: Iterable[Affine]) -> dict[int, Affine] | None:
+def solve(equations: Iterable[Linear]) -> dict[int, Linear] | None:
     """Some variables in terms of the rest, so that every form is 0. None if they cannot all be."""
-    solved: dict[int, Affine] = {}
+    solved: dict[int, Linear] = {}
     for equation in equations:
-        reduced = equation.given(solved)
-        if not reduced.terms:
+        reduced = equation.substituted(solved)
+        if not reduced.coefficients:
             if reduced.offset:
                 return None
             continue
-        variable, coefficient = reduced.terms[-1]
-        value = {variable: Affine(reduced.terms[:-1], reduced.offset).scaled(-1 / coefficient)}
-        solved = {v: form.given(value) for v, form in solved.items()} | value
+        rest, variable = dict(reduced.coefficients), max(reduced.coefficients)
+        coefficient = rest.pop(variable)
+        value = {variable: Linear(rest, reduced.offset).scaled(-1 / coefficient)}
+        solved = {v: form.substituted(value) for v, form in solved.items()} | value
     return solved

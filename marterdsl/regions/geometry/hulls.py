@@ -8,7 +8,8 @@ from math import lcm
 
 import numpy as np
 
-from marterdsl.regions.geometry.formula import ONE, Affine, solve
+from marterdsl.model.linear import Linear
+from marterdsl.regions.geometry.formula import ONE, ZERO, solve
 from marterdsl.support.arrays import Bools, Ints
 
 MOST_RANKED = 6
@@ -48,7 +49,7 @@ def ranking_facets(stimuli: int) -> list[tuple[Arcs, int]]:
 
 
 @lru_cache(maxsize=16)
-def hull_forms(patterns: Sequence[str]) -> list[Affine]:
+def hull_forms(patterns: Sequence[str]) -> list[Linear]:
     """Forms over the choices that are all >= 0 exactly on the hull. An equation gives two."""
     corners = np.array([[digit == "1" for digit in p] for p in sorted(set(patterns))], np.int64)
     equations, free = _flat(corners)
@@ -56,30 +57,30 @@ def hull_forms(patterns: Sequence[str]) -> list[Affine]:
     if free:
         points = np.column_stack([np.ones(len(corners), np.int64), corners[:, free]])
         for offset, *coefficients in _facets(points).tolist():
-            terms = tuple((v, Fraction(c)) for v, c in zip(free, coefficients, strict=True) if c)
-            forms.append(Affine(terms, Fraction(offset)))
+            terms = {v: Fraction(c) for v, c in zip(free, coefficients, strict=True) if c}
+            forms.append(Linear(terms, Fraction(offset)))
     return forms
 
 
-def _form(row: Sequence[int]) -> Affine:
-    return Affine(tuple((v, Fraction(c)) for v, c in enumerate(row) if c))
+def _form(row: Sequence[int]) -> Linear:
+    return Linear({v: Fraction(c) for v, c in enumerate(row) if c}, ZERO)
 
 
-def _null_space(rows: Ints) -> list[Affine]:
+def _null_space(rows: Ints) -> list[Linear]:
     """A basis of the forms that vanish on every row; each has a variable of its own."""
     solved = solve(map(_form, (rows.T @ rows).tolist()))
     assert solved is not None  # Zero solves equations that have no offsets.
     basis = []
     for own in sorted(set(range(rows.shape[1])) - solved.keys()):
-        others = [(v, c) for v, form in solved.items() if (c := dict(form.terms).get(own))]
-        basis.append(Affine(tuple(sorted([(own, ONE), *others]))))
+        others = {v: c for v, form in solved.items() if (c := form.coefficients.get(own))}
+        basis.append(Linear({own: ONE, **others}, ZERO))
     return basis
 
 
-def _flat(corners: Ints) -> tuple[list[Affine], list[int]]:
+def _flat(corners: Ints) -> tuple[list[Linear], list[int]]:
     """The equations of the smallest flat that holds the corners, and coordinates for it."""
     equations = [
-        Affine(form.terms, -sum((c * int(corners[0, v]) for v, c in form.terms), Fraction(0)))
+        form._replace(offset=-form.at(corners[0].tolist()))
         for form in _null_space(corners - corners[0])
     ]
     return equations, sorted(set(range(corners.shape[1])) - set(solve(equations) or ()))
@@ -109,7 +110,8 @@ def _facets(points: Ints) -> Ints:
 
 def _facet_opposite(points: Ints, simplex: list[int], corner: int) -> Ints:
     (form,) = _null_space(points[[other for other in simplex if other != corner]])
-    scale, normal = lcm(*(c.denominator for _, c in form.terms)), dict(form.terms)
+    normal = form.coefficients
+    scale = lcm(*(Fraction(c).denominator for c in normal.values()))
     whole = [int(normal.get(v, 0) * scale) for v in range(points.shape[1])]
     if max(map(abs, whole)) > _LARGEST_COEFFICIENT:
         raise TooManyFacets

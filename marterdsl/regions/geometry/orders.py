@@ -63,9 +63,9 @@ def _is_ordinal(atom: Formula) -> bool:
     """Whether it compares a probability with one half, another, or another's complement."""
     if not isinstance(atom, Row):
         return False
-    coefficients = [coefficient for _, coefficient in atom.form.terms]
+    coefficients = list(atom.form.coefficients.values())
     at_centre = atom.form.offset + HALF * sum(coefficients, Fraction(0))
-    return len(coefficients) <= 2 and all(abs(c) == 1 for c in coefficients) and not at_centre
+    return len(coefficients) <= 2 and all(c in (1, -1) for c in coefficients) and not at_centre
 
 
 @lru_cache
@@ -81,7 +81,9 @@ def _cells(size: int) -> Ints:
 
 def _truth(formula: Formula, offsets: dict[int, Ints]) -> Bools:
     if isinstance(formula, Row):
-        return np.asarray(sum(int(c) * offsets[v] for v, c in formula.form.terms)) > 0
+        return (
+            np.asarray(sum(int(c) * offsets[v] for v, c in formula.form.coefficients.items())) > 0
+        )
     assert isinstance(formula, Gate)
     parts = [_truth(part, offsets) for part in formula.parts]
     return np.asarray(np.all(parts, 0) if formula.every else np.any(parts, 0))

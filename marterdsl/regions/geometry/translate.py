@@ -15,11 +15,12 @@ import numpy as np
 from marterdsl.model.components import Hull
 from marterdsl.model.evaluate import LEAVES, evaluate
 from marterdsl.model.graph import Graph, Node, Op
+from marterdsl.model.linear import ARITHMETIC, Linear, Number, combination, weights_of
 from marterdsl.regions.geometry.formula import (
     FALSE,
     ONE,
     TRUE,
-    Affine,
+    ZERO,
     Curve,
     Formula,
     at_least_zero,
@@ -33,6 +34,7 @@ MOST_PIECES = 256
 """Past this many linear pieces, an expression is left as a curve."""
 ROUNDING = 1e-12
 _RISING = {Op.EXP, Op.LOG, Op.SQRT, Op.LOGISTIC, Op.LOGIT, Op.PHI, Op.INVERSE_PHI}
+_NOUGHT = Linear.constant(ZERO)
 _EXACT_POWERS = range(1, 17)
 
 
@@ -43,12 +45,12 @@ class Extreme(NamedTuple):
     pieces: int
 
 
-Piecewise = Affine | Extreme
+Piecewise = Linear | Extreme
 
 
 class Translator:
     def __init__(
-        self, graph: Graph, leaf: Callable[[Node], Affine], hull: Callable[[Hull], Formula]
+        self, graph: Graph, leaf: Callable[[Node], Linear], hull: Callable[[Hull], Formula]
     ) -> None:
         self._graph, self._nodes, self._leaf, self._hull = graph, graph.nodes, leaf, hull
         self._values: dict[int, Piecewise | None] = {}
@@ -80,12 +82,12 @@ class Translator:
                 return _sign(difference, strict)
         if first.op is second.op and first.op in _RISING and self._are_chances(first, second):
             return self.at_least(first.arguments[0], second.arguments[0], strict)
-        if smaller == Affine() and (found := self._product_sign(first, ONE, strict)):
+        if smaller == _NOUGHT and (found := self._product_sign(first, ONE, strict)):
             return found
-        if larger == Affine() and (found := self._product_sign(second, -ONE, strict)):
+        if larger == _NOUGHT and (found := self._product_sign(second, -ONE, strict)):
             return found
         curve = Curve(left, right, self._inputs(left, right), strict)
-        if any(form.terms for _, form in curve.inputs):
+        if any(form.coefficients for _, form in curve.inputs):
             return curve
         excess = excess_of(self._graph, left, right, {p: float(f.offset) for p, f in curve.inputs})
         return TRUE if (excess > ROUNDING if strict else excess >= -ROUNDING) else FALSE
@@ -99,27 +101,23 @@ class Translator:
 
     def _linear(self, node: Node) -> Piecewise | None:
         if node.op is Op.CONSTANT:
-            return Affine((), Fraction(node.payload)) if math.isfinite(node.payload) else None
+            return Linear.constant(Fraction(node.payload)) if math.isfinite(node.payload) else None
         if node.op in LEAVES:
             return self._leaf(node)
         parts = [part for a in node.arguments if (part := self.value(a)) is not None]
-        if not parts or len(parts) < len(node.arguments):
+        if len(parts) < len(node.arguments):
             return None
-        if node.op is Op.ABS:
-            return _extreme(True, parts[0], _scale(parts[0], -ONE))
-        if len(parts) == 1 and node.op not in (Op.SUM, Op.MIN, Op.MAX):
-            return None
-        return reduce(lambda a, b: _apply(node.op, a, b), parts[1:], parts[0])  # type: ignore[arg-type,return-value]
+        return _apply(node.op, parts)
 
-    def _number(self, position: int) -> Affine | None:
+    def _number(self, position: int) -> Linear | None:
         """The value of a function of constants."""
         inputs = {self._nodes[leaf]: form for leaf, form in self._inputs(position)}
-        if any(form.terms for form in inputs.values()):
+        if any(form.coefficients for form in inputs.values()):
             return None
         (found,) = evaluate(self._graph, [position], lambda n: float(inputs[n].offset))
-        return Affine((), Fraction(float(found))) if np.isfinite(found) else None
+        return Linear.constant(Fraction(float(found))) if np.isfinite(found) else None
 
-    def _inputs(self, *roots: int) -> tuple[tuple[int, Affine], ...]:
+    def _inputs(self, *roots: int) -> tuple[tuple[int, Linear], ...]:
         needed = self._graph.needed_by(roots)
         for position in needed:
             if self._nodes[position].op is Op.IN_HULL:
@@ -154,32 +152,27 @@ def excess_of(graph: Graph, left: int, right: int, leaves: Mapping[int, Floats |
         return np.where(larger == smaller, 0.0, larger - smaller)
 
 
-def _apply(op: Op, left: Piecewise | None, right: Piecewise) -> Piecewise | None:
-    if left is None:
-        return None
-    if op in (Op.SUM, Op.SUBTRACT):
-        return _add(left, right if op is Op.SUM else _scale(right, -ONE))
+def _apply(op: Op, parts: list[Piecewise]) -> Piecewise | None:
+    constants = list(map(_constant, parts))
+    if op in ARITHMETIC and (weights := weights_of(op, constants)):
+        return reduce(_add, [_scale(parts[at], weight) for weight, at in weights])  # type: ignore[arg-type]
+    if op is Op.ABS:
+        return _extreme(True, parts[0], _scale(parts[0], -1))
     if op in (Op.MIN, Op.MAX):
-        return _extreme(op is Op.MAX, left, right)
-    first, second = _constant(left), _constant(right)
-    if op is Op.MULTIPLY and first is not None:
-        return _scale(right, first)
-    if op is Op.MULTIPLY and second is not None:
-        return _scale(left, second)
-    if op is Op.DIVIDE and second:
-        return _scale(left, 1 / second)
-    if op is Op.POWER and first is not None and second and second in _EXACT_POWERS:
-        small = first.numerator.bit_length() + first.denominator.bit_length() < 256
-        return Affine((), first ** int(second)) if small else None
+        return _extreme(op is Op.MAX, *parts)
+    if op is Op.POWER and isinstance(base := constants[0], Fraction):
+        small = base.numerator.bit_length() + base.denominator.bit_length() < 256
+        if small and (power := constants[1]) and power in _EXACT_POWERS:
+            return Linear.constant(base ** int(power))
     return None
 
 
-def _constant(value: Piecewise) -> Fraction | None:
-    return value.offset if isinstance(value, Affine) and not value.terms else None
+def _constant(value: Piecewise) -> Number | None:
+    return value.offset if isinstance(value, Linear) and not value.coefficients else None
 
 
 def _pieces(value: Piecewise) -> int:
-    return 1 if isinstance(value, Affine) else value.pieces
+    return 1 if isinstance(value, Linear) else value.pieces
 
 
 def _extreme(largest: bool, left: Piecewise | None, right: Piecewise | None) -> Piecewise | None:
@@ -191,22 +184,22 @@ def _extreme(largest: bool, left: Piecewise | None, right: Piecewise | None) -> 
     return Extreme(largest, left, right, _pieces(left) + _pieces(right))
 
 
-def _scale(value: Piecewise, factor: Fraction) -> Piecewise:
-    if isinstance(value, Affine):
+def _scale(value: Piecewise, factor: Number) -> Piecewise:
+    if isinstance(value, Linear):
         return value.scaled(factor)
     left, right = _scale(value.left, factor), _scale(value.right, factor)
     return Extreme(value.largest == (factor > 0), left, right, value.pieces)
 
 
-def _add(left: Piecewise, right: Piecewise) -> Piecewise | None:
-    if _pieces(left) * _pieces(right) > MOST_PIECES:
+def _add(left: Piecewise | None, right: Piecewise) -> Piecewise | None:
+    if left is None or _pieces(left) * _pieces(right) > MOST_PIECES:
         return None
     if isinstance(left, Extreme):
         return _extreme(left.largest, _add(left.left, right), _add(left.right, right))
-    return _add(right, left) if isinstance(right, Extreme) else left.plus(right)
+    return _add(right, left) if isinstance(right, Extreme) else combination([(1, left), (1, right)])
 
 
 def _sign(value: Piecewise, strict: bool) -> Formula:
-    if isinstance(value, Affine):
+    if isinstance(value, Linear):
         return at_least_zero(value, strict)
     return join(not value.largest, [_sign(value.left, strict), _sign(value.right, strict)])

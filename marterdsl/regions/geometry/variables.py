@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from marterdsl.model.linear import Linear
 from marterdsl.model.model import Model
-from marterdsl.regions.geometry.formula import Affine
 from marterdsl.support.arrays import Floats, Ints
 
 Counts = TypeVar("Counts", Ints, Floats)
@@ -24,27 +24,32 @@ class Layout:
     """In one orientation only."""
     chances: int
     """The number of variables that are probabilities of a choice."""
-    choices: tuple[Affine, ...]
+    choices: tuple[Linear, ...]
     """The chance of response 1 in each of the model's choices: a variable or its complement."""
 
-    def chance(self, first: str, second: str) -> Affine:
+    def chance(self, first: str, second: str) -> Linear:
         if first == second:
-            return Affine((), Fraction(1, 2))
+            return Linear.constant(Fraction(1, 2))
         if (first, second) in self.pairs:
-            return Affine.of(self.pairs[first, second])
-        return Affine.of(self.pairs[second, first]).complement()
+            return Linear.variable(self.pairs[first, second])
+        return Linear.variable(self.pairs[second, first]).complement()
+
+    @property
+    def variable_of(self) -> list[int]:
+        """[choice]: the variable that is its probability, or one minus that."""
+        return [variable for form in self.choices for variable in form.coefficients]
 
     def by_variable(self, counts: Counts) -> Counts:
         """From `[..., choice, response]` to `[..., variable, response]`."""
         gathered = np.zeros((*counts.shape[:-2], len(self.names), 2), counts.dtype)
         for choice, form in enumerate(self.choices):
-            variable, sign = form.terms[0]
+            ((variable, sign),) = form.coefficients.items()
             gathered[..., variable, :] += counts[..., choice, :: int(sign)]
         return gathered
 
     def by_choice(self, values: Floats) -> Floats:
         """From `[..., variable]` to `[..., choice]`."""
-        picked = values[..., [form.terms[0][0] for form in self.choices]]
+        picked = values[..., self.variable_of]
         return np.where([bool(form.offset) for form in self.choices], 1 - picked, picked)
 
 
@@ -64,13 +69,13 @@ def layout_of(model: Model, stimuli: Sequence[str]) -> Layout:
     for choice, label in zip(model.choices, choice_labels(model), strict=True):
         pair = (choice.first, choice.second) if choice.first and choice.second else None
         if pair and pair[::-1] in pairs:
-            choices.append(Affine.of(pairs[pair[1], pair[0]]).complement())
+            choices.append(Linear.variable(pairs[pair[1], pair[0]]).complement())
         elif pair and pair in pairs:
-            choices.append(Affine.of(pairs[pair]))
+            choices.append(Linear.variable(pairs[pair]))
         else:
             if pair:
                 pairs[pair] = len(names)
-            choices.append(Affine.of(len(names)))
+            choices.append(Linear.variable(len(names)))
             names.append(label)
     for first, second in combinations(stimuli, 2):
         if (first, second) not in pairs and (second, first) not in pairs:

@@ -118,6 +118,5 @@ def _arrays(solver: Solver) -> tuple[Floats, Floats]:
 @lru_cache(maxsize=32)
 def solver_of(feasible: FeasibleRegion) -> Solver:
     layout = feasible.layout
-    wanted = {form.terms[0][0] for form in layout.choices}
-    wanted.update(range(layout.chances, len(layout.names)))
+    wanted = {*layout.variable_of, *range(layout.chances, len(layout.names))}
     return Solver(feasible, feasible.formula, frozenset(wanted - feasible.known.keys()))
