@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from marterdsl.results.consistency import REMEDY, contradictions, parts
 from marterdsl.results.document import Document
 from marterdsl.support.diagnostics import DataError, Span
 from marterdsl.support.encodings import decode_text
@@ -74,9 +75,15 @@ def load(path: str | Path) -> Document:
         raise DataError(f"this is not a valid {format}: at {error.json_path}, {cause}", place)
     try:
         # The schema has passed, so this is lax only about whole numbers written as 2.0.
-        return msgspec.convert(content, document_type(format), strict=False)
+        result = msgspec.convert(content, document_type(format), strict=False)
     except msgspec.ValidationError as mismatch:
         raise DataError(f"this is not a valid {format}: {mismatch}", place) from None
+    for at, part in parts(result):
+        if cause := next(contradictions(part, at), ""):
+            raise DataError(f"this is not a valid {format}: {cause}", place, REMEDY)
+        if isinstance(part, Document):
+            part.attach(file=str(path))
+    return result
 
 
 def _read_json(path: str | Path) -> Any:
