@@ -6,7 +6,7 @@ from typing import Unpack
 from marterdsl.datasets.groups import Group
 from marterdsl.datasets.load import load_data
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
-from marterdsl.iid.analysis import analyse
+from marterdsl.iid.analysis import analyse, combined_over
 from marterdsl.parallel.workers import Workers
 from marterdsl.results.independence import IndependenceResult
 from marterdsl.results.reading import Reading
@@ -41,4 +41,10 @@ def independence_of(
         place = Span(reading.files[0]) if reading.files else None
         raise DataError(message, place, "independence needs trials, sessions or pattern counts")
     results = analyse(groups, resampling.requested, resampling.seed, resampling.workers)
-    return IndependenceResult(data=reading, seed=resampling.seed, alpha=ALPHA, results=results)
+    return IndependenceResult(
+        data=reading,
+        seed=resampling.seed,
+        alpha=ALPHA,
+        results=results,
+        combined=combined_over(groups, results),
+    )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,7 +24,9 @@ from marterdsl.iid.reversals import (
 )
 from marterdsl.iid.runs import alternations
 from marterdsl.iid.table_tests import one_session_each, table_tests
+from marterdsl.iid.wording import describe
 from marterdsl.parallel.workers import HERE, Workers
+from marterdsl.results.combined import CombinedTest
 from marterdsl.results.independence import (
     Independence,
     ParticipantTests,
@@ -31,7 +34,9 @@ from marterdsl.results.independence import (
     Reversals,
     TableTest,
 )
+from marterdsl.stats.combination import combined_test
 from marterdsl.support.arrays import Ints
+from marterdsl.support.significance import ALPHA
 
 _FEW_SESSIONS = 50
 
@@ -52,20 +57,28 @@ def analyse(
     return list(workers.map(partial(_analyse, permutations, seed, HERE), groups, "Testing groups"))
 
 
+def combined_over(groups: Sequence[Group], results: Sequence[Independence]) -> CombinedTest | None:
+    tested = [(group, one) for group, one in zip(groups, results, strict=True) if one.p is not None]
+    if len(tested) < 2:
+        return None
+    people = [group.dataset.participant_names() for group, _ in tested]
+    # A rejection by permutation seldom gives more than a bound on its p-value.
+    bound = any((one.p or 1) <= ALPHA and one.neighbours.permutations for _, one in tested)
+    return combined_test("iid", None, [one.p or 1 for _, one in tested], people, bound=bound)
+
+
 def _analyse(permutations: int | None, seed: int, workers: Workers, group: Group) -> Independence:
     dataset, ordered = group.dataset, group.dataset.unit == "session"
-    response, sequence, pattern = tests = table_tests(dataset, permutations, [seed, 0], workers)
+    # The combined test needs the groups' permutations to be independent.
+    own = [crc32(label.encode()) for label in group.labels.values()]
+    tests = table_tests(dataset, permutations, [seed, *own, 0], workers)
+    response, sequence, pattern = tests
     participants, neighbours = [], PermutationTest()
     if ordered:
-        neighbours = neighbour_test(dataset, permutations, [seed, 2], workers)
+        neighbours = neighbour_test(dataset, permutations, [seed, *own, 2], workers)
         each = partial(_test_person, permutations, seed)
         participants = list(workers.map(each, _people(dataset), "Testing participants"))
-        conclusion, words = verdict.conclude(response, pattern, neighbours, participants)
-    else:
-        conclusion, words = verdict.conclude_unordered(response, pattern)
-    if response.p_method != "chi-square" or pattern.p_method != "chi-square":
-        conclusion, words = verdict.allowing_for(permutations, (conclusion, words))
-    return Independence(
+    found = Independence(
         group=group.labels,
         n_participants=dataset.n_participants,
         n_sessions=int(dataset.weights.sum()),
@@ -77,10 +90,14 @@ def _analyse(permutations: int | None, seed: int, workers: Workers, group: Group
         participants=participants,
         significant=verdict.tally(participants),
         reversals=_pooled([one.reversals for one in participants]),
-        conclusion=conclusion,
-        verdict=words,
+        conclusion="untested",
+        verdict="",
         notes=list(_notes(dataset, tests)),
     )
+    if verdict.lacks_permutations(found, permutations):
+        found.notes.append("The permutations are too few to reject iid: leave out --bootstrap.")
+    found = replace(found, conclusion=verdict.conclude(found, permutations))
+    return replace(found, p=verdict.overall_p(found), verdict=describe(found))
 
 
 def _people(dataset: Dataset) -> list[_Person]:

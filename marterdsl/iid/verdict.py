@@ -1,64 +1,18 @@
-"""What the pattern of test results implies, in words."""
+"""Which kind of dependence the tests show, with Bonferroni's correction for their number."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import log
 
-from marterdsl.results.independence import (
-    Conclusion,
-    ParticipantTests,
-    PermutationTest,
-    TableTest,
-    Tally,
-)
+from marterdsl.results.independence import Conclusion, Independence, ParticipantTests, Tally
+from marterdsl.stats.combination import truncated_product
 from marterdsl.stats.distributions import chi_square_p
 from marterdsl.support.significance import ALPHA
 
-_WORDS: dict[Conclusion, str] = {
-    "iid": (
-        "The responses are consistent with iid: no dependence shows within a session or between "
-        "sessions."
-    ),
-    "fresh state": (
-        "The responses are not iid. Those within a session go together, but no dependence on "
-        "earlier sessions shows: a fresh state each session (a mixture) would give this."
-    ),
-    "drift": (
-        "The responses are not iid. Sessions resemble their neighbours more than distant ones: "
-        "this is what drift among true states gives (a chain)."
-    ),
-    "alternation": (
-        "The responses are not iid. Sessions depend on earlier ones, but neighbours are no more "
-        "alike than distant ones, which points to a cycle or an order effect, not gradual change."
-    ),
-    "dependent": (
-        "The responses are not iid: those within a session go together. There are too few "
-        "successive sessions to tell whether the true state persists."
-    ),
-    "untested": "These data are too few, or vary too little, to test independence.",
-}
-_SLOW_DRIFT = (
-    " States that outlast a person's sessions look like differences between people, which these "
-    "tests set aside: compare a chain with a mixture to rule them out."
-)
-_WITHIN_ONLY = (
-    "The responses within a session are consistent with iid. Dependence between sessions could not "
-    "be tested."
-)
-
-
+WITHIN = ("response", "variance")
+BETWEEN = ("pattern sequence", "successive sessions", "correlation")
+"""The sequence response and alternations tests are in neither list, as they detect both kinds."""
 FEWEST_PERMUTATIONS = 99
-"""With fewer, no p-value is small enough to count among five tests."""
-
-
-def allowing_for(permutations: int | None, found: tuple[Conclusion, str]) -> tuple[Conclusion, str]:
-    """A conclusion that rests on finding nothing needs tests that could have found something."""
-    enough = permutations is None or permutations >= FEWEST_PERMUTATIONS
-    if enough or found[0] not in ("iid", "fresh state", "untested"):
-        return found
-    more = f"That takes at least {FEWEST_PERMUTATIONS} permutations: leave out --bootstrap."
-    if found[0] == "fresh state":
-        return "dependent", f"The responses are not iid, but drift is not ruled out. {more}"
-    return "untested", f"No dependence shows, but no conclusion follows. {more}"
+"""With fewer, no p-value is small enough to be significant among five tests."""
 
 
 def tally(participants: Sequence[ParticipantTests]) -> Tally:
@@ -79,62 +33,56 @@ def tally(participants: Sequence[ParticipantTests]) -> Tally:
     )
 
 
-def conclude(
-    response: TableTest,
-    sequence: TableTest,
-    neighbours: PermutationTest,
-    participants: Sequence[ParticipantTests],
-) -> tuple[Conclusion, str]:
-    """Two tests look within sessions, three between. Bonferroni's rule holds them to 5% in all."""
-    within = _known(response.p, _overall([one.variance.p for one in participants]))
-    between = _known(
-        sequence.p, neighbours.p, _overall([one.correlation.p for one in participants])
-    )
-    tests = len(within + between)
-    conclusion: Conclusion = "iid" if between else "untested"
-    if between and min(between) * tests <= ALPHA:
-        conclusion = "drift" if (neighbours.statistic or 0) < 0 else "alternation"
-    elif within and min(within) * tests <= ALPHA:
-        conclusion = "fresh state" if between else "dependent"
-    words = _WITHIN_ONLY if conclusion == "untested" and within else _WORDS[conclusion]
-    if conclusion in ("iid", "fresh state") and len(participants) > 1:
-        words += _SLOW_DRIFT
-    passed_over = {"iid": within + between, "untested": within, "fresh state": between}.get(
-        conclusion, []
-    )
-    if (least := min(passed_over, default=1.0)) <= ALPHA:
-        words += f" Among {tests} tests, a p of {least:.3f} is only weak evidence to the contrary."
-    return conclusion, words
+def p_values_of(one: Independence) -> dict[str, float]:
+    """The p-value of each test that has one, with the participants' own tests combined."""
+    people = one.participants
+    runs = [test.p for person in people for test in person.alternations if test.p is not None]
+    found = {
+        "response": one.response.p,
+        "sequence response": one.sequence_response.p if one.ordered else None,
+        "pattern sequence": one.pattern_sequence.p,
+        "successive sessions": one.neighbours.p,
+        "variance": _fisher([person.variance.p for person in people]),
+        "correlation": _fisher([person.correlation.p for person in people]),
+        # These exact tests are very discrete, which would leave Fisher's method no power.
+        "alternations": truncated_product(runs) if runs else None,
+    }
+    return {name: p for name, p in found.items() if p is not None}
 
 
-def conclude_unordered(response: TableTest, halves: TableTest) -> tuple[Conclusion, str]:
-    """Counts cannot show whether their rows and columns are replicates or successive sessions."""
-    known = _known(response.p, halves.p)
-    if not known:
-        return "untested", _WORDS["untested"]
-    if min(known) * len(known) > ALPHA:
-        return "iid", "The table is consistent with iid: its responses are independent."
-    if halves.p is None:
-        return "dependent", "The responses are not iid: those within a pattern go together."
-    if halves.p * len(known) <= ALPHA:
-        return "dependent", (
-            "The responses are not iid: the column pattern depends on the row pattern. If these "
-            "are two replicates, the true state differs between sessions or people, and the table "
-            "cannot show whether it persists. If they are successive sessions, it persists, as in "
-            "drift."
-        )
-    return "dependent", (
-        "The responses are not iid: those within a pattern go together, though the column pattern "
-        "does not depend on the row pattern. If these are successive sessions, that is what a "
-        "fresh state each session gives. If they are replicates, they do not share a true state."
-    )
+def _multiplier(p_values: Collection[str]) -> int:
+    """Bonferroni's factor. The two tests of both kinds largely repeat the others, and add none."""
+    return max(sum(name in WITHIN + BETWEEN for name in p_values), 1)
 
 
-def _known(*p_values: float | None) -> list[float]:
-    return [p for p in p_values if p is not None]
+def overall_p(one: Independence) -> float | None:
+    """The p-value of the hypothesis that the responses are iid."""
+    p_values = p_values_of(one)
+    return min(min(p_values.values()) * _multiplier(p_values), 1.0) if p_values else None
 
 
-def _overall(p_values: Sequence[float | None]) -> float | None:
-    """Fisher's combination over participants."""
-    known = _known(*p_values)
+def lacks_permutations(one: Independence, permutations: int | None) -> bool:
+    """Whether no permutation test could have been significant after the correction."""
+    methods = {one.response.p_method, one.pattern_sequence.p_method}
+    too_few = permutations is not None and permutations < FEWEST_PERMUTATIONS
+    return too_few and methods != {"chi-square"}
+
+
+def conclude(one: Independence, permutations: int | None) -> Conclusion:
+    """A conclusion that rests on finding nothing needs tests that could have found something."""
+    p_values = p_values_of(one)
+    significant = {name for name, p in p_values.items() if p * _multiplier(p_values) <= ALPHA}
+    if one.ordered and significant.intersection(BETWEEN):
+        return "drift" if (one.neighbours.statistic or 0) < 0 else "alternation"
+    tested = bool(p_values.keys() & BETWEEN if one.ordered else p_values)
+    complete = tested and not lacks_permutations(one, permutations)
+    if significant.intersection(WITHIN + BETWEEN):
+        return "fresh state" if one.ordered and complete else "dependent"
+    if not complete:
+        return "untested"
+    return "dependent" if significant else "iid"
+
+
+def _fisher(p_values: Sequence[float | None]) -> float | None:
+    known = [p for p in p_values if p is not None]
     return chi_square_p(-2 * sum(map(log, known)), 2 * len(known)) if known else None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from marterdsl.results.combined import CombinedTest
 from marterdsl.results.document import Document
 from marterdsl.results.reading import Reading
 
@@ -97,6 +98,8 @@ class Independence:
     significant: Tally
     reversals: Reversals
     """Pooled over the participants."""
+    p: float | None = None
+    """For the hypothesis of iid: the least of the tests' p-values, times their number."""
     conclusion: Conclusion
     verdict: str
     notes: list[str]
@@ -109,3 +112,5 @@ class IndependenceResult(Document):
     seed: int
     alpha: float
     results: list[Independence]
+    combined: CombinedTest | None = None
+    """Of iid in every group, if there are several."""

@@ -58,6 +58,8 @@ def truncated_product(p_values: Sequence[float]) -> float:
     """
     from scipy.special import bdtrc, gammaincc
 
+    if len(p_values) == 1:
+        return p_values[0]
     significant = [p for p in p_values if p <= ALPHA]
     if not significant:
         return 1.0

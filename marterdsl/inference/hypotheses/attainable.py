@@ -1,8 +1,8 @@
 """Whether a study is large enough for its data to reject a model.
 
-A resampled p-value is never below the probability that a resample repeats the data, which is at
-least their maximised likelihood. So if every unanimous set of responses has a likelihood above 5%
-under the model, none of them could reject it. Four tosses of a coin are the familiar example.
+No test at the 5% level can reject data that have a probability above 5% under the model. So the
+study is too small if that holds even for the least favourable unanimous responses. Four tosses of a
+coin are the familiar example: four heads still have a probability of 1/16.
 """
 
 import math

@@ -5,6 +5,8 @@ from marterdsl.results.combined import CombinedTest
 from marterdsl.support.significance import ALPHA
 from marterdsl.support.wording import counted
 
+TOGETHER = "All groups together"
+
 
 def combined_verdict(test: CombinedTest) -> str:
     """The count of rejections beside the count expected by chance, and the combined p-value."""

@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+from marterdsl.iid.wording import contrary_findings, describe
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
-from marterdsl.render.cells import format_p
+from marterdsl.render.cells import p_cell, p_phrase, resamples_in
+from marterdsl.render.views.combined import TOGETHER, combined_verdict
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.independence import (
     Independence,
@@ -22,15 +24,20 @@ _PARTICIPANT_HEADER = ("participant", "sessions", "variance", "p", "correlation"
 
 def blocks(result: IndependenceResult) -> list[Block]:
     found = reading_blocks(result.data)
+    overall = [Text(combined_verdict(result.combined), "verdict")] if result.combined else []
     if len(result.results) > _GROUPS_IN_FULL:
-        return found + _overview(result)
+        return [*found, *_overview(result), *overall]
     for one in result.results:
         found += [Heading(group_label(one.group))] if one.group else []
         found.append(_tables(one))
         if one.ordered:
             found += _small_samples(one, result.alpha)
-        found += [*(Text(note, "note") for note in one.notes), Text(one.verdict, "verdict")]
-    return found
+        found += [*(Text(note, "note") for note in one.notes), Text(describe(one), "verdict")]
+    return [*found, Heading(TOGETHER), *overall] if overall else found
+
+
+def _p(test: TableTest) -> Cell:
+    return p_cell(test.p, resamples_in(test.p_method))
 
 
 def _tests(one: Independence) -> list[tuple[str, TableTest]]:
@@ -46,7 +53,8 @@ def _tables(one: Independence) -> Table:
         ]
     huge = any((test.chi2 or 0) >= 1e9 for _, test in named)
     rows: list[list[Cell]] = [
-        [name, t.n, t.chi2, t.G, t.df, t.p, t.p_method + "; sparse" * t.sparse] for name, t in named
+        [name, t.n, t.chi2, t.G, t.df, _p(t), t.p_method + "; sparse" * t.sparse]
+        for name, t in named
     ]
     size = counted(one.n_sessions, "session")
     size += f" of {one.n_participants:,} participants" * (one.n_participants > 1)
@@ -55,21 +63,17 @@ def _tables(one: Independence) -> Table:
     return Table(f"Independence in tables of patterns: {size}", header, rows, formats)
 
 
-def _participant_row(person: ParticipantTests) -> list[Cell]:
-    variance, correlation = person.variance, person.correlation
-    return [
-        person.participant,
-        person.sessions,
-        variance.statistic,
-        variance.p,
-        correlation.statistic,
-        correlation.p,
-    ]
+def _participant_row(person: ParticipantTests, *, rounded: bool = False) -> list[Cell]:
+    row: list[Cell] = [person.participant, person.sessions]
+    for test in (person.variance, person.correlation):
+        row += [test.statistic, p_cell(test.p, test.permutations) if rounded else test.p]
+    return row
 
 
 def _small_samples(one: Independence, alpha: float) -> list[Block]:
     found: list[Block] = []
-    rows = [_participant_row(p) for p in one.participants if p.variance.statistic is not None]
+    people = [person for person in one.participants if person.variance.statistic is not None]
+    rows = [_participant_row(person, rounded=True) for person in people]
     if rows:
         formats = ["", "", ".3f", "p", ".3f", "p"]
         title = "Reversals between sessions: their variance, and their correlation with the gap"
@@ -122,25 +126,32 @@ def _neighbours(one: Independence) -> str | None:
         return None
     return (
         f"Successive sessions have {abs(excess):.2f} {'fewer' if excess < 0 else 'more'} reversals "
-        f"than sessions in random order (permutation p = {format_p(p)})."
+        f"than sessions in random order (permutation {p_phrase(p, one.neighbours.permutations)})."
     )
 
 
 def _overview(result: IndependenceResult) -> list[Block]:
     labels = list(result.results[0].group)
     rows: list[list[Cell]] = [
-        [*one.group.values(), *(test.p for _, test in _tests(one)), one.conclusion]
+        [*one.group.values(), *(_p(test) for _, test in _tests(one)), one.conclusion]
         for one in result.results
     ]
     header = [*labels, *(name.replace("_", " ") for name in _TESTS), "conclusion"]
+    contrary = sum(any(contrary_findings(one)) for one in result.results)
+    further = f" In {contrary:,}, some single test finds more dependence than that." * bool(
+        contrary
+    )
     notes = dict.fromkeys(note for one in result.results for note in one.notes)
     conclusions = Counter(one.conclusion for one in result.results).most_common()
     words = ", ".join(f"{name} in {number:,}" for name, number in conclusions)
-    table = Table("p-values of the tests on tables", header, rows, "p")
+    note = (
+        "A conclusion allows for the number of tests, and iid means only that it is not rejected."
+    )
+    table = Table("p-values of the tests on tables", header, rows, note=note)
     return [
         table.shortened(_ROWS_SHOWN, "--csv --table tests"),
         *(Text(note, "note") for note in notes),
-        Text(f"Of the {len(rows):,} groups, the conclusion is {words}.", "verdict"),
+        Text(f"Of the {len(rows):,} groups, the conclusion is {words}.{further}", "verdict"),
     ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from marterdsl.inference.groups import combined_tests
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
-from marterdsl.render.views.combined import combined_verdict
+from marterdsl.render.views.combined import TOGETHER, combined_verdict
 from marterdsl.render.views.fit.verdicts import limitations
 from marterdsl.results.fit import Best, FitResult
 from marterdsl.support.significance import ALPHA
@@ -19,7 +19,7 @@ def overall_blocks(result: FitResult, best: Sequence[Best]) -> list[Block]:
     outcomes = [] if short else map(combined_verdict, tests)
     sentences = [*_preferences(best), *outcomes, *limitations(result.fits)]
     return [
-        Heading("All groups together"),
+        Heading(TOGETHER),
         *_best(best, list(dict.fromkeys(fit.model for fit in result.fits))),
         Text(
             f"Tests are at the {ALPHA:.0%} level, and are of fit unless a rival is named.", "note"
