@@ -18,13 +18,13 @@ from marterdsl.inference.binary.estimate import fit_binary
 from marterdsl.inference.binary.significance import likelihood_ratio_tests
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import Model
-from marterdsl.regions.evidence.annealing import Annealing
 from marterdsl.regions.evidence.draw import draw_probabilities
 from marterdsl.regions.evidence.factors import PRECISION, posterior_of
-from marterdsl.regions.evidence.integrators import measure_of
-from marterdsl.regions.evidence.sequential import Sequential
-from marterdsl.regions.geometry.components import components_of
+from marterdsl.regions.evidence.importance import ImportanceSampler
+from marterdsl.regions.evidence.integrators import integrator_for
+from marterdsl.regions.evidence.smc import SequentialMonteCarlo
 from marterdsl.regions.geometry.feasible_region import feasible_region
+from marterdsl.regions.geometry.subregions import subregions_of
 from marterdsl.regions.mle.maximum import maximize
 from marterdsl.stats.bootstrap import Resampling
 from marterdsl.support.arrays import Floats, Ints
@@ -88,7 +88,7 @@ def measure() -> list[Comparison]:
 
 def _orders(people: list[Ints], rng: np.random.Generator) -> Comparison:
     ours, logs = timed(
-        lambda: [[posterior_of(model(m), c, 1).log_mass for m in ORDERS] for c in people], 3
+        lambda: [[posterior_of(model(m), c, 1).log_probability for m in ORDERS] for c in people], 3
     )
     theirs, shares = timed(lambda: np.array([count_orders(c, rng) for c in people]), 1, warm=False)
     masses = np.exp(logs)
@@ -108,7 +108,7 @@ def _mixtures(people: list[Ints], rng: np.random.Generator) -> Comparison:
     for counts in people:
         ours, found = timed(lambda: posterior_of(model("mmtp"), counts, 1), 3)  # noqa: B023
         batch, share = timed(lambda: count_mixtures(counts, rng), 1, warm=False)  # noqa: B023
-        mass = math.exp(found.log_mass)
+        mass = math.exp(found.log_probability)
         theirs = batch / PAPER_DRAWS * (1 - mass) / (mass * PRECISION**2)
         score = abs(share - mass) / math.sqrt(
             mass * (1 - mass) / PAPER_DRAWS + (mass * found.se) ** 2
@@ -126,13 +126,17 @@ def _mixtures(people: list[Ints], rng: np.random.Generator) -> Comparison:
 
 def error_scores(name: str, stimuli: int, trials: int, annealed: bool, cases: int) -> Floats:
     """(sampled - true) / reported error. For MMTP the truth is a run five times as precise."""
-    (component,) = components_of(feasible_region(model(name, stimuli), "integrate"))
+    (subregion,) = subregions_of(feasible_region(model(name, stimuli), "integrate"))
     rng, scores = np.random.default_rng(1), []
-    sampler, annealing = Sequential(component), Annealing(component)
+    sampler, annealing = ImportanceSampler(subregion), SequentialMonteCarlo(subregion)
     for _ in range(cases):
-        counts = responses(rng.random(len(component.variables)), trials, rng)
-        truth = measure_of(component).mass(counts, rng, PRECISION / 5)
-        found = annealing.mass(counts, rng) if annealed else sampler.mass(counts, rng, PRECISION)
+        counts = responses(rng.random(len(subregion.variables)), trials, rng)
+        truth = integrator_for(subregion).integrate(counts, rng, PRECISION / 5)
+        found = (
+            annealing.integrate(counts, rng)
+            if annealed
+            else sampler.integrate(counts, rng, PRECISION)
+        )
         if found:
             scores.append((found.log - truth.log) / math.hypot(found.se, truth.se))
     return np.array(scores)

@@ -7,8 +7,8 @@ import numpy as np
 
 from marterdsl import compiler
 from marterdsl.model.choice import Choice
-from marterdsl.regions.geometry.components import components_of
 from marterdsl.regions.geometry.feasible_region import feasible_region
+from marterdsl.regions.geometry.subregions import subregions_of
 
 RULES = {
     "wst": lambda ab, bc, ac: (ab < 0.5) | (bc < 0.5) | (ac >= 0.5),
@@ -33,8 +33,8 @@ def model(source, stimuli=3, fixed=()):
     return compiler.build(spec or compiler.load_spec(source), choices, fixed=dict(fixed))
 
 
-def component(source, stimuli=3):
-    (only,) = components_of(feasible_region(model(source, stimuli), "integrate"))
+def subregion(source, stimuli=3):
+    (only,) = subregions_of(feasible_region(model(source, stimuli), "integrate"))
     return only
 
 

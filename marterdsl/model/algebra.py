@@ -1,4 +1,4 @@
-"""Building a graph with its constants worked out, exactly wherever they are rational."""
+"""Building an expression graph with constant folding, which is exact for rational numbers."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -36,10 +36,10 @@ class _MeteredForms(LinearForms):
 
 
 class Algebra(GraphBuilder):
-    """An operation with no value raises ArithmeticError, with a message for the user."""
+    """A graph builder that simplifies. An operation with no value raises ArithmeticError."""
 
     def __init__(self, spend: Callable[[int], None] = lambda steps: None) -> None:
-        """`spend` is told of work that a spec could make very long, and may raise to stop it."""
+        """`spend` is told the steps of any work that can be long, and may raise to stop it."""
         super().__init__()
         self._spend = spend
         self.linear = _MeteredForms(self.nodes, spend)
@@ -151,7 +151,7 @@ def _bits(number: Fraction) -> int:
 
 
 def _bounded(number: Number) -> Number:
-    """The number, if it is finite, at a length that keeps arithmetic quick."""
+    """A finite number, as a float if it is a fraction too long for quick arithmetic."""
     if isinstance(number, Fraction) and _bits(number) < limits.EXACT_BITS:
         return number
     if number != number:

@@ -1,4 +1,4 @@
-"""A choice problem, as specs and data both know it."""
+"""A choice problem, which specs and data share."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

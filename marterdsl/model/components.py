@@ -42,9 +42,9 @@ class Process:
     start: tuple[int, ...]
     """A node for each state: a mixture's weights, or a chain's first distribution."""
     long_run: tuple[int, ...] | None
-    """A node for each state; None where the stationary distribution is not unique."""
+    """The node of each state's stationary probability; None if that distribution is not unique."""
     edges: tuple[Edge, ...] = ()
-    """Between different states only. Staying put takes what is left."""
+    """The moves between different states. A state's probability of staying is what they leave."""
     span: Span | None = None
 
     def map_nodes(self, new: NodeMap) -> "Process":

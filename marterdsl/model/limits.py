@@ -1,4 +1,4 @@
-"""How large a spec and its model may be. Past a limit comes a refusal, before the work is done."""
+"""The limits on the size of a spec and its model. Each is checked before the work is done."""
 
 SPEC_BYTES = 500_000
 NESTING = 60

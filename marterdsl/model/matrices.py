@@ -15,11 +15,11 @@ from marterdsl.model.scale import ResponseScale
 from marterdsl.support.arrays import Floats, Ints
 
 MOST_CELLS = 65_536
-"""A larger matrix is of no use to a reader."""
+"""Larger matrices are not written out, since nobody could read them."""
 
 
 def values_of(model: Model, nodes: Sequence[int]) -> Floats:
-    """NaN where a parameter has no value, or the data would be needed."""
+    """The nodes at the parameters' values. NaN where a value is missing or data are needed."""
 
     def leaf(node: Node) -> float:
         if node.op is not Op.PARAMETER:

@@ -1,4 +1,4 @@
-"""A compiled spec. Immutable and picklable; every field named `node` points into its graph."""
+"""A compiled spec, which is immutable and picklable. A field named `node` points into its graph."""
 
 import math
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ QuantityKind = Literal["declared", "derived", "prob", "start", "move", "stay", "
 
 @dataclass(frozen=True, slots=True)
 class Parameter:
-    """An unknown."""
+    """A number to estimate, or a pinned one if its bounds meet."""
 
     name: str
     value: float | None
@@ -41,7 +41,7 @@ class Parameter:
         return self.lower == self.upper
 
     def value_at(self, level: tuple[str, ...] | None) -> float:
-        """That of one copy, or else the parameter's own; NaN if it has none."""
+        """The value of one copy, or else the parameter's own value, or NaN if it has none."""
         value = dict(self.level_values).get(level or (), self.value)
         return math.nan if value is None else value
 
@@ -72,7 +72,7 @@ class Quantity:
 
 @dataclass(frozen=True, slots=True)
 class Stretch:
-    """Where a theory gives a pattern: bounds along its single range, or else a witness point."""
+    """Where a theory gives a pattern: an interval of its one ranging argument, or a point."""
 
     pattern: str
     lower: float | None
@@ -91,7 +91,7 @@ class TheoryMap:
 
 @dataclass(frozen=True, slots=True)
 class Size:
-    """How much to simulate."""
+    """The size of a simulated study."""
 
     replicates: int = 2
     sessions: int = 1000
@@ -113,7 +113,7 @@ class Model:
     parent: "Model | None" = None
     """Set for a special case: the model that it only adds constraints to."""
     n_free: int = 0
-    """Unknowns less independent equalities, a `by` parameter counting once."""
+    """The number of parameters less independent equalities. A `by` parameter counts once."""
     theories: tuple[TheoryMap, ...] = ()
     title: str | None = None
     citations: tuple[str, ...] = ()

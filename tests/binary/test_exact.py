@@ -6,13 +6,13 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
-from binary_models import RULES, component, model, random_counts, satisfies
+from binary_models import RULES, model, random_counts, satisfies, subregion
 from scipy import special
 
 from marterdsl.regions.evidence import exact
 from marterdsl.regions.evidence.factors import posterior_of, volume_of
 from marterdsl.regions.evidence.integral import log_between
-from marterdsl.regions.evidence.integrators import measure_of
+from marterdsl.regions.evidence.integrators import integrator_for
 
 VOLUMES = {
     "wst": ["3/4", "3/8", "15/128", "45/2048"],
@@ -76,13 +76,15 @@ def test_extreme_counts_keep_their_digits(name, counts):
     counts = np.array(counts)
     nodes = 30_000 if counts.max() > 100 else 2000
     expected = log_mass_by_quadrature(cells(RULES[name], 3), counts, nodes)
-    assert posterior_of(model(name), counts, 1).log_mass == pytest.approx(expected, abs=1e-6)
+    assert posterior_of(model(name), counts, 1).log_probability == pytest.approx(expected, abs=1e-6)
 
 
 def test_four_stimuli_cell_by_cell():
     counts = random_counts(np.random.default_rng(1), 6, np.arange(3, 9))
     expected = log_mass_by_quadrature(cells(RULES["sst"], 4), counts, 400)
-    assert posterior_of(model("sst", 4), counts, 1).log_mass == pytest.approx(expected, abs=1e-6)
+    assert posterior_of(model("sst", 4), counts, 1).log_probability == pytest.approx(
+        expected, abs=1e-6
+    )
 
 
 @pytest.mark.parametrize(("name", "trials"), [("wst", 20), ("mst", 31), ("sst", 7), ("sst", 1000)])
@@ -92,7 +94,9 @@ def test_a_mean_is_the_chance_of_one_more_response(name, trials):
     for pair in range(6):
         more = counts.copy()
         more[pair, 0] += 1
-        ratio = math.exp(posterior_of(model(name, 4), more, 1).log_mass - found.log_mass)
+        ratio = math.exp(
+            posterior_of(model(name, 4), more, 1).log_probability - found.log_probability
+        )
         expected = ratio * (counts[pair, 0] + 1) / (trials + 2)
         assert found.means[pair] == pytest.approx(expected, rel=1e-9)
 
@@ -113,7 +117,7 @@ def test_other_spellings_are_exact_too(rule, same_as):
     found = posterior_of(model(f"binary {{ for a, b, c: {rule} }}", 4), counts, 1)
     assert found.se == 0
     expected = posterior_of(model(same_as, 4), counts, 1)
-    assert found.log_mass == pytest.approx(expected.log_mass, abs=1e-10)
+    assert found.log_probability == pytest.approx(expected.log_probability, abs=1e-10)
 
 
 @pytest.mark.parametrize(
@@ -138,10 +142,10 @@ def test_new_rules_have_the_volume_of_their_cells(text, rule):
 
 def test_batches_of_leanings_add_up(monkeypatch):
     counts, rng = random_counts(np.random.default_rng(3), 6, 40), np.random.default_rng(1)
-    measure = measure_of(component("mst", 4))
-    whole = measure.mass(counts, rng, 0.01)
+    measure = integrator_for(subregion("mst", 4))
+    whole = measure.integrate(counts, rng, 0.01)
     monkeypatch.setattr(exact, "MOST_BLOCKS", 300)
-    parts = measure.mass(counts, rng, 0.01)
+    parts = measure.integrate(counts, rng, 0.01)
     assert parts.se == 0
     assert parts.log == pytest.approx(whole.log, abs=1e-10)
     np.testing.assert_allclose(parts.means, whole.means, rtol=1e-10)
@@ -151,14 +155,16 @@ def test_an_unobserved_pair_keeps_its_prior():
     counts = np.array([[9, 1], [8, 2]])
     chain = posterior_of(model("sst", "AB BC"), counts, 1)
     complete = posterior_of(model("sst"), np.array([[9, 1], [0, 0], [8, 2]]), 1)
-    assert chain.log_mass == pytest.approx(complete.log_mass, abs=1e-12)
+    assert chain.log_probability == pytest.approx(complete.log_probability, abs=1e-12)
     np.testing.assert_allclose(chain.means, complete.means[[0, 2]], rtol=1e-12)
 
 
 def test_the_side_on_which_a_pair_is_written_does_not_matter():
     counts = np.array([[9, 1], [3, 7], [8, 2]])
     turned = posterior_of(model("mst", "AB CA BC"), np.array([[9, 1], [7, 3], [8, 2]]), 1)
-    assert turned.log_mass == pytest.approx(posterior_of(model("mst"), counts, 1).log_mass)
+    assert turned.log_probability == pytest.approx(
+        posterior_of(model("mst"), counts, 1).log_probability
+    )
 
 
 @pytest.mark.parametrize(
@@ -175,6 +181,6 @@ def test_pins_and_bounds():
     counts = np.array([[7, 13], [15, 5], [1, 1]])
     density = 0.35**7 * 0.65**13 / special.beta(8, 14)
     found = posterior_of(pinned, counts, 1)
-    assert math.exp(found.log_mass) == pytest.approx(density * special.betainc(6, 16, 0.35))
+    assert math.exp(found.log_probability) == pytest.approx(density * special.betainc(6, 16, 0.35))
     assert math.exp(volume_of(pinned, 1).log) == pytest.approx(0.35)
     assert (found.se, found.perfect_fit, found.means[0]) == (0, True, 0.35)

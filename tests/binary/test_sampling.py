@@ -5,14 +5,14 @@ from itertools import combinations, permutations
 
 import numpy as np
 import pytest
-from binary_models import RULES, component, model, random_counts, satisfies
+from binary_models import RULES, model, random_counts, satisfies, subregion
 from scipy.optimize import linprog
 
-from marterdsl.regions.evidence.annealing import Annealing
 from marterdsl.regions.evidence.draw import draw_probabilities
 from marterdsl.regions.evidence.factors import fits_perfectly, posterior_of, volume_of
-from marterdsl.regions.evidence.integrators import measure_of
-from marterdsl.regions.evidence.sequential import Sequential
+from marterdsl.regions.evidence.importance import ImportanceSampler
+from marterdsl.regions.evidence.integrators import integrator_for
+from marterdsl.regions.evidence.smc import SequentialMonteCarlo
 from marterdsl.regions.geometry import hulls
 from marterdsl.support.diagnostics import MarterError
 
@@ -37,12 +37,12 @@ def is_mixture(corners, point):
     ("source", "trials", "cases"), [(CHAIN, 20, 60), (CHAIN, 1000, 20), ("wst", 3, 40)]
 )
 def test_direct_sampling_reports_its_true_error(source, trials, cases):
-    part, rng = component(source, 4), np.random.default_rng(1)
-    sampler, scores = Sequential(part), []
+    part, rng = subregion(source, 4), np.random.default_rng(1)
+    sampler, scores = ImportanceSampler(part), []
     for _ in range(cases):
         counts = random_counts(rng, len(part.variables), trials)
-        truth = measure_of(part).mass(counts, rng, 0)
-        if found := sampler.mass(counts, rng, 0.02):
+        truth = integrator_for(part).integrate(counts, rng, 0)
+        if found := sampler.integrate(counts, rng, 0.02):
             scores.append((found.log - truth.log) / found.se)
             np.testing.assert_allclose(found.means, truth.means, atol=0.03)
     assert len(scores) > 0.6 * cases  # It may decline, which leaves the case to annealing.
@@ -52,9 +52,12 @@ def test_direct_sampling_reports_its_true_error(source, trials, cases):
 
 @pytest.mark.parametrize(("name", "trials"), [("sst", 20), ("mst", 1000)])
 def test_annealing_agrees_with_exact_integration(name, trials):
-    part, rng = component(name, 4), np.random.default_rng(trials)
+    part, rng = subregion(name, 4), np.random.default_rng(trials)
     counts = random_counts(rng, 6, trials)
-    truth, found = measure_of(part).mass(counts, rng, 0), Annealing(part).mass(counts, rng)
+    truth, found = (
+        integrator_for(part).integrate(counts, rng, 0),
+        SequentialMonteCarlo(part).integrate(counts, rng),
+    )
     assert abs(found.log - truth.log) < 3.5 * found.se < 1
     np.testing.assert_allclose(found.means, truth.means, atol=0.02)
 
@@ -81,14 +84,16 @@ def test_mmtp_against_counting_draws():
     points = rng.beta(counts[:, 0] + 1, counts[:, 1] + 1, (200_000, 10))
     inside = satisfies(RULES["mmtp"], points, 5)
     found = posterior_of(model("mmtp", 5), counts, 1)
-    assert found.log_mass == pytest.approx(math.log(inside.mean()), abs=4 / math.sqrt(inside.sum()))
+    assert found.log_probability == pytest.approx(
+        math.log(inside.mean()), abs=4 / math.sqrt(inside.sum())
+    )
     np.testing.assert_allclose(found.means, points[inside].mean(axis=0), atol=0.01)
 
 
 def test_a_hopeless_model_still_gets_a_number():
     found = posterior_of(model("mmtp"), np.array([[1000, 0], [0, 1000], [1000, 0]]), 1)
     # The likelihood peaks at 2/3 on each pair, and the mass falls short of its peak by a few units.
-    assert found.log_mass == pytest.approx(3000 * math.log(2 / 3), abs=10)
+    assert found.log_probability == pytest.approx(3000 * math.log(2 / 3), abs=10)
     assert 0 < found.se < 0.01
 
 
@@ -111,7 +116,7 @@ def test_six_stimuli_need_more_than_the_triangles():
     assert satisfies(RULES["mmtp"], point, 6)
     assert not is_mixture(rankings(6), point)
     counts = np.column_stack([2 * point, 2 - 2 * point]).astype(int)
-    assert not fits_perfectly(component("mmtp", 6).feasible, counts)
+    assert not fits_perfectly(subregion("mmtp", 6).feasible, counts)
 
 
 @pytest.mark.parametrize(("choices", "size"), [(3, 5), (5, 4), (6, 20), (8, 25)])
@@ -166,8 +171,8 @@ def test_draws_from_a_region_that_rejection_would_never_meet():
 
 
 def test_annealed_draws_are_uniform():
-    part, rng = component("sst", 4), np.random.default_rng(1)
-    drawn, direct = Annealing(part).draw(rng), measure_of(part).draw(100_000, rng)
+    part, rng = subregion("sst", 4), np.random.default_rng(1)
+    drawn, direct = SequentialMonteCarlo(part).draw(rng), integrator_for(part).draw(100_000, rng)
     assert satisfies(RULES["sst"], drawn, 4).all()
     np.testing.assert_allclose(drawn.T @ drawn / len(drawn), direct.T @ direct / 1e5, atol=0.02)
 

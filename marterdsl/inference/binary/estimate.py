@@ -16,7 +16,7 @@ from marterdsl.regions.geometry.variables import choice_labels
 from marterdsl.regions.mle.binomial import expected_counts
 from marterdsl.regions.mle.maximum import BinaryOptimum, maximize
 from marterdsl.regions.mle.solver import solver_of
-from marterdsl.regions.mle.tangent import geometry_at
+from marterdsl.regions.mle.tangent import tangent_space
 from marterdsl.results.fit import Estimate, Fit, FittedTable, criteria
 from marterdsl.stats.bootstrap import Resampling
 from marterdsl.support.arrays import Floats, Ints
@@ -76,7 +76,7 @@ def _estimates(
 ) -> tuple[dict[str, Estimate], str]:
     profiles = _Profiles(model, dataset, counts, optimum)
     layout, estimates = feasible_region(model, "estimate").layout, {}
-    for variable, parameter in enumerate(model.parameters, layout.chances):
+    for variable, parameter in enumerate(model.parameters, layout.n_probabilities):
         estimates[parameter.name] = profiles.estimate(variable, "declared")
     for quantity in model.quantities:
         if quantity.kind == "derived":
@@ -117,9 +117,9 @@ class _Profiles:
         self.feasible = feasible_region(model, "estimate")
         self.solver, self.best = solver_of(self.feasible), optimum.solution
         self.counts = self.solver.by_variable(counts)
-        self.geometry = geometry_at(self.solver, self.counts, self.best.point)
+        self.tangent = tangent_space(self.solver, self.counts, self.best.point)
         influence = np.zeros((len(self.counts), len(self.feasible.layout.names)))
-        influence[:, self.solver.variables] = self.geometry.influence
+        influence[:, self.solver.variables] = self.tangent.influence
         self.widened, self.plain = widening(self.feasible.layout, dataset, influence)
         self.critical = self.widened.critical()
 
@@ -129,7 +129,7 @@ class _Profiles:
                 estimate=float(self.feasible.known[variable].offset), kind=kind, fixed=True
             )
         index = self.solver.variables.index(variable)
-        if not self.geometry.identified[index]:
+        if not self.tangent.identified[index]:
             return Estimate(estimate=None, kind=kind)
         critical = float(self.critical[index])
         lower, upper = profile_interval(self.solver, self.counts, self.best, index, critical)

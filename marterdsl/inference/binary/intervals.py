@@ -13,7 +13,7 @@ from marterdsl.regions.mle.tangent import response_variance
 from marterdsl.stats.robust_variance import DesignEffect, blocks_of, widen, without_blocks
 from marterdsl.support.arrays import Floats, Ints
 
-ENDLESS = 1e4
+UNBOUNDED = 1e4
 """An interval that reaches this far from the estimate is taken to have no end."""
 
 
@@ -56,7 +56,7 @@ def profile_interval(
         guess = reach * math.sqrt(response_variance(counts)[index] / trials) if trials else 0.1
         near, far = 0.0, min(guess, room)
         while beyond(far) < 0:
-            if far >= room or far > ENDLESS:
+            if far >= room or far > UNBOUNDED:
                 return limit if far >= room else None
             near, far = far, min(1.5 * far, room)
         return estimate + sign * float(brentq(beyond, near, far, xtol=1e-4 * guess))

@@ -10,7 +10,7 @@ from marterdsl.inference.binary.intervals import widening
 from marterdsl.model.components import Region
 from marterdsl.model.model import Model
 from marterdsl.regions.geometry.circuit import Circuit
-from marterdsl.regions.geometry.slack import MARGIN, excess, slopes
+from marterdsl.regions.geometry.slack import MARGIN, jacobian, slacks
 from marterdsl.regions.mle.binomial import expected_counts
 from marterdsl.regions.mle.maximum import BinaryOptimum, maximize
 from marterdsl.regions.mle.solver import solver_of
@@ -105,12 +105,12 @@ def null_probabilities(optimum: BinaryOptimum) -> Floats:
     seen, point = trials > 0, optimum.solution.point
     x = np.where(seen, (point * trials + 0.5) / (trials + 1), point)
     spread = np.sqrt(np.where(seen, x * (1 - x), 0) / np.maximum(trials, 1))
-    normals = slopes(solver.circuit, x, *solver.limits.T)
+    normals = jacobian(solver.circuit, x, *solver.limits.T)
     sizes = np.maximum(np.linalg.norm(normals * spread, axis=1), 1e-300)
-    slack = excess(solver.circuit, x[:, None])[:, 0] / sizes
-    values = excess(solver.circuit, point[:, None])[:, 0] + MARGIN * solver.circuit.strict
-    piece = _piece(solver.circuit, values, normals)
-    near = piece & (slack < NEAR_TIE) & ~normals[:, ~seen].any(axis=1)
+    slack = slacks(solver.circuit, x[:, None])[:, 0] / sizes
+    values = slacks(solver.circuit, point[:, None])[:, 0] + MARGIN * solver.circuit.strict
+    part = _active_branch(solver.circuit, values, normals)
+    near = part & (slack < NEAR_TIE) & ~normals[:, ~seen].any(axis=1)
     pulls = normals[near] * spread / sizes[near, None]
     shift = np.linalg.solve(np.eye(len(x)) / PULL + pulls.T @ pulls, pulls.T @ slack[near])
     aim = solver.probabilities(np.clip(x - spread * shift, 0, 1))
@@ -118,7 +118,7 @@ def null_probabilities(optimum: BinaryOptimum) -> Floats:
     return optimum.probabilities if nearest is None else solver.probabilities(nearest.point)
 
 
-def _piece(circuit: Circuit, values: Floats, normals: Floats) -> Bools:
+def _active_branch(circuit: Circuit, values: Floats, normals: Floats) -> Bools:
     """[atom]: the inequalities that keep a point in the region, from what each holds by there.
 
     Premises such as P < 1/2 are left out: closing one would offer more ways to fit, not fewer.
@@ -126,18 +126,18 @@ def _piece(circuit: Circuit, values: Floats, normals: Floats) -> Bools:
     slacks, atoms = values.tolist(), len(values)
     for every in circuit.gates.every:
         slacks.append((min if every else max)(slacks[part] for part in circuit.parts(len(slacks))))
-    piece, pending = np.zeros(atoms, np.bool_), circuit.parts(circuit.root)
+    part, pending = np.zeros(atoms, np.bool_), circuit.parts(circuit.root)
     while pending:
         node = pending.pop()
         if node < atoms:
-            piece[node] = True
-        elif not circuit.is_choice(node):
+            part[node] = True
+        elif not circuit.is_or(node):
             pending += circuit.parts(node)
         else:
             holding = [part for part in circuit.parts(node) if slacks[part] > HOLDS]
             if not any(part < atoms and np.count_nonzero(normals[part]) == 1 for part in holding):
                 pending.append(max(circuit.parts(node), key=slacks.__getitem__))
-    return piece
+    return part
 
 
 def _test(

@@ -1,14 +1,14 @@
-"""The mass of a region of order constraints, with no quadrature and no subtraction.
+"""The posterior probability of an ordinal region, exactly, by polynomials in Bernstein form.
 
-Let y <= 1/2 be the chance of a pair's less favoured response, given b times against the other's
-a. Its density is proportional to y^b (1 - y)^a. For a state of placed pairs, the mass of all its
-orders that lie below y is the polynomial
+Let y <= 1/2 be the probability of a pair's less likely response, which was given b times against
+the other's a. Its density is proportional to y^b (1 - y)^a. For a state of the decision diagram in
+`regions.geometry.orders`, the integral over all its orders that lie below y is the polynomial
 
     sum over i of  m[i] * y^(low + i) * (1 - y)^(high - i),   low = sum of (b + 1), high = sum of a.
 
 Placing a pair leaves the coefficients as they are, and integrating is a recurrence in positive
-terms, so even the tiniest mass keeps its relative accuracy. Coefficients span too many powers of
-ten for a float: each block of them has a whole-numbered logarithmic scale of its own.
+terms, so even the smallest probability keeps its relative accuracy. The coefficients span more than
+a float's range, so each block of them has a logarithmic scale of its own.
 """
 
 import math
@@ -21,7 +21,7 @@ from marterdsl.support.arrays import Floats, Ints
 BLOCK = 32
 EMPTY = -1e300
 """The scale of a block of zeros."""
-_COMFORTABLE = 1e10
+_RESCALE_BEYOND = 1e10
 
 
 @kernel
@@ -70,7 +70,7 @@ def _rescale(values: Floats, scales: Floats, block: int, carry: float) -> float:
         total += values[block, i]
     if total == 0:
         scales[block] = EMPTY
-    elif not 1 / _COMFORTABLE < total < _COMFORTABLE:
+    elif not 1 / _RESCALE_BEYOND < total < _RESCALE_BEYOND:
         shift = np.floor(math.log(total))
         factor = math.exp(-shift)
         scales[block] += shift
@@ -81,7 +81,7 @@ def _rescale(values: Floats, scales: Floats, block: int, carry: float) -> float:
 
 
 @inner
-def _take_in(values: Floats, scales: Floats, block: int, carry: float, scale: float) -> float:
+def _align_scales(values: Floats, scales: Floats, block: int, carry: float, scale: float) -> float:
     """Bring a block and the carry from its neighbour to one scale; return the carry in it."""
     if scale <= scales[block]:
         return carry * math.exp(scale - scales[block])
@@ -113,7 +113,7 @@ def forward(first_edge: Ints, source: Ints, shape: Ints, values: Floats, scales:
         carry, scale = 0.0, EMPTY
         for block in range(high // BLOCK + 1):
             here, offset = start + block, block * BLOCK
-            carry = _take_in(values, scales, here, carry, scale)
+            carry = _align_scales(values, scales, here, carry, scale)
             for i in range(min(BLOCK, high + 1 - offset)):
                 share = 1.0 / (low + offset + i)
                 carry = values[here, i] * share + (high + 1 - offset - i) * share * carry
@@ -165,7 +165,7 @@ def backward(
                 weight_scales[here] = 0.0
                 for i in range(BLOCK):
                     weights[here, i] = 0.5
-            carry = _take_in(weights, weight_scales, here, carry, scale)
+            carry = _align_scales(weights, weight_scales, here, carry, scale)
             for i in range(BLOCK - 1, -1, -1):
                 if offset + i > high:
                     weights[here, i] = 0.0

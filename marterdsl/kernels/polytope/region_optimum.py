@@ -12,18 +12,18 @@ from marterdsl.kernels.jit import inner, kernel
 from marterdsl.support.arrays import Bools, Floats, Ints
 
 MARGIN = 1e-9
-"""What a strict inequality must hold by. Without it, P = 1/2 would dodge every premise."""
+"""The slack that a strict inequality must have. Without it, P = 1/2 would escape every premise."""
 TOLERANCE = 1e-11
 FREE = 1 << 30
-"""The depth at which a node is required, where it is not."""
+"""The depth recorded for a node that no level of the search requires."""
 _FLAT = 1e-4
-"""The curvature lent to a variable that has no responses, so that it moves only if it must."""
+"""The curvature given to a variable that has no responses, so that it moves only if it must."""
 _DEPENDENT = 1e-20
 
 
 @inner
 def _orthogonalise(basis: Floats, size: int, vector: Floats, along: Floats) -> float:
-    """Take the first basis vectors out of the vector; return the squared length that is left."""
+    """Gram-Schmidt against the first `size` basis vectors. Returns the squared length left."""
     for j in range(size):
         along[j] = 0.0
     for _ in range(2):
@@ -100,18 +100,21 @@ def _project(rows: Floats, count: int, scale: Floats, x: Floats, work: Floats, h
 
 
 @inner
+def log_binomial(first: float, second: float, x: float) -> float:
+    """The log-likelihood of two counts. A count of zero adds nothing, even where x is 0 or 1."""
+    return (first * math.log(x) if first else 0.0) + (second * math.log(1 - x) if second else 0.0)
+
+
+@inner
 def _log_likelihood(counts: Floats, x: Floats) -> float:
     total = 0.0
     for v in range(len(x)):
-        if counts[v, 0] > 0:
-            total += counts[v, 0] * math.log(x[v])
-        if counts[v, 1] > 0:
-            total += counts[v, 1] * math.log(1 - x[v])
+        total += log_binomial(counts[v, 0], counts[v, 1], x[v])
     return total
 
 
 @inner
-def _climb(
+def _maximize(
     rows: Floats, count: int, counts: Floats, start: Floats, x: Floats, work: Floats, held: Ints
 ) -> float:
     """Newton's method on one polytope, leaving the optimum in x. Minus infinity if it is empty.
@@ -156,28 +159,28 @@ def _climb(
 
 
 @inner
-def _worst_choice(
+def _most_violated_or(
     rows: Floats,
     gate_start: Ints,
     gate_part: Ints,
     every: Bools,
     required: Ints,
     x: Floats,
-    short: Floats,
+    violated: Floats,
 ) -> int:
-    """Fill in each node's shortfall at x; return the required OR with the largest, or -1."""
+    """Fill in each node's violation at x; return the required OR with the largest, or -1."""
     for row in range(len(rows)):
         value = rows[row, len(x)]
         for v in range(len(x)):
             value += rows[row, v] * x[v]
-        short[row] = -value if value < -10 * TOLERANCE else 0.0
+        violated[row] = -value if value < -10 * TOLERANCE else 0.0
     worst, largest = -1, 0.0
     for gate in range(len(every)):
         node, total = len(rows) + gate, 0.0 if every[gate] else math.inf
         for entry in range(gate_start[gate], gate_start[gate + 1]):
-            part = short[gate_part[entry]]
+            part = violated[gate_part[entry]]
             total = total + part if every[gate] else min(total, part)
-        short[node] = total
+        violated[node] = total
         if not every[gate] and required[node] < FREE and total > largest:
             worst, largest = gate, total
     return worst
@@ -202,7 +205,7 @@ def search(
     """
     d, atoms, nodes = len(best), len(rows), len(rows) + len(every)
     chosen, work = np.empty((len(box) + 2 * atoms, d + 1)), np.empty((2 * d + 7, d + 1))
-    x, short, held = np.empty(d), np.empty(nodes), np.empty(d + 2, np.int64)
+    x, violated, held = np.empty(d), np.empty(nodes), np.empty(d + 2, np.int64)
     ranks = np.empty(len(gate_part))
     required, refused = np.empty(nodes, np.int64), np.empty(nodes, np.int64)
     # For each depth: the OR that it branches on, and the part being tried.
@@ -226,10 +229,10 @@ def search(
                         chosen[count, v] = sign * rows[row, v]
                     chosen[count, d] -= MARGIN if sign < 0 else 0.0
                     count += 1
-        value = _climb(chosen, count, counts, start, x, work, held)
+        value = _maximize(chosen, count, counts, start, x, work, held)
         close = 1e-7 + 1e-9 * abs(value)
         if value - close > floor:
-            gate = _worst_choice(rows, gate_start, gate_part, every, required, x, short)
+            gate = _most_violated_or(rows, gate_start, gate_part, every, required, x, violated)
             if gate < 0:
                 floor = value
                 for v in range(d):
@@ -238,7 +241,7 @@ def search(
                 depth += 1
                 gates[depth], trying[depth], bounds[depth] = gate, -1, value - close
                 for entry in range(gate_start[gate], gate_start[gate + 1]):
-                    ranks[entry] = short[gate_part[entry]]
+                    ranks[entry] = violated[gate_part[entry]]
         # Go on to the nearest part not yet tried, at the deepest OR that has one.
         while depth:
             for node in range(nodes):

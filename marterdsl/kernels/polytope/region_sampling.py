@@ -3,16 +3,17 @@
 import math
 
 from marterdsl.kernels.jit import inner, kernel
+from marterdsl.kernels.polytope.region_optimum import log_binomial
 from marterdsl.support.arrays import Bools, Floats, Ints
 
 
 @kernel
-def shortfalls(
+def violations(
     row_start: Ints,
     column: Ints,
     coefficient: Floats,
     offsets: Floats,
-    curves: Floats,
+    nonlinear: Floats,
     gate_start: Ints,
     gate_part: Ints,
     every: Bools,
@@ -20,35 +21,35 @@ def shortfalls(
     work: Floats,
     found: Floats,
 ) -> None:
-    """An AND falls short by the sum of its parts' shortfalls, and an OR by the least of them."""
-    rows, atoms = len(offsets), len(offsets) + len(curves)
+    """The violation of an AND is the sum of its parts' violations, and that of an OR the least."""
+    rows, atoms = len(offsets), len(offsets) + len(nonlinear)
     for first in range(0, len(found), work.shape[1]):
         width = min(work.shape[1], len(found) - first)
         for row in range(rows):
-            short = work[row]
+            violated = work[row]
             for i in range(width):
-                short[i] = -offsets[row]
+                violated[i] = -offsets[row]
             for entry in range(row_start[row], row_start[row + 1]):
                 values, factor = points[column[entry], first:], coefficient[entry]
                 for i in range(width):
-                    short[i] -= factor * values[i]
+                    violated[i] -= factor * values[i]
             for i in range(width):
-                short[i] = short[i] if short[i] > 0 else 0.0
-        for curve in range(len(curves)):
+                violated[i] = violated[i] if violated[i] > 0 else 0.0
+        for atom in range(len(nonlinear)):
             for i in range(width):
-                work[rows + curve, i] = curves[curve, first + i]
+                work[rows + atom, i] = nonlinear[atom, first + i]
         for gate in range(len(every)):
-            short = work[atoms + gate]
+            violated = work[atoms + gate]
             for i in range(width):
-                short[i] = 0.0 if every[gate] else math.inf
+                violated[i] = 0.0 if every[gate] else math.inf
             for entry in range(gate_start[gate], gate_start[gate + 1]):
                 part = work[gate_part[entry]]
                 if every[gate]:
                     for i in range(width):
-                        short[i] += part[i]
+                        violated[i] += part[i]
                 else:
                     for i in range(width):
-                        short[i] = part[i] if part[i] < short[i] else short[i]
+                        violated[i] = part[i] if part[i] < violated[i] else violated[i]
         for i in range(width):
             found[first + i] = work[-1, i]
 
@@ -131,7 +132,6 @@ def draw_in_turn(
                 points[variable, first + i], log_weights[first + i] = 0.5, -math.inf
                 continue
             gain = math.log(masses[i]) if masses[i] < 1 else 0.0
-            gain += first_count * math.log(x) if first_count else 0.0
-            gain += second_count * math.log(1 - x) if second_count else 0.0
+            gain += log_binomial(first_count, second_count, x)
             points[variable, first + i] = x
             log_weights[first + i] += gain - log_density[variable, cell]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from marterdsl.regions.evidence.integral import Integral, log_sum
+from marterdsl.regions.evidence.integral import Integral
 from marterdsl.results.bayes import INCONCLUSIVE, TIED, UNCONSTRAINED, Evidence, Participant
 from marterdsl.support.arrays import Ints
 
@@ -23,8 +23,10 @@ TIE = 1e-9
 def classify(
     name: str, counts: Ints, posteriors: Mapping[str, "Posterior"], volumes: Mapping[str, Integral]
 ) -> Participant:
-    logs = {model: found.log_mass - volumes[model].log for model, found in posteriors.items()}
-    total = log_sum(np.array([0.0, *logs.values()]))
+    logs = {
+        model: found.log_probability - volumes[model].log for model, found in posteriors.items()
+    }
+    total = np.logaddexp.reduce([0.0, *logs.values()])
     models = {}
     for model, found in posteriors.items():
         possible, se = math.isfinite(logs[model]), math.hypot(found.se, volumes[model].se)

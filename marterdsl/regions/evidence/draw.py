@@ -3,8 +3,8 @@
 import numpy as np
 
 from marterdsl.model.model import Model
-from marterdsl.regions.geometry.components import components_of
 from marterdsl.regions.geometry.feasible_region import feasible_region
+from marterdsl.regions.geometry.subregions import subregions_of
 from marterdsl.support.arrays import Floats
 
 
@@ -12,10 +12,10 @@ def draw_probabilities(model: Model, participants: int, rng: np.random.Generator
     """[participant, choice]: the chance of response 1, drawn afresh for each participant."""
     feasible = feasible_region(model, "draw")
     values = rng.random((participants, len(feasible.layout.names)))
-    for component in components_of(feasible):
-        from marterdsl.regions.evidence.integrators import measure_of
+    for subregion in subregions_of(feasible):
+        from marterdsl.regions.evidence.integrators import integrator_for
 
-        values[:, component.variables] = measure_of(component).draw(participants, rng)
+        values[:, subregion.variables] = integrator_for(subregion).draw(participants, rng)
     for variable, form in feasible.known.items():
         values[:, variable] = float(form.offset) + sum(
             float(c) * values[:, v] for v, c in form.coefficients.items()

@@ -1,4 +1,4 @@
-"""The components that can be integrated exactly, and drawn from directly."""
+"""The subregions that can be integrated exactly, and drawn from directly."""
 
 import math
 from dataclasses import dataclass
@@ -8,33 +8,32 @@ import numpy as np
 from marterdsl.regions.evidence.integral import (
     Integral,
     Integrator,
+    interval_integral,
     log_below,
     log_beta,
-    log_sum,
-    mass_between,
-    mixed,
+    union,
 )
 from marterdsl.regions.geometry.orders import Paths
 from marterdsl.support.arrays import Floats, Ints
 
 NEGLIGIBLE = 1e-12
-"""Leanings are left out once all that remain cannot add this share to the mass."""
+"""Orthants are left out once all that remain cannot add this share to the probability."""
 MOST_BLOCKS = 1_000_000
-"""Of coefficients at one time: half a gigabyte with their adjoints."""
+"""The most blocks of coefficients at one time, which take half a gigabyte with their adjoints."""
 MOST_TRIALS = 10_000_000
-"""Past this, one block of coefficients could span more than a float does."""
+"""With more trials, the coefficients of one block could span more than a float's range."""
 
 
 @dataclass(frozen=True)
-class Stretches:
+class Intervals:
     """One variable, in a union of intervals."""
 
     intervals: list[tuple[float, float]]
 
-    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
+    def integrate(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
         a, b = counts[0].tolist()
-        pieces = np.array([mass_between(a, b, low, high) for low, high in self.intervals])
-        return mixed(pieces[:, 0], pieces[:, 1:])
+        parts = np.array([interval_integral(a, b, low, high) for low, high in self.intervals])
+        return union(parts[:, 0], parts[:, 1:])
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
         lows, highs = np.array(self.intervals).T
@@ -43,78 +42,80 @@ class Stretches:
 
 
 @dataclass(frozen=True)
-class Leanings:
-    """A union of the corners of the cube that are cut off at one half."""
+class Orthants:
+    """A union of orthants, in each of which every probability is on a given side of one half."""
 
-    leanings: Ints
+    orthants: Ints
 
-    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
+    def integrate(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
         halves = ((0.5, 1.0), (0.0, 0.5))
-        sides = np.array([[mass_between(a, b, *h) for h in halves] for a, b in counts.tolist()])
-        logs = _leaning_sums(self.leanings, sides[..., 0])
-        total = log_sum(logs)
-        second = np.einsum("l,lv->v", np.exp(logs - total), self.leanings)
+        sides = np.array(
+            [[interval_integral(a, b, *h) for h in halves] for a, b in counts.tolist()]
+        )
+        logs = _orthant_sums(self.orthants, sides[..., 0])
+        total = np.logaddexp.reduce(logs)
+        second = np.einsum("l,lv->v", np.exp(logs - total), self.orthants)
         return Integral(total, sides[:, 0, 1] * (1 - second) + sides[:, 1, 1] * second)
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
-        picked = self.leanings[rng.integers(len(self.leanings), size=size)]
-        return _leaning_to(picked, rng.random(picked.shape) / 2)
+        picked = self.orthants[rng.integers(len(self.orthants), size=size)]
+        return _into_orthant(picked, rng.random(picked.shape) / 2)
 
 
 @dataclass(frozen=True)
-class Orders:
-    """A union of cells, each with its leanings and its order of strengths."""
+class OrderCells:
+    """A union of cells, each an orthant with an order of strengths; see `geometry.orders`."""
 
     paths: Paths
     otherwise: Integrator
-    """For millions of trials, where the polynomials would not fit in memory."""
+    """The method for millions of trials, where the polynomials would not fit in memory."""
 
-    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
-        """Leanings come in batches, likeliest first: a leaning's mass bounds its cells'."""
+    def integrate(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
+        """Orthants are taken likeliest first, since an orthant's probability bounds its cells'."""
         sides = np.array([[log_below(b, a, 0.5), log_below(a, b, 0.5)] for a, b in counts.tolist()])
-        bounds = _leaning_sums(self.paths.leanings, sides)
+        bounds = _orthant_sums(self.paths.orthants, sides)
         order = np.argsort(-bounds)
         left = np.logaddexp.accumulate(bounds[order][::-1])[::-1]
-        pieces: list[Integral] = []
+        parts: list[Integral] = []
         done, most = 0, len(order)
         while True:
-            least = log_sum(np.array([piece.log for piece in pieces])) + math.log(NEGLIGIBLE)
-            cutoff = least if pieces else left[0] + math.log(NEGLIGIBLE)
+            least = np.logaddexp.reduce([part.log for part in parts]) + math.log(NEGLIGIBLE)
+            cutoff = least if parts else left[0] + math.log(NEGLIGIBLE)
             wanted = min(int((left[done:] > cutoff).sum()), most)
             if not wanted:
-                return mixed(np.array([p.log for p in pieces]), np.array([p.means for p in pieces]))
-            if piece := self._batch(counts, order[done : done + wanted], least):
-                pieces.append(piece)
+                return union(np.array([p.log for p in parts]), np.array([p.means for p in parts]))
+            if part := self._batch(counts, order[done : done + wanted], least):
+                parts.append(part)
                 done += wanted
             elif wanted > 1:
                 most = wanted // 2
             else:
-                return self.otherwise.mass(counts, rng, precision)
+                return self.otherwise.integrate(counts, rng, precision)
 
-    def _batch(self, counts: Ints, leanings: Ints, least: float) -> Integral | None:
-        """None if it needs too much memory. A log mass below `least` is not worth its means."""
+    def _batch(self, counts: Ints, orthants: Ints, least: float) -> Integral | None:
+        """None if it needs too much memory. Means are skipped if its log is below `least`."""
         from marterdsl.kernels.polytope import order_integrals as integrals
 
         paths = self.paths
         graph = (paths.first_edge, paths.source, paths.variable, paths.codes)
         shape = np.zeros((len(paths.codes), 4), np.int64)
-        shape[paths.ends[leanings], 0] = 1
+        shape[paths.ends[orthants], 0] = 1
         blocks = integrals.lay_out(*graph, np.ascontiguousarray(counts, np.int64), shape)
         if blocks > MOST_BLOCKS or counts.sum() > MOST_TRIALS:
             return None
         values, scales = np.zeros((blocks, integrals.BLOCK)), np.full(blocks, integrals.EMPTY)
         log_total = integrals.forward(paths.first_edge, paths.source, shape, values, scales)
         at_one_half = -(int(counts.sum()) + len(counts)) * math.log(2)
-        mass = Integral(log_total + at_one_half - log_beta(counts).sum(), np.zeros(len(counts)))
-        if mass.log > least:
+        found = Integral(log_total + at_one_half - log_beta(counts).sum(), np.zeros(len(counts)))
+        if found.log > least:
             adjoint = (np.zeros(values.shape), np.full(blocks, integrals.EMPTY))
             ends = (paths.ends[0], log_total)
-            integrals.backward(*graph, shape, values, scales, *adjoint, *ends, mass.means)
-        return mass
+            integrals.backward(*graph, shape, values, scales, *adjoint, *ends, found.means)
+        return found
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
-        """Cells are all of one size: pick a path, walking back from its end, and a point in it."""
-        paths, variables = self.paths, self.paths.leanings.shape[1]
+        """All cells have the same volume, so pick a path uniformly and then a point in its cell."""
+        paths, variables = self.paths, self.paths.orthants.shape[1]
         ways = np.ones(len(paths.codes))
         for _ in range(variables):
             ways[1:] = np.add.reduceat(ways[paths.source], paths.first_edge[1:-1])
@@ -128,12 +129,12 @@ class Orders:
             edges = np.clip(edges, paths.first_edge[states], paths.first_edge[states + 1] - 1)
             points[np.arange(size), paths.variable[edges]] = weakest
             states = paths.source[edges]
-        return _leaning_to(paths.leanings[picked], points)
+        return _into_orthant(paths.orthants[picked], points)
 
 
-def _leaning_sums(leanings: Ints, sides: Floats) -> Floats:
-    return np.asarray(sides[:, 0].sum() + np.einsum("lv,v->l", leanings, sides[:, 1] - sides[:, 0]))
+def _orthant_sums(orthants: Ints, sides: Floats) -> Floats:
+    return np.asarray(sides[:, 0].sum() + np.einsum("lv,v->l", orthants, sides[:, 1] - sides[:, 0]))
 
 
-def _leaning_to(leanings: Ints, less_favoured: Floats) -> Floats:
-    return np.where(leanings, less_favoured, 1 - less_favoured)
+def _into_orthant(orthants: Ints, less_favoured: Floats) -> Floats:
+    return np.where(orthants, less_favoured, 1 - less_favoured)

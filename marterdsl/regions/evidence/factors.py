@@ -1,4 +1,4 @@
-"""One participant's Bayes factor for one model: posterior mass over prior volume."""
+"""Bayes factors by the encompassing prior: a region's posterior probability over its volume."""
 
 import math
 import zlib
@@ -10,10 +10,10 @@ import numpy as np
 from marterdsl.model.linear import Linear
 from marterdsl.model.model import Model
 from marterdsl.regions.evidence.integral import Integral, log_beta
-from marterdsl.regions.evidence.integrators import measure_of
-from marterdsl.regions.geometry.components import components_of, holds
+from marterdsl.regions.evidence.integrators import integrator_for
 from marterdsl.regions.geometry.feasible_region import FeasibleRegion, feasible_region
 from marterdsl.regions.geometry.formula import FALSE, TRUE
+from marterdsl.regions.geometry.subregions import holds, subregions_of
 from marterdsl.regions.mle.binomial import log_likelihood
 from marterdsl.regions.mle.solver import Solver
 from marterdsl.support.arrays import Floats, Ints
@@ -21,12 +21,12 @@ from marterdsl.support.arrays import Floats, Ints
 PRECISION = 0.002
 """The relative standard error that sampling aims at."""
 VOLUME_PRECISION = 0.0003
-"""Tighter, since every participant shares the volume's error."""
+"""A volume is computed more precisely, because every participant shares its error."""
 
 
 @dataclass(frozen=True)
 class Posterior:
-    log_mass: float
+    log_probability: float
     """Minus infinity only where a response contradicts a probability pinned at 0 or 1."""
     se: float
     means: Floats
@@ -37,31 +37,36 @@ class Posterior:
 def volume_of(model: Model, seed: int) -> Integral:
     feasible = feasible_region(model, "integrate")
     counts = np.zeros((len(feasible.layout.names), 2), np.int64)
-    return region_mass(feasible, counts, seed, VOLUME_PRECISION)
+    return region_integral(feasible, counts, seed, VOLUME_PRECISION)
 
 
 def posterior_of(model: Model, counts: Ints, seed: int) -> Posterior:
     """For `counts[choice, response]`."""
     feasible = feasible_region(model, "integrate")
     gathered = feasible.layout.by_variable(counts)
-    mass = region_mass(feasible, gathered, seed, PRECISION)
-    means = feasible.layout.by_choice(mass.means)
-    return Posterior(mass.log, mass.se, means, fits_perfectly(feasible, gathered))
+    found = region_integral(feasible, gathered, seed, PRECISION)
+    means = feasible.layout.by_choice(found.means)
+    return Posterior(found.log, found.se, means, fits_perfectly(feasible, gathered))
 
 
-def region_mass(feasible: FeasibleRegion, counts: Ints, seed: int, precision: float) -> Integral:
-    """The unconstrained posterior's mass in the region, times its density at any pins."""
+def region_integral(
+    feasible: FeasibleRegion, counts: Ints, seed: int, precision: float
+) -> Integral:
+    """The region's probability under the unconstrained posterior.
+
+    A pinned probability contributes its posterior density, as in the Savage-Dickey ratio.
+    """
     means = (counts[:, 0] + 1) / (counts.sum(axis=1) + 2)
-    pinned = [variable for variable in feasible.known if variable < feasible.layout.chances]
+    pinned = [variable for variable in feasible.known if variable < feasible.layout.n_probabilities]
     means[pinned] = [float(feasible.known[variable].offset) for variable in pinned]
     log = log_likelihood(counts[pinned], means[pinned]) - log_beta(counts[pinned]).sum()
     # The stream follows the counts, so a participant's result does not depend on the others.
     rng = np.random.default_rng([seed, zlib.crc32(counts.astype("<i8").tobytes())])
     se = 0.0
-    for component in components_of(feasible):
-        variables = list(component.variables)
-        mass = measure_of(component).mass(counts[variables], rng, precision)
-        log, se, means[variables] = log + mass.log, math.hypot(se, mass.se), mass.means
+    for subregion in subregions_of(feasible):
+        variables = list(subregion.variables)
+        found = integrator_for(subregion).integrate(counts[variables], rng, precision)
+        log, se, means[variables] = log + found.log, math.hypot(se, found.se), found.means
     return Integral(float(log), means, se)
 
 
@@ -70,7 +75,7 @@ def fits_perfectly(feasible: FeasibleRegion, counts: Ints) -> bool:
     observed = {v: Fraction(a, a + b) for v, (a, b) in enumerate(counts.tolist()) if a + b}
     if any(observed.get(v, form.offset) != form.offset for v, form in feasible.known.items()):
         return False
-    if all(c.linear and observed.keys() >= set(c.variables) for c in components_of(feasible)):
+    if all(c.linear and observed.keys() >= set(c.variables) for c in subregions_of(feasible)):
         return holds(feasible.formula, observed)
     rest = feasible.given(
         {variable: Linear.constant(value) for variable, value in observed.items()}

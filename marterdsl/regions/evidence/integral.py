@@ -1,4 +1,4 @@
-"""What is learnt by integrating independent Beta distributions over a region."""
+"""The probability of a region under independent Beta distributions, and that of an interval."""
 
 import math
 from dataclasses import dataclass
@@ -12,20 +12,21 @@ from marterdsl.support.arrays import Floats, Ints
 @dataclass(frozen=True)
 class Integral:
     log: float
+    """The logarithm of the region's probability."""
     means: Floats
     """[variable]: the mean within the region."""
     se: float = 0.0
-    """Of the logarithm. Zero only where the mass is exact."""
+    """The standard error of that logarithm. It is zero only for an exact method."""
 
 
 class Integrator(Protocol):
-    """A way to integrate over one component of a region, and to draw from it."""
+    """A way to integrate over one subregion, and to draw from it."""
 
-    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
-        """Under the posterior that a uniform prior and `counts[variable, response]` give."""
+    def integrate(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
+        """Integrate the posterior that a uniform prior and `counts[variable, response]` give."""
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
-        """[draw, variable]: uniform on the component."""
+        """[draw, variable]: uniform on the subregion."""
 
 
 def log_beta(counts: Ints | Floats) -> Floats:
@@ -38,13 +39,8 @@ def log_beta(counts: Ints | Floats) -> Floats:
     )
 
 
-def log_sum(logs: Floats) -> float:
-    largest = logs.max(initial=-np.inf)
-    return float(largest + np.log(np.exp(logs - largest).sum())) if largest > -np.inf else -np.inf
-
-
 def effective_size(logs: Floats) -> Floats:
-    """How many equal weights those with these logarithms are worth, along the last axis."""
+    """Kish's effective sample size, from logarithms of weights along the last axis."""
     weights = np.exp(logs - logs.max(axis=-1, keepdims=True, initial=-1e300))
     return np.asarray(weights.sum(axis=-1) ** 2 / np.maximum((weights**2).sum(axis=-1), 1))
 
@@ -58,24 +54,24 @@ def log_below(a: int, b: int, x: float) -> float:
     first += (a + 1) * math.log(x) + b * math.log1p(-x)
     successes = np.arange(a + 1, trials)
     steps = np.log((trials - successes) / (successes + 1) * (x / (1 - x)))
-    return first + log_sum(np.concatenate([[0.0], np.cumsum(steps)]))
+    return first + float(np.logaddexp.reduce(np.concatenate([[0.0], np.cumsum(steps)])))
 
 
 def log_between(a: int, b: int, low: float, high: float) -> float:
-    """The difference is taken in the nearer tail, where it does not cancel."""
+    """The log probability of an interval. Subtracting in the nearer tail avoids cancellation."""
     if low > (a + 1) / (a + b + 2):
         a, b, low, high = b, a, 1 - high, 1 - low
     upper = log_below(a, b, high)
     return upper + math.log(-math.expm1(log_below(a, b, low) - upper))
 
 
-def mass_between(a: int, b: int, low: float, high: float) -> tuple[float, float]:
-    """The log mass of Beta(a + 1, b + 1) on an interval, and its mean there."""
+def interval_integral(a: int, b: int, low: float, high: float) -> tuple[float, float]:
+    """The log probability of an interval under Beta(a + 1, b + 1), and the mean within it."""
     log = log_between(a, b, low, high)
     return log, (a + 1) / (a + b + 2) * math.exp(log_between(a + 1, b, low, high) - log)
 
 
-def mixed(logs: Floats, means: Floats) -> Integral:
-    """The union of disjoint pieces, from their log masses and `means[piece, variable]`."""
-    total = log_sum(logs)
+def union(logs: Floats, means: Floats) -> Integral:
+    """The union of disjoint parts, from their log probabilities and `means[part, variable]`."""
+    total = np.logaddexp.reduce(logs)
     return Integral(total, np.exp(logs - total) @ means)

@@ -1,4 +1,4 @@
-"""Evenly spread points in the unit cube, shifted at random so that their averages are unbiased."""
+"""Randomly shifted rank-1 lattice rules, the quasi-Monte Carlo points for importance sampling."""
 
 from functools import lru_cache
 
@@ -8,11 +8,11 @@ from marterdsl.support.arrays import Floats
 
 CANDIDATES = 64
 INTERACTION = 0.15
-"""How much each further dimension of a projection counts in judging a lattice."""
+"""The product weight of each dimension in the criterion by which a lattice is chosen."""
 
 
 def shifted_copies(dimensions: int, size: int, copies: int, rng: np.random.Generator) -> Floats:
-    """[dimension, copy * point]. Points wrap by reflection, which keeps an integrand continuous."""
+    """[dimension, copy * point], after the tent transform, which makes an integrand periodic."""
     positions = rng.random((dimensions, copies, 1)) + _lattice(dimensions, size)[:, None]
     positions -= np.rint(positions)
     return 2 * np.abs(positions, out=positions).reshape(dimensions, -1)
@@ -20,7 +20,7 @@ def shifted_copies(dimensions: int, size: int, copies: int, rng: np.random.Gener
 
 @lru_cache(maxsize=32)
 def _lattice(dimensions: int, size: int) -> Floats:
-    """A rank-1 lattice of a power of two points, each stride the best given those before it."""
+    """A lattice whose size is a power of two, by component-by-component construction."""
     steps, odd = np.arange(size), np.arange(1, size // 2, 2)
     strides = np.random.default_rng(0).permutation(odd)[:CANDIDATES]
     columns = (strides[:, None] * steps & size - 1) / size

@@ -15,8 +15,8 @@ from marterdsl.regions.evidence.classify import classify, tally
 from marterdsl.regions.evidence.factors import Posterior, posterior_of, volume_of
 from marterdsl.regions.evidence.integral import Integral
 from marterdsl.regions.evidence.shares import shares_of
-from marterdsl.regions.geometry.components import components_of
 from marterdsl.regions.geometry.feasible_region import feasible_region
+from marterdsl.regions.geometry.subregions import subregions_of
 from marterdsl.regions.geometry.variables import choice_labels
 from marterdsl.results.bayes import GroupEvidence
 from marterdsl.support.arrays import Ints
@@ -32,7 +32,7 @@ def analyse(groups: Sequence[Group], seed: int, workers: Workers) -> list[GroupE
     volumes = {}
     with progress.task("Volumes", len(distinct)) as advance:
         for model in distinct:  # Any refusal comes before the first long computation.
-            components_of(feasible_region(model, "integrate"))
+            subregions_of(feasible_region(model, "integrate"))
         for model in distinct:
             volumes[model] = volume_of(model, seed)
             advance(1)

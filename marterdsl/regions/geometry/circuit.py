@@ -1,4 +1,4 @@
-"""Clauses as arrays, to be judged at many points at once."""
+"""A formula as a Boolean circuit in arrays, so that it can be evaluated at many points at once."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,12 +7,12 @@ import numpy as np
 
 from marterdsl.model.graph import Graph
 from marterdsl.model.linear import Linear
-from marterdsl.regions.geometry.formula import Curve, Formula, Gate, Row
-from marterdsl.regions.geometry.translate import excess_of
+from marterdsl.regions.geometry.formula import Formula, Gate, HalfSpace, Nonlinear
+from marterdsl.regions.geometry.translate import slack_of
 from marterdsl.support.arrays import Bools, Floats, Ints
 
-FAR = 10.0
-"""The shortfall of a curve where it is undefined, and the most that one can count for."""
+MOST_VIOLATION = 10.0
+"""The cap on a nonlinear inequality's violation, and its violation where it is undefined."""
 
 
 class Gates(NamedTuple):
@@ -24,70 +24,74 @@ class Gates(NamedTuple):
 
 
 class Circuit:
-    """Nodes are the rows, then the curves, then the gates; the last gate requires every clause."""
+    """Nodes are numbered: linear inequalities, nonlinear ones, then gates with the root last."""
 
     def __init__(self, graph: Graph, variables: Sequence[int], clauses: Sequence[Formula]) -> None:
         self.graph = graph
         self.position = {variable: index for index, variable in enumerate(variables)}
         nodes: dict[Formula, None] = {}
         _children_first(Gate(True, tuple(clauses)), nodes)
-        self.rows = [node for node in nodes if isinstance(node, Row)]
-        self.curves = [node for node in nodes if isinstance(node, Curve)]
+        self.rows = [node for node in nodes if isinstance(node, HalfSpace)]
+        self.nonlinear = [node for node in nodes if isinstance(node, Nonlinear)]
         gates = [node for node in nodes if isinstance(node, Gate)]
-        number = {node: n for n, node in enumerate([*self.rows, *self.curves, *gates])}
+        number = {node: n for n, node in enumerate([*self.rows, *self.nonlinear, *gates])}
         self.matrix, self.offsets = dense([row.form for row in self.rows], self.position)
         self.gates = Gates(
             np.cumsum([0, *(len(gate.parts) for gate in gates)], dtype=np.int64),
             np.array([number[part] for gate in gates for part in gate.parts], np.int64),
             np.array([gate.every for gate in gates]),
         )
-        self.atoms: list[Row | Curve] = [*self.rows, *self.curves]
+        self.atoms: list[HalfSpace | Nonlinear] = [*self.rows, *self.nonlinear]
         self.strict = np.array([atom.strict for atom in self.atoms], np.bool_)
-        self._if_undefined = np.array([FAR if c.if_undefined else -FAR for c in self.curves])
+        self._if_undefined = np.array(
+            [MOST_VIOLATION if c.if_undefined else -MOST_VIOLATION for c in self.nonlinear]
+        )
         self._sparse = sparse(self.matrix)
-        # A `for` rule gives many curves of one shape, which are evaluated together.
+        # A `for` rule gives many inequalities of one shape, which are evaluated together.
         shapes: dict[tuple[int, int], list[int]] = {}
-        for index, curve in enumerate(self.curves):
-            shapes.setdefault((curve.left, curve.right), []).append(index)
+        for index, atom in enumerate(self.nonlinear):
+            shapes.setdefault((atom.left, atom.right), []).append(index)
         self._shapes = [(shape, found, self._leaves(found)) for shape, found in shapes.items()]
 
     def _leaves(self, members: list[int]) -> dict[int, tuple[Floats, Floats]]:
-        inputs = [dict(self.curves[member].inputs) for member in members]
+        inputs = [dict(self.nonlinear[member].inputs) for member in members]
         return {leaf: dense([forms[leaf] for forms in inputs], self.position) for leaf in inputs[0]}
 
     @property
     def root(self) -> int:
         return len(self.atoms) + len(self.gates.every) - 1
 
-    def is_choice(self, node: int) -> bool:
-        """Whether the node is an OR."""
+    def is_or(self, node: int) -> bool:
+        """Whether the node is an OR gate."""
         return node >= len(self.atoms) and not self.gates.every[node - len(self.atoms)]
 
     def parts(self, node: int) -> list[int]:
-        """Of a node that is a gate."""
+        """The nodes that a gate combines."""
         first, parts, _ = self.gates
         gate = node - len(self.atoms)
         return list(parts[first[gate] : first[gate + 1]].tolist())
 
-    def curve_excess(self, points: Floats) -> Floats:
-        """[curve, point]: what each holds by, at `points[variable, point]`."""
-        excess = np.empty((len(self.curves), points.shape[1]))
+    def nonlinear_slack(self, points: Floats) -> Floats:
+        """[nonlinear inequality, point]: its left side less its right, at `points[variable,
+        point]`.
+        """
+        slack = np.empty((len(self.nonlinear), points.shape[1]))
         for shape, members, leaves in self._shapes:
             values = {leaf: m @ points + offsets[:, None] for leaf, (m, offsets) in leaves.items()}
-            excess[members] = excess_of(self.graph, *shape, values)
-        return np.where(np.isnan(excess), self._if_undefined[:, None], excess)
+            slack[members] = slack_of(self.graph, *shape, values)
+        return np.where(np.isnan(slack), self._if_undefined[:, None], slack)
 
-    def shortfall(self, points: Floats) -> Floats:
-        """How far each point is from the clauses; 0 where they hold."""
-        from marterdsl.kernels.polytope.region_sampling import shortfalls
+    def violation(self, points: Floats) -> Floats:
+        """[point]: a penalty that is 0 inside the region and grows with the distance from it."""
+        from marterdsl.kernels.polytope.region_sampling import violations
 
-        excess = self.curve_excess(points)
-        just_fails = self.strict[len(self.rows) :, None] & (excess == 0)
-        curves = np.where(just_fails, FAR, np.clip(-excess, 0, FAR))
+        slack = self.nonlinear_slack(points)
+        just_fails = self.strict[len(self.rows) :, None] & (slack == 0)
+        nonlinear = np.where(just_fails, MOST_VIOLATION, np.clip(-slack, 0, MOST_VIOLATION))
         found = np.empty(points.shape[1])
-        work = np.empty((len(self.rows) + len(curves) + len(self.gates.every), 256))
+        work = np.empty((len(self.rows) + len(nonlinear) + len(self.gates.every), 256))
         points = np.ascontiguousarray(points)
-        shortfalls(*self._sparse, self.offsets, curves, *self.gates, points, work, found)
+        violations(*self._sparse, self.offsets, nonlinear, *self.gates, points, work, found)
         return found
 
 
@@ -100,7 +104,7 @@ def dense(forms: Sequence[Linear], position: dict[int, int]) -> tuple[Floats, Fl
 
 
 def sparse(matrix: Floats) -> tuple[Ints, Ints, Floats]:
-    """Where each row's entries begin, their columns and their values."""
+    """Compressed sparse rows: where each row's entries begin, their columns and their values."""
     rows, columns = np.nonzero(matrix)
     starts = np.searchsorted(rows, np.arange(len(matrix) + 1))
     return starts, np.ascontiguousarray(columns), matrix[rows, columns]

@@ -17,7 +17,7 @@ from marterdsl.regions.geometry.formula import (
     FALSE,
     ONE,
     Formula,
-    Row,
+    HalfSpace,
     at_least_zero,
     conjuncts,
     join,
@@ -29,11 +29,11 @@ from marterdsl.regions.geometry.variables import Layout, layout_of
 from marterdsl.support.diagnostics import Span, SpecError
 
 MOST_BINDINGS = 7000
-"""Of one `for` rule: triples of 20 stimuli."""
+"""The most tuples of stimuli that one `for` rule may cover: the triples of 20 stimuli."""
 FEWER_STIMULI = "analyse fewer stimuli at a time, with --choices or --each triple"
 
 Purpose = Literal["draw", "integrate", "estimate"]
-"""Declared parameters take their values, must be pinned, or are variables."""
+"""It decides what a parameter is: its given value, a pinned value, or a variable to estimate."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class FeasibleRegion:
     layout: Layout
     formula: Formula
     known: Mapping[int, Linear]
-    """Variables that the formula no longer mentions: pinned, or to draw, given by an equation."""
+    """The eliminated variables: those pinned to a number and, to draw, those an equation gives."""
 
     @property
     def place(self) -> Span | None:
@@ -53,7 +53,7 @@ class FeasibleRegion:
         return SpecError(f"{self.model.name} {reason}", self.place, hint)
 
     def given(self, values: Mapping[int, Linear]) -> Formula:
-        """What the rules still ask once more variables have values."""
+        """The formula that remains when these variables are also known."""
         return _Writer(self.model, self.purpose, self.layout, {**values, **self.known}).formula()
 
     @property
@@ -62,7 +62,7 @@ class FeasibleRegion:
         region, graph = _region(self.model), self.model.graph
         leaves = [graph.nodes[p] for p in graph.needed_by(rule.node for rule in region.rules)]
         return (
-            all(variable >= self.layout.chances for variable in self.known)
+            all(variable >= self.layout.n_probabilities for variable in self.known)
             and all(n.payload.patterns is None for n in leaves if n.op is Op.IN_HULL)
             and not any(leaf.op is Op.CHOICE for leaf in leaves)
             and all(isinstance(s, int) for n in leaves if n.op is Op.PAIR for s in n.payload)
@@ -71,17 +71,17 @@ class FeasibleRegion:
 
 @lru_cache(maxsize=32)
 def feasible_region(model: Model, purpose: Purpose) -> FeasibleRegion:
-    """Pins are found by their meaning, and put into the rules until no more appear."""
+    """Equations that pin a variable are solved and substituted, until no more of them appear."""
     model = _constraints_as_rules(model)
     layout = layout_of(model, _region(model).stimuli)
     known = _parameter_values(model, purpose, layout)
     while True:
         formula = _Writer(model, purpose, layout, known).formula()
         feasible = FeasibleRegion(model, purpose, layout, formula, known)
-        chances = map(Linear.variable, range(layout.chances))
-        box = [Row(form) for chance in chances for form in (chance, chance.complement())]
+        chances = map(Linear.variable, range(layout.n_probabilities))
+        box = [HalfSpace(form) for chance in chances for form in (chance, chance.complement())]
         equations = two_sided([*conjuncts(formula), *box])
-        solved = solve(atom.form for atom in equations if isinstance(atom, Row))
+        solved = solve(atom.form for atom in equations if isinstance(atom, HalfSpace))
         if formula == FALSE or solved is None:
             raise feasible.refusal(
                 "allows no probabilities at all: its rules contradict each other"
@@ -112,7 +112,7 @@ def _region(model: Model) -> Region:
 
 def _parameter_values(model: Model, purpose: Purpose, layout: Layout) -> dict[int, Linear]:
     known = {}
-    for variable, parameter in enumerate(model.parameters, layout.chances):
+    for variable, parameter in enumerate(model.parameters, layout.n_probabilities):
         name, pinned = parameter.name, parameter.pinned
         if parameter.by:
             message = f"a binary model has one set of probabilities, so {name} cannot vary by group"
@@ -145,7 +145,7 @@ class _Writer:
             for binding in permutations(region.stimuli, rule.arity):
                 parts.append(self._translator(binding).truth(rule.node))
         for variable, form in self.known.items():
-            if variable < self.layout.chances:
+            if variable < self.layout.n_probabilities:
                 parts += [at_least_zero(form), at_least_zero(form.complement())]
         return join(True, parts)
 
@@ -155,13 +155,13 @@ class _Writer:
     def _leaf(self, node: Node, binding: Sequence[str]) -> Linear:
         if node.op is Op.PAIR:
             names = [binding[s] if isinstance(s, int) else s for s in node.payload]
-            return self.layout.chance(*names).substituted(self.known)
+            return self.layout.probability(*names).substituted(self.known)
         if node.op is Op.CHOICE:
             return self.layout.choices[int(node.payload)].substituted(self.known)
         if node.op is Op.PARAMETER:
-            return Linear.variable(self.layout.chances + node.payload.parameter).substituted(
-                self.known
-            )
+            return Linear.variable(
+                self.layout.n_probabilities + node.payload.parameter
+            ).substituted(self.known)
         message = f"a binary model has one set of probabilities, so cannot use data.{node.payload}"
         raise SpecError(message, _region(self.model).span, f"use --by {node.payload}")
 
@@ -176,7 +176,7 @@ class _Writer:
 
     def _all_rankings(self, patterns: Sequence[str]) -> bool:
         stimuli, choices = _region(self.model).stimuli, self.model.choices
-        complete = self.layout.chances == len(choices) == len(self.layout.pairs)
+        complete = self.layout.n_probabilities == len(choices) == len(self.layout.pairs)
         if not complete or len(set(patterns)) != factorial(len(stimuli)):
             return False
         winners = [
@@ -196,7 +196,7 @@ class _Writer:
             raise SpecError(message, hull.span, FEWER_STIMULI)
         forms = []
         for arcs, bound in hulls.ranking_facets(len(stimuli)):
-            chances = [self.layout.chance(stimuli[a], stimuli[b]) for a, b in arcs]
+            chances = [self.layout.probability(stimuli[a], stimuli[b]) for a, b in arcs]
             terms = [(bound, Linear.constant(ONE)), *((-1, chance) for chance in chances)]
             forms.append(combination(terms))
         return forms

@@ -1,4 +1,4 @@
-"""A region as a formula: ANDs and ORs of inequalities in numbered variables, with no negation."""
+"""A region as a Boolean formula: ANDs and ORs of inequalities, in negation normal form."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,21 +10,21 @@ ZERO, HALF, ONE = Fraction(0), Fraction(1, 2), Fraction(1)
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
-    """`form >= 0`, or `form > 0` if strict. Its largest coefficient has size 1."""
+class HalfSpace:
+    """`form >= 0`, or `form > 0` if strict, scaled so that its largest coefficient is 1 or -1."""
 
     form: Linear
     strict: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Curve:
+class Nonlinear:
     """`left >= right` (or `>`), for two nodes of the model's graph that are not both linear."""
 
     left: int
     right: int
     inputs: tuple[tuple[int, Linear], ...]
-    """The value of each leaf that they use."""
+    """Each leaf of the graph that the two nodes use, as a form in the region's variables."""
     strict: bool = False
     if_undefined: bool = False
     """Its truth where a side has no value: a comparison is false there, so its negation is true."""
@@ -32,13 +32,13 @@ class Curve:
 
 @dataclass(frozen=True, slots=True)
 class Gate:
-    """All of its parts hold, or else any of them. No part is a gate of the same kind."""
+    """An AND of its parts if `every`, or else an OR. No part is a gate of the same kind."""
 
     every: bool
     parts: tuple["Formula", ...]
 
 
-Formula = Row | Curve | Gate
+Formula = HalfSpace | Nonlinear | Gate
 TRUE, FALSE = Gate(True, ()), Gate(False, ())
 
 
@@ -46,7 +46,7 @@ def at_least_zero(form: Linear, strict: bool = False) -> Formula:
     if not form.coefficients:
         return TRUE if form.offset > 0 or (form.offset == 0 and not strict) else FALSE
     size = max(max(c, -c) for c in form.coefficients.values())
-    return Row(form if size == 1 else form.scaled(1 / size), strict)
+    return HalfSpace(form if size == 1 else form.scaled(1 / size), strict)
 
 
 def join(every: bool, parts: Iterable[Formula]) -> Formula:
@@ -63,11 +63,11 @@ def join(every: bool, parts: Iterable[Formula]) -> Formula:
 
 
 def negation(formula: Formula) -> Formula:
-    if isinstance(formula, Row):
-        return Row(formula.form.scaled(-ONE), not formula.strict)
-    if isinstance(formula, Curve):
+    if isinstance(formula, HalfSpace):
+        return HalfSpace(formula.form.scaled(-ONE), not formula.strict)
+    if isinstance(formula, Nonlinear):
         flipped = (not formula.strict, not formula.if_undefined)
-        return Curve(formula.right, formula.left, formula.inputs, *flipped)
+        return Nonlinear(formula.right, formula.left, formula.inputs, *flipped)
     return Gate(not formula.every, tuple(map(negation, formula.parts)))
 
 
@@ -75,7 +75,7 @@ def conjuncts(formula: Formula) -> tuple[Formula, ...]:
     return formula.parts if isinstance(formula, Gate) and formula.every else (formula,)
 
 
-def atoms(formula: Formula) -> Iterator[Row | Curve]:
+def atoms(formula: Formula) -> Iterator[HalfSpace | Nonlinear]:
     if isinstance(formula, Gate):
         for part in formula.parts:
             yield from atoms(part)
@@ -86,20 +86,20 @@ def atoms(formula: Formula) -> Iterator[Row | Curve]:
 def variables_of(formula: Formula) -> set[int]:
     found: set[int] = set()
     for atom in atoms(formula):
-        forms = [atom.form] if isinstance(atom, Row) else [form for _, form in atom.inputs]
+        forms = [atom.form] if isinstance(atom, HalfSpace) else [form for _, form in atom.inputs]
         found.update(*(form.coefficients for form in forms))
     return found
 
 
-def two_sided(formulas: Iterable[Formula]) -> list[Row | Curve]:
-    """The inequalities that hold as equalities, their opposites being required too."""
+def two_sided(formulas: Iterable[Formula]) -> list[HalfSpace | Nonlinear]:
+    """The equations among the formulas: one of each pair of inequalities that are opposites."""
     closed = dict.fromkeys(f for f in formulas if not isinstance(f, Gate) and not f.strict)
-    found: dict[Row | Curve, None] = {}
+    found: dict[HalfSpace | Nonlinear, None] = {}
     for atom in closed:
-        opposite: Row | Curve = (
-            Row(atom.form.scaled(-ONE))
-            if isinstance(atom, Row)
-            else Curve(atom.right, atom.left, atom.inputs)
+        opposite: HalfSpace | Nonlinear = (
+            HalfSpace(atom.form.scaled(-ONE))
+            if isinstance(atom, HalfSpace)
+            else Nonlinear(atom.right, atom.left, atom.inputs)
         )
         if opposite in closed and opposite not in found:
             found[atom] = None
@@ -107,7 +107,10 @@ def two_sided(formulas: Iterable[Formula]) -> list[Row | Curve]:
 
 
 def solve(equations: Iterable[Linear]) -> dict[int, Linear] | None:
-    """Some variables in terms of the rest, so that every form is 0. None if they cannot all be."""
+    """Gaussian elimination: some variables in terms of the rest, so that every form is zero.
+
+    The result is None if the equations contradict each other.
+    """
     solved: dict[int, Linear] = {}
     for equation in equations:
         reduced = equation.substituted(solved)

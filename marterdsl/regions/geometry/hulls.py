@@ -1,4 +1,4 @@
-"""The inequalities that describe the convex hull of a set of patterns, in exact integers."""
+"""The facets of the convex hull of a set of patterns, computed in exact integers."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -39,7 +39,10 @@ class TooManyFacets(Exception):
 
 @lru_cache(maxsize=MOST_RANKED)
 def ranking_facets(stimuli: int) -> list[tuple[Arcs, int]]:
-    """With 0 <= P <= 1, the hull of all rankings is: sum of P(a, b) over the arcs <= the bound."""
+    """The facets of the linear ordering polytope, apart from 0 <= P <= 1.
+
+    Each says that the sum of P(a, b) over its arcs is at most its bound.
+    """
     found = {
         (tuple(sorted((names[a], names[b]) for a, b in arcs)), bound)
         for size, arcs, bound in _RANKING_FACETS
@@ -50,7 +53,7 @@ def ranking_facets(stimuli: int) -> list[tuple[Arcs, int]]:
 
 @lru_cache(maxsize=16)
 def hull_forms(patterns: Sequence[str]) -> list[Linear]:
-    """Forms over the choices that are all >= 0 exactly on the hull. An equation gives two."""
+    """Linear forms in the choices, which are all >= 0 just on the hull. An equation gives two."""
     corners = np.array([[digit == "1" for digit in p] for p in sorted(set(patterns))], np.int64)
     equations, free = _flat(corners)
     forms = [signed for form in equations for signed in (form, form.scaled(-ONE))]
@@ -67,7 +70,7 @@ def _form(row: Sequence[int]) -> Linear:
 
 
 def _null_space(rows: Ints) -> list[Linear]:
-    """A basis of the forms that vanish on every row; each has a variable of its own."""
+    """A basis of the forms that are zero on every row, in exact arithmetic."""
     solved = solve(map(_form, (rows.T @ rows).tolist()))
     assert solved is not None  # Zero solves equations that have no offsets.
     basis = []
@@ -78,7 +81,7 @@ def _null_space(rows: Ints) -> list[Linear]:
 
 
 def _flat(corners: Ints) -> tuple[list[Linear], list[int]]:
-    """The equations of the smallest flat that holds the corners, and coordinates for it."""
+    """The equations of the corners' affine hull, and the variables that they leave free."""
     equations = [
         form._replace(offset=-form.at(corners[0].tolist()))
         for form in _null_space(corners - corners[0])
@@ -120,7 +123,7 @@ def _facet_opposite(points: Ints, simplex: list[int], corner: int) -> Ints:
 
 
 def _ridges(touches: Bools, heights: Ints, fewest_shared: int) -> tuple[Ints, Ints]:
-    """The pairs of neighbouring facets of which the new corner is inside one and outside one."""
+    """The pairs of adjacent facets that have the new corner inside one and outside the other."""
     incidence = touches.astype(np.float32)
     inside, outside = np.flatnonzero(heights > 0), np.flatnonzero(heights < 0)
     first, second = np.nonzero(incidence[inside] @ incidence[outside].T >= fewest_shared)

@@ -1,8 +1,13 @@
-"""Regions that depend only on which way each pair leans and on the order of the pairs' strengths.
+"""Ordinal regions, such as weak, moderate and strong stochastic transitivity.
 
-Such a region is a union of cells, one for each way to place the pairs, strongest first, each with
-its leaning. Ways that have placed the same pairs, and leave the same leanings open to the rest,
-have the same futures. So the cells are the paths through a graph far smaller than their number.
+A probability's side is whether it lies above or below one half, and its strength is its distance
+from one half. The sides of all variables pick an orthant of the cube, and the order of their
+strengths picks a simplex in that orthant, which is called a cell. An ordinal region is a union of
+cells.
+
+The cells are too many to list, so they are stored as the paths through a decision diagram that
+places the variables one at a time, strongest first. Two partial paths share a state if they have
+placed the same variables and leave the same sides open to the rest.
 """
 
 from collections.abc import Sequence
@@ -13,16 +18,16 @@ from itertools import permutations, product
 
 import numpy as np
 
-from marterdsl.regions.geometry.components import Component
-from marterdsl.regions.geometry.formula import HALF, Formula, Gate, Row, atoms, variables_of
+from marterdsl.regions.geometry.formula import HALF, Formula, Gate, HalfSpace, atoms, variables_of
+from marterdsl.regions.geometry.subregions import Subregion
 from marterdsl.support.arrays import Bools, Ints
 
 MOST_STATES = 1_000_000
-MOST_LEANINGS = 400_000
+MOST_ORTHANTS = 400_000
 MOST_ORDERED = 21
 """A state takes three bits a variable, in one 64-bit integer."""
 _PLACED = 4
-"""A variable's other two bits say whether it may lean to response 1, and to response 2."""
+"""The bit that marks a variable as placed. Its other two bits say which sides are still open."""
 
 Tables = dict[tuple[int, ...], Bools]
 """For up to three variables: [order, side of each...], whether the rules allow that cell."""
@@ -30,7 +35,7 @@ Tables = dict[tuple[int, ...], Bools]
 
 @dataclass(frozen=True)
 class Paths:
-    """States are numbered layer by layer from the empty one; edges are sorted by their target."""
+    """The decision diagram. States are numbered layer by layer, and edges sorted by target."""
 
     codes: Ints
     first_edge: Ints
@@ -40,15 +45,15 @@ class Paths:
     """[edge]: the variable that it places."""
     ends: Ints
     """The states with everything placed."""
-    leanings: Ints
-    """[end, variable]: the favoured response, from 0."""
+    orthants: Ints
+    """[end, variable]: its side, which is 0 if response 1 is the likelier and otherwise 1."""
 
 
-def tables_of(component: Component) -> Tables | None:
-    """The truth of the clauses in each cell, or None if cells do not settle it."""
-    position = {variable: index for index, variable in enumerate(component.variables)}
+def tables_of(subregion: Subregion) -> Tables | None:
+    """The truth of the clauses in each cell, or None if the subregion is not ordinal."""
+    position = {variable: index for index, variable in enumerate(subregion.variables)}
     tables: Tables = {}
-    for clause in component.clauses:
+    for clause in subregion.clauses:
         variables = sorted(variables_of(clause))
         if len(variables) > 3 or not all(map(_is_ordinal, atoms(clause))):
             return None
@@ -61,7 +66,7 @@ def tables_of(component: Component) -> Tables | None:
 
 def _is_ordinal(atom: Formula) -> bool:
     """Whether it compares a probability with one half, another, or another's complement."""
-    if not isinstance(atom, Row):
+    if not isinstance(atom, HalfSpace):
         return False
     coefficients = list(atom.form.coefficients.values())
     at_centre = atom.form.offset + HALF * sum(coefficients, Fraction(0))
@@ -80,7 +85,7 @@ def _cells(size: int) -> Ints:
 
 
 def _truth(formula: Formula, offsets: dict[int, Ints]) -> Bools:
-    if isinstance(formula, Row):
+    if isinstance(formula, HalfSpace):
         return (
             np.asarray(sum(int(c) * offsets[v] for v, c in formula.form.coefficients.items())) > 0
         )
@@ -93,25 +98,25 @@ def ignores_strength(tables: Tables) -> bool:
     return all((table == table[0]).all() for table in tables.values())
 
 
-def leanings_of(tables: Tables, size: int) -> Ints | None:
-    """[leaning, variable]: all that the tables allow in some order, or None if too many."""
-    leanings = np.zeros((1, size), np.int8)
+def orthants_of(tables: Tables, size: int) -> Ints | None:
+    """[orthant, variable]: the sides that the rules allow in some order. None if too many."""
+    orthants = np.zeros((1, size), np.int8)
     placed: set[int] = set()
     for variable in closing_order(list(tables), size):
-        leanings = np.repeat(leanings, 2, axis=0)
-        leanings[1::2, variable] = 1
+        orthants = np.repeat(orthants, 2, axis=0)
+        orthants[1::2, variable] = 1
         placed.add(variable)
         for key, table in tables.items():
             if variable in key and placed.issuperset(key):
                 allowed = np.asarray(table.any(axis=0))
-                leanings = leanings[allowed[tuple(leanings[:, v] for v in key)]]
-        if len(leanings) > MOST_LEANINGS:
+                orthants = orthants[allowed[tuple(orthants[:, v] for v in key)]]
+        if len(orthants) > MOST_ORTHANTS:
             return None
-    return leanings
+    return orthants
 
 
 def closing_order(clauses: Sequence[Sequence[int]], size: int) -> list[int]:
-    """An order of the variables that completes clauses early."""
+    """A greedy order of the variables in which clauses get all of theirs as early as possible."""
     missing = np.zeros((len(clauses), size))
     for row, clause in zip(missing, clauses, strict=True):
         row[list(clause)] = 1
@@ -146,10 +151,10 @@ def paths_of(tables: Tables, size: int) -> Paths | None:
 
 
 def _survivors(table: Bools, key: tuple[int, ...], variable: int) -> Ints:
-    """[side, the clause's bits of a state]: the mask to apply on placing the variable; 0 forbids.
+    """[side, the clause's bits of a state]: the mask to apply on placing the variable, or 0.
 
-    A state does not record the order of two placed variables. It has no need to: placing the
-    second already struck out the sides of the third that this order rules out.
+    A mask of 0 forbids the move. A state need not record the order of two placed variables, because
+    placing the second has already closed the sides of the third that this order rules out.
     """
     local = _local_survivors(table.tobytes(), len(key), key.index(variable))
     masks = np.full(local.shape[:2], -1, np.int64)
@@ -205,7 +210,7 @@ def _without_dead_ends(layers: Sequence[Ints], edges: Sequence[tuple[Ints, Ints,
         )
     source, target, variable = (np.concatenate(part) for part in zip(*parts, strict=True))
     codes = np.concatenate([layer[kept] for layer, kept in zip(layers, alive, strict=True)])
-    leanings = (layers[-1][:, None] >> 3 * np.arange(len(edges)) + 1 & 1).astype(np.int8)
+    orthants = (layers[-1][:, None] >> 3 * np.arange(len(edges)) + 1 & 1).astype(np.int8)
     first_edge = np.searchsorted(target, np.arange(len(codes) + 1))
     ends = np.arange(starts[-2], starts[-1])
-    return Paths(codes, first_edge, source.astype(np.int32), variable, ends, leanings)
+    return Paths(codes, first_edge, source.astype(np.int32), variable, ends, orthants)

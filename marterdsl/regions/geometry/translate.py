@@ -1,7 +1,8 @@
-"""From a rule's expression to a formula, for one binding of its leaves.
+"""Translating a rule's expression into a formula, for one assignment of its `for` variables.
 
-The formula follows the meaning and not the spelling: `min`, `max` and `abs` become ANDs and ORs of
-linear inequalities, rising functions on both sides cancel, and a product's sign is its factors'.
+Linear inequalities allow exact methods, so they are recovered wherever possible. `min`, `max` and
+`abs` become ANDs and ORs, an increasing function on both sides cancels, and the sign of a product
+is decided by the signs of its factors.
 """
 
 import math
@@ -21,8 +22,8 @@ from marterdsl.regions.geometry.formula import (
     ONE,
     TRUE,
     ZERO,
-    Curve,
     Formula,
+    Nonlinear,
     at_least_zero,
     join,
     negation,
@@ -31,7 +32,7 @@ from marterdsl.support.arrays import Floats
 from marterdsl.support.diagnostics import SpecError
 
 MOST_PIECES = 256
-"""Past this many linear pieces, an expression is left as a curve."""
+"""An expression with more linear pieces than this is treated as nonlinear."""
 ROUNDING = 1e-12
 _RISING = {Op.EXP, Op.LOG, Op.SQRT, Op.LOGISTIC, Op.LOGIT, Op.PHI, Op.INVERSE_PHI}
 _NOUGHT = Linear.constant(ZERO)
@@ -39,6 +40,8 @@ _EXACT_POWERS = range(1, 17)
 
 
 class Extreme(NamedTuple):
+    """The maximum of two piecewise linear expressions if `largest`, or else their minimum."""
+
     largest: bool
     left: "Piecewise"
     right: "Piecewise"
@@ -86,11 +89,11 @@ class Translator:
             return found
         if larger == _NOUGHT and (found := self._product_sign(second, -ONE, strict)):
             return found
-        curve = Curve(left, right, self._inputs(left, right), strict)
-        if any(form.coefficients for _, form in curve.inputs):
-            return curve
-        excess = excess_of(self._graph, left, right, {p: float(f.offset) for p, f in curve.inputs})
-        return TRUE if (excess > ROUNDING if strict else excess >= -ROUNDING) else FALSE
+        atom = Nonlinear(left, right, self._inputs(left, right), strict)
+        if any(form.coefficients for _, form in atom.inputs):
+            return atom
+        slack = slack_of(self._graph, left, right, {p: float(f.offset) for p, f in atom.inputs})
+        return TRUE if (slack > ROUNDING if strict else slack >= -ROUNDING) else FALSE
 
     def value(self, position: int) -> Piecewise | None:
         """None where the node is not piecewise linear."""
@@ -126,7 +129,7 @@ class Translator:
         return tuple((p, self._leaf(self._nodes[p])) for p in needed if self._nodes[p].op in LEAVES)
 
     def _are_chances(self, *calls: Node) -> bool:
-        """Whether the arguments are sure to lie where every rising function is defined."""
+        """Whether each argument is a probability, where every increasing function is defined."""
         return all(self._nodes[c.arguments[0]].op in (Op.PAIR, Op.CHOICE) for c in calls)
 
     def _product_sign(self, node: Node, sign: Fraction, strict: bool) -> Formula | None:
@@ -144,7 +147,7 @@ class Translator:
         )
 
 
-def excess_of(graph: Graph, left: int, right: int, leaves: Mapping[int, Floats | float]) -> Floats:
+def slack_of(graph: Graph, left: int, right: int, leaves: Mapping[int, Floats | float]) -> Floats:
     """left - right for these values of the leaves; NaN where it is undefined."""
     values = {graph.nodes[position]: value for position, value in leaves.items()}
     larger, smaller = evaluate(graph, [left, right], values.__getitem__)

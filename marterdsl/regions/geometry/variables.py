@@ -17,17 +17,17 @@ Counts = TypeVar("Counts", Ints, Floats)
 
 @dataclass(frozen=True)
 class Layout:
-    """The variables: each pair or problem of the design, the pairs it omits, the parameters."""
+    """The variables, in order: the design's choices, the pairs that it omits, the parameters."""
 
     names: tuple[str, ...]
     pairs: Mapping[tuple[str, str], int]
-    """In one orientation only."""
-    chances: int
+    """The variable of each pair of stimuli, which is listed in one order only."""
+    n_probabilities: int
     """The number of variables that are probabilities of a choice."""
     choices: tuple[Linear, ...]
     """The chance of response 1 in each of the model's choices: a variable or its complement."""
 
-    def chance(self, first: str, second: str) -> Linear:
+    def probability(self, first: str, second: str) -> Linear:
         if first == second:
             return Linear.constant(Fraction(1, 2))
         if (first, second) in self.pairs:

@@ -1,4 +1,4 @@
-"""Counts of two responses, `counts[variable, response]`, under given chances of the first."""
+"""The binomial likelihood of `counts[variable, response]`, given the chances of response 1."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from marterdsl.support.arrays import Floats, Ints
 
 
 def log_likelihoods(counts: Ints | Floats, chances: Floats) -> Floats:
-    """[point], of the responses as given, from `chances[variable, point]`."""
+    """[point], from `chances[variable, point]`. It has no binomial coefficients."""
     first, second = (counts > 0).T
     with np.errstate(divide="ignore"):
         logs = np.log(chances[first]), np.log(1 - chances[second])
@@ -18,5 +18,5 @@ def log_likelihood(counts: Ints | Floats, chances: Floats) -> float:
 
 
 def expected_counts(counts: Ints, chances: Floats) -> Floats:
-    """For as many responses as were given."""
+    """[variable, response], with the same number of trials for each variable as `counts`."""
     return np.asarray(counts.sum(axis=1, keepdims=True) * np.column_stack([chances, 1 - chances]))

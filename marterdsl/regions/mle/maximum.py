@@ -1,4 +1,4 @@
-"""A binary model's best probabilities for a table of counts."""
+"""The order-constrained maximum likelihood of a binary model."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from marterdsl.regions.geometry.feasible_region import FeasibleRegion, feasible_
 from marterdsl.regions.geometry.variables import choice_labels
 from marterdsl.regions.mle.binomial import expected_counts, log_likelihood
 from marterdsl.regions.mle.solver import Solution, solver_of
-from marterdsl.regions.mle.tangent import geometry_at
+from marterdsl.regions.mle.tangent import tangent_space
 from marterdsl.stats.divergence import g_and_pearson
 from marterdsl.support.arrays import Floats, Ints
 from marterdsl.support.diagnostics import DataError
@@ -44,13 +44,13 @@ class BinaryOptimum:
 
     @cached_property
     def n_free(self) -> int:
-        """The dimension of the region, as far as the observed choices show it."""
+        """The dimension of the region's projection on the choices that have responses."""
         solver = solver_of(self.feasible)
-        return geometry_at(solver, solver.by_variable(self.counts), self.solution.point).dimension
+        return tangent_space(solver, solver.by_variable(self.counts), self.solution.point).dimension
 
 
 def maximize(model: Model, counts: Ints, near: Floats | None = None) -> BinaryOptimum:
-    """For `counts[choice, response]`. Under linear rules the maximum is the global one."""
+    """Fit `counts[choice, response]`. Under linear rules the maximum found is the global one."""
     feasible = feasible_region(model, "estimate")
     solver = solver_of(feasible)
     solution = solver.solve(solver.by_variable(counts), near=near)

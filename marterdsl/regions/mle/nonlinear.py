@@ -1,6 +1,6 @@
-"""The greatest likelihood under nonlinear rules: branch on the ORs, and climb each piece.
+"""Maximum likelihood under nonlinear rules, by best-first branch and bound on the ORs.
 
-A curved piece may have several peaks, so it is climbed from several starts.
+A nonlinear subproblem can have several local optima, so each is solved from several starts.
 """
 
 import heapq
@@ -9,18 +9,18 @@ import numpy as np
 
 from marterdsl.regions.geometry.circuit import Circuit
 from marterdsl.regions.geometry.feasible_region import FEWER_STIMULI
-from marterdsl.regions.geometry.slack import HUGE, TOLERANCE, excess
-from marterdsl.regions.mle.subproblem import Peak, Subproblem
+from marterdsl.regions.geometry.slack import MOST_SLACK, TOLERANCE, slacks
+from marterdsl.regions.mle.subproblem import LocalOptimum, Subproblem
 from marterdsl.support.arrays import Floats
 from marterdsl.support.diagnostics import SpecError
 
 RANDOM_STARTS = 6
 MOST_BRANCHES = 2000
 INSIDE = 1e-9
-"""Limits are drawn in by this much, since logit and its like are infinite on them."""
+"""Bounds are moved inwards by this much, because functions such as logit are infinite on them."""
 
 
-def curved_optimum(
+def nonlinear_optimum(
     circuit: Circuit,
     counts: Floats,
     lower: Floats,
@@ -28,35 +28,35 @@ def curved_optimum(
     start: Floats,
     floor: float,
     near: Floats | None,
-) -> Peak | None:
-    """None if no point was found above the floor."""
+) -> LocalOptimum | None:
+    """The best point found, or None if none has a log-likelihood above `floor`."""
     inset = np.minimum(INSIDE, (upper - lower) / 2)
     lower, upper = lower + inset, np.maximum(upper - inset, lower + inset)
     starts = _starts(lower, upper, start, near)
-    # The heap holds (-bound, order of arrival, required nodes, the piece's peak if known).
-    heap: list[tuple[float, int, frozenset[int], Peak | None]]
+    # The heap holds (-bound, order of arrival, required nodes, their optimum if known).
+    heap: list[tuple[float, int, frozenset[int], LocalOptimum | None]]
     heap = [(-np.inf, 0, _with_parts(circuit, frozenset(), circuit.root), None)]
     seen: set[frozenset[int]] = set()
     while heap and len(seen) < MOST_BRANCHES:
-        cost, number, required, peak = heapq.heappop(heap)
-        if peak is None:
-            peaks = filter(
-                None, map(Subproblem(circuit, required, counts, lower, upper).climb, starts)
+        cost, number, required, optimum = heapq.heappop(heap)
+        if optimum is None:
+            optima = filter(
+                None, map(Subproblem(circuit, required, counts, lower, upper).maximize, starts)
             )
-            best = max(peaks, key=lambda one: one.loglik + 1e-6 * one.converged, default=None)
+            best = max(optima, key=lambda one: one.loglik + 1e-6 * one.converged, default=None)
             if best and best.loglik > floor:
                 heapq.heappush(heap, (-best.loglik, number, required, best))
             continue
-        parts = _broken_choice(circuit, required, peak.point)
+        parts = _violated_or(circuit, required, optimum.point)
         if parts is None:
-            return peak
+            return optimum
         for branch in [_with_parts(circuit, required, part) for part in parts]:
             if branch not in seen:
                 seen.add(branch)
                 heapq.heappush(heap, (cost, len(seen), branch, None))
     if heap:
         message = f"these nonlinear rules split into more than {MOST_BRANCHES:,} cases to search"
-        raise SpecError(message, circuit.graph.spans[circuit.curves[0].left], FEWER_STIMULI)
+        raise SpecError(message, circuit.graph.spans[circuit.nonlinear[0].left], FEWER_STIMULI)
     return None
 
 
@@ -67,21 +67,23 @@ def _starts(lower: Floats, upper: Floats, start: Floats, near: Floats | None) ->
     usual = np.clip(start, lower + inner, upper - inner)
     if near is not None:
         return [np.clip(near, lower, upper), usual]
-    centre = np.where(bounded, np.clip(lower, -HUGE, HUGE) + reach / 2, start)
+    centre = np.where(bounded, np.clip(lower, -MOST_SLACK, MOST_SLACK) + reach / 2, start)
     scatter = np.random.default_rng(0).uniform(-0.4, 0.4, (RANDOM_STARTS, len(start)))
     return [usual, *np.clip(centre + reach * scatter, lower, upper)]
 
 
 def _with_parts(circuit: Circuit, required: frozenset[int], node: int) -> frozenset[int]:
-    needs_all = node >= len(circuit.atoms) and not circuit.is_choice(node)
+    needs_all = node >= len(circuit.atoms) and not circuit.is_or(node)
     return required.union([node], circuit.parts(node) if needs_all else [])
 
 
-def _broken_choice(circuit: Circuit, required: frozenset[int], x: Floats) -> list[int] | None:
+def _violated_or(circuit: Circuit, required: frozenset[int], x: Floats) -> list[int] | None:
     """The parts of the required OR that the point is furthest from; None if it meets them all."""
-    short = [0.0 if value > -TOLERANCE else -value for value in excess(circuit, x[:, None])[:, 0]]
+    violated = [
+        0.0 if value > -TOLERANCE else -value for value in slacks(circuit, x[:, None])[:, 0]
+    ]
     for every in circuit.gates.every:
-        parts = [short[part] for part in circuit.parts(len(short))]
-        short.append(sum(parts) if every else min(parts))
-    worst = max(filter(circuit.is_choice, required), key=short.__getitem__, default=None)
-    return None if worst is None or not short[worst] else circuit.parts(worst)
+        parts = [violated[part] for part in circuit.parts(len(violated))]
+        violated.append(sum(parts) if every else min(parts))
+    worst = max(filter(circuit.is_or, required), key=violated.__getitem__, default=None)
+    return None if worst is None or not violated[worst] else circuit.parts(worst)

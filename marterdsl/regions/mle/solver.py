@@ -1,4 +1,4 @@
-"""Finding the greatest likelihood where a formula holds."""
+"""Maximising the binomial likelihood subject to a formula."""
 
 import math
 from dataclasses import dataclass
@@ -14,25 +14,27 @@ from marterdsl.support.arrays import Floats, Ints
 
 MOST_BRANCHES = 2_000_000
 EDGE = 1e-4
-"""Over the number of responses: the least chance that an observed response is first allowed."""
+"""Divided by the number of responses, this is the first lower bound on an observed response's
+probability. The bound falls to LEAST_CHANCE if the optimum reaches it.
+"""
 LEAST_CHANCE = 1e-10
 
 
 @dataclass(frozen=True)
 class Solution:
     loglik: float
-    """Of the responses to the solver's variables."""
+    """The log-likelihood of the responses to the solver's variables only."""
     point: Floats
     converged: bool
 
 
 class Solver:
-    """Its variables are those that the formula mentions, and any others that are not pinned."""
+    """Its variables are those that the formula mentions, and those listed in `also`."""
 
     def __init__(
         self, feasible: FeasibleRegion, formula: Formula, also: frozenset[int] = frozenset()
     ) -> None:
-        self.feasible, chances = feasible, feasible.layout.chances
+        self.feasible, chances = feasible, feasible.layout.n_probabilities
         self.variables = sorted(variables_of(formula) | also)
         self.circuit = Circuit(feasible.model.graph, self.variables, conjuncts(formula))
         parameters = feasible.model.parameters
@@ -50,9 +52,9 @@ class Solver:
         floor: float = -math.inf,
         near: Floats | None = None,
     ) -> Solution | None:
-        """For `counts[variable, response]`. None if no point within the limits beats the floor.
+        """Fit `counts[variable, response]` within the limits. None if no point beats the floor.
 
-        A point known to be `near` the optimum spares nonlinear rules their random starts.
+        If a point `near` the optimum is given, nonlinear rules start there instead of at random.
         """
         limits = self.limits if limits is None else limits
         seen, trials = counts > 0, counts.sum(axis=1)
@@ -90,10 +92,10 @@ class Solver:
     ) -> Solution | None:
         if (lower > upper).any():
             return None
-        if self.circuit.curves:
-            from marterdsl.regions.mle.nonlinear import curved_optimum
+        if self.circuit.nonlinear:
+            from marterdsl.regions.mle.nonlinear import nonlinear_optimum
 
-            found = curved_optimum(self.circuit, counts, lower, upper, start, floor, near)
+            found = nonlinear_optimum(self.circuit, counts, lower, upper, start, floor, near)
             return None if found is None else Solution(*found)
         from marterdsl.kernels.polytope.region_optimum import search
 
@@ -107,7 +109,7 @@ class Solver:
 
 @lru_cache(maxsize=32)
 def _arrays(solver: Solver) -> tuple[Floats, Floats]:
-    """The rows with their offsets in the last column, and the same for the limits."""
+    """The linear inequalities and the bounds, as matrices with the offsets in the last column."""
     from marterdsl.kernels.polytope.region_optimum import MARGIN
 
     circuit, size = solver.circuit, len(solver.variables)
@@ -118,5 +120,5 @@ def _arrays(solver: Solver) -> tuple[Floats, Floats]:
 @lru_cache(maxsize=32)
 def solver_of(feasible: FeasibleRegion) -> Solver:
     layout = feasible.layout
-    wanted = {*layout.variable_of, *range(layout.chances, len(layout.names))}
+    wanted = {*layout.variable_of, *range(layout.n_probabilities, len(layout.names))}
     return Solver(feasible, feasible.formula, frozenset(wanted - feasible.known.keys()))

@@ -1,4 +1,4 @@
-"""Climbing one piece of a region, where a set of inequalities all hold, with scipy's SLSQP."""
+"""Local maximisation under a fixed set of inequalities, by scipy's sequential quadratic method."""
 
 import warnings
 from typing import NamedTuple
@@ -8,16 +8,16 @@ from scipy.linalg import qr
 from scipy.optimize import Bounds, least_squares, minimize
 
 from marterdsl.regions.geometry.circuit import Circuit
-from marterdsl.regions.geometry.slack import TOLERANCE, excess, slopes, sorted_atoms
+from marterdsl.regions.geometry.slack import TOLERANCE, jacobian, slacks, split_equations
 from marterdsl.regions.mle.binomial import log_likelihood
 from marterdsl.support.arrays import Floats, Ints
 
-MOST_LEGS = 6
+MOST_RUNS = 6
 NO_GAIN = 1e-7
-"""In log-likelihood."""
+"""A rise in log-likelihood smaller than this counts as none."""
 
 
-class Peak(NamedTuple):
+class LocalOptimum(NamedTuple):
     loglik: float
     point: Floats
     converged: bool
@@ -33,39 +33,40 @@ class Subproblem:
         upper: Floats,
     ) -> None:
         self.circuit, self.counts, self.lower, self.upper = circuit, counts, lower, upper
-        self.equations, self.inequalities = sorted_atoms(circuit, required)
+        self.equations, self.inequalities = split_equations(circuit, required)
 
-    def climb(self, x: Floats) -> Peak | None:
-        """None if no point of the piece was reached.
+    def maximize(self, x: Floats) -> LocalOptimum | None:
+        """The local optimum that is reached from x, or None if no feasible point is reached.
 
-        SLSQP reports failure both at the limit of its precision and when its curvature has gone
-        wrong. Starting it afresh tells them apart: only from a peak does it then gain nothing.
+        SLSQP reports failure both at the limit of its precision and when its Hessian approximation
+        has gone wrong. A restart tells the two apart, because only from an optimum does it gain
+        nothing.
         """
         equations = self.equations
         if len(equations) > 1:
             # SLSQP fails on equations that repeat each other, which shows only where all hold.
             x = self._onto_equations(x)
-            equations = equations[_independent_rows(self._slopes(x, equations))]
-        peak, least_miss = None, np.inf
-        for _ in range(MOST_LEGS):
-            x, success = self._leg(x, equations)
-            if (miss := self._miss(x)) >= TOLERANCE:
-                if miss > least_miss / 2:
+            equations = equations[_independent_rows(self._jacobian(x, equations))]
+        optimum, least_violation = None, np.inf
+        for _ in range(MOST_RUNS):
+            x, success = self._run(x, equations)
+            if (violation := self._violation(x)) >= TOLERANCE:
+                if violation > least_violation / 2:
                     break
-                least_miss = miss
+                least_violation = violation
                 continue
             loglik = log_likelihood(self.counts, x)
-            if peak and abs(loglik - peak.loglik) < NO_GAIN:
-                return peak._replace(converged=True)
-            if not peak or loglik > peak.loglik:
-                peak = Peak(loglik, x, success)
+            if optimum and abs(loglik - optimum.loglik) < NO_GAIN:
+                return optimum._replace(converged=True)
+            if not optimum or loglik > optimum.loglik:
+                optimum = LocalOptimum(loglik, x, success)
             if success:
                 break
-        return peak
+        return optimum
 
-    def _leg(self, start: Floats, equations: Ints) -> tuple[Floats, bool]:
+    def _run(self, start: Floats, equations: Ints) -> tuple[Floats, bool]:
         constraints = [
-            {"type": kind, "fun": self._excess, "jac": self._slopes, "args": (atoms,)}
+            {"type": kind, "fun": self._slack, "jac": self._jacobian, "args": (atoms,)}
             for kind, atoms in (("eq", equations), ("ineq", self.inequalities))
             if len(atoms)
         ]
@@ -85,9 +86,9 @@ class Subproblem:
         # least_squares refuses bounds that meet.
         bounds = (self.lower, np.maximum(self.upper, np.nextafter(self.lower, np.inf)))
         found = least_squares(
-            self._excess,
+            self._slack,
             start,
-            self._slopes,
+            self._jacobian,
             bounds,
             "dogbox",
             args=(self.equations,),
@@ -100,10 +101,10 @@ class Subproblem:
         """SLSQP may step just past a bound."""
         return np.minimum(np.maximum(x, self.lower), self.upper)
 
-    def _miss(self, x: Floats) -> float:
-        values = excess(self.circuit, x[:, None])[:, 0]
-        misses = np.concatenate([abs(values[self.equations]), -values[self.inequalities]])
-        return float(misses.max(initial=0.0))
+    def _violation(self, x: Floats) -> float:
+        values = slacks(self.circuit, x[:, None])[:, 0]
+        violations = np.concatenate([abs(values[self.equations]), -values[self.inequalities]])
+        return float(violations.max(initial=0.0))
 
     def _cost(self, x: Floats) -> tuple[float, Floats]:
         x, trials = self._clipped(x), max(self.counts.sum() / len(x), 1.0)
@@ -111,11 +112,11 @@ class Subproblem:
         slope = self.counts / chances @ np.array([1.0, -1.0])
         return -log_likelihood(self.counts, x) / trials, -slope / trials
 
-    def _excess(self, x: Floats, atoms: Ints) -> Floats:
-        return np.asarray(excess(self.circuit, self._clipped(x)[:, None])[atoms, 0])
+    def _slack(self, x: Floats, atoms: Ints) -> Floats:
+        return np.asarray(slacks(self.circuit, self._clipped(x)[:, None])[atoms, 0])
 
-    def _slopes(self, x: Floats, atoms: Ints) -> Floats:
-        return slopes(self.circuit, self._clipped(x), self.lower, self.upper)[atoms]
+    def _jacobian(self, x: Floats, atoms: Ints) -> Floats:
+        return jacobian(self.circuit, self._clipped(x), self.lower, self.upper)[atoms]
 
 
 def _independent_rows(matrix: Floats) -> Ints:

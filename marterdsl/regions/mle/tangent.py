@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.linalg import null_space
 
-from marterdsl.regions.geometry.slack import slopes, sorted_atoms
+from marterdsl.regions.geometry.slack import jacobian, split_equations
 from marterdsl.regions.mle.solver import Solver
 from marterdsl.support.arrays import Bools, Floats, Ints
 
@@ -15,19 +15,19 @@ RANK_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
-class Geometry:
-    """What the model's equations leave free at a point; inequalities take away no dimension."""
+class TangentSpace:
+    """The directions that the equations leave free at a point. Inequalities remove none."""
 
     influence: Floats
-    """[variable, variable]: how an estimate follows each variable's observed proportion."""
+    """[variable, variable]: the derivative of each estimate by each observed proportion."""
     identified: Bools
     dimension: int
 
 
-def geometry_at(solver: Solver, counts: Ints, point: Floats) -> Geometry:
+def tangent_space(solver: Solver, counts: Ints, point: Floats) -> TangentSpace:
     trials = counts.sum(axis=1)
     inside = np.clip(point, solver.limits[:, 0] + 1e-9, solver.limits[:, 1] - 1e-9)
-    normals = slopes(solver.circuit, inside, *solver.limits.T)[equations_of(solver)[0]]
+    normals = jacobian(solver.circuit, inside, *solver.limits.T)[equations_of(solver)[0]]
     normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), RANK_TOLERANCE)
     tangent = null_space(normals, RANK_TOLERANCE) if len(normals) else np.eye(len(point))
     seen = tangent * (trials > 0)[:, None]
@@ -37,17 +37,17 @@ def geometry_at(solver: Solver, counts: Ints, point: Floats) -> Geometry:
     roots = np.sqrt(trials / response_variance(counts))[:, None]
     influence = tangent @ visible @ np.linalg.pinv(roots * seen @ visible) * roots.T
     identified = np.linalg.norm(hidden, axis=1) < math.sqrt(RANK_TOLERANCE)
-    return Geometry(influence, identified, visible.shape[1])
+    return TangentSpace(influence, identified, visible.shape[1])
 
 
 @lru_cache(maxsize=32)
 def equations_of(solver: Solver) -> tuple[Ints, bool]:
-    """The atoms that always hold as equations, and whether the model asks nothing else."""
+    """The inequalities that pair up into equations, and whether there are no other rules."""
     clauses = frozenset(solver.circuit.parts(solver.circuit.root))
-    equations = sorted_atoms(solver.circuit, clauses)[0]
+    equations = split_equations(solver.circuit, clauses)[0]
     return equations, 2 * len(equations) == len(clauses)
 
 
 def response_variance(counts: Ints) -> Floats:
-    """p (1 - p), kept off zero."""
+    """p (1 - p) for each variable, with half a count added to each response to keep it positive."""
     return np.asarray((counts + 0.5).prod(axis=1) / (counts.sum(axis=1) + 1) ** 2)

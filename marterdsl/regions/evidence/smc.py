@@ -1,9 +1,9 @@
-"""Sequential Monte Carlo for regions that direct sampling seldom meets.
+"""Sequential Monte Carlo with adaptive tempering, for regions that direct sampling seldom hits.
 
-Particles start in the whole cube, having seen next to none of the data. They are penalised ever
-more for falling short of the rules until all lie in the region, and then shown ever more of the
-data, being resampled and moved after each step. Islands of particles never merge: each estimates
-the mass, and their spread gives the standard error.
+Particles start in the whole cube. A penalty on violating the rules is raised until all lie in the
+region, and then the likelihood is tempered in, with resampling and Metropolis moves after each
+step. The particles form islands that never mix. Each gives an estimate, and their spread gives the
+standard error.
 """
 
 import math
@@ -11,68 +11,74 @@ from itertools import combinations
 
 import numpy as np
 
-from marterdsl.regions.evidence.integral import Integral, effective_size, log_beta, log_sum
+from marterdsl.regions.evidence.integral import Integral, effective_size, log_beta
 from marterdsl.regions.geometry.circuit import Circuit
-from marterdsl.regions.geometry.components import Component, no_volume
 from marterdsl.regions.geometry.formula import variables_of
+from marterdsl.regions.geometry.subregions import Subregion, no_volume
 from marterdsl.regions.mle.binomial import log_likelihoods
 from marterdsl.support.arrays import Floats, Ints
 
 ISLANDS = 16
 PARTICLES = 256
 KEPT_SHARE = 0.8
-"""Each step leaves this share of the particles effective."""
+"""Each tempering step keeps the effective sample size at this share of the particles."""
 FIRST_TRIALS = 2
-"""The data that guide the way in, as trials a pair. With more, particles would gather on
-boundaries such as P = 1/2, where a premise almost fails, and not in the region itself."""
+"""While the penalty rises, the data are scaled down to this many trials for each pair. With more,
+particles would gather on boundaries such as P = 1/2, where a rule's premise almost fails.
+"""
 SWEEPS = 2
 SETTLING_SWEEPS = 40
 """Moves after the last resampling, so that uniform draws forget their common ancestors."""
-CAUTION = 1.3
-"""Islands can all miss the same rare piece: against exact masses, errors ran up to this much
-larger than their spread implied."""
-HOPELESS = 1e11
-"""A penalty this steep, with particles still outside, means that there is no room inside."""
+SE_INFLATION = 1.3
+"""All islands can miss the same small part of a region. Against exact values, errors were up to
+this many times larger than the islands' spread implied.
+"""
+STEEPEST_PENALTY = 1e11
+"""If particles are still outside at this penalty, the region is taken to have no volume."""
 
 
-class Annealing:
-    def __init__(self, component: Component) -> None:
-        graph, clauses = component.feasible.model.graph, component.clauses
-        self.component, self.whole = component, Circuit(graph, component.variables, clauses)
+class SequentialMonteCarlo:
+    def __init__(self, subregion: Subregion) -> None:
+        graph, clauses = subregion.feasible.model.graph, subregion.clauses
+        self.subregion, self.whole = subregion, Circuit(graph, subregion.variables, clauses)
         mentions = [(clause, variables_of(clause)) for clause in clauses]
         self.local = [
-            Circuit(graph, component.variables, [c for c, used in mentions if variable in used])
-            for variable in component.variables
+            Circuit(graph, subregion.variables, [c for c, used in mentions if variable in used])
+            for variable in subregion.variables
         ]
-        self.swaps, self.symmetric = _swaps(component), component.feasible.symmetric
+        self.swaps, self.symmetric = _swaps(subregion), subregion.feasible.symmetric
 
-    def mass(self, counts: Ints, rng: np.random.Generator) -> Integral:
+    def integrate(self, counts: Ints, rng: np.random.Generator) -> Integral:
         first = counts.astype(np.float64) * min(
             1.0, FIRST_TRIALS / max(counts.sum(axis=1).max(), 1)
         )
-        swarm = _Swarm(self, first, rng)
-        swarm.enter()
-        swarm.learn(counts)
-        logs = swarm.logs + (log_beta(first) - log_beta(counts)).sum()
-        total = log_sum(logs)
+        particles = _Particles(self, first, rng)
+        particles.enter()
+        particles.learn(counts)
+        logs = particles.logs + (log_beta(first) - log_beta(counts)).sum()
+        total = np.logaddexp.reduce(logs)
         shares = np.exp(logs - total)
-        means = swarm.points.reshape(len(counts), ISLANDS, -1).mean(axis=2) @ shares
+        means = particles.points.reshape(len(counts), ISLANDS, -1).mean(axis=2) @ shares
         # Island estimates are skewed, so a sample of them tends to understate their spread; the
         # spread of their logarithms does not.
         spread = max(ISLANDS * shares.std(ddof=1), logs.std(ddof=1))
-        return Integral(total - math.log(ISLANDS), means, CAUTION * spread / math.sqrt(ISLANDS))
+        return Integral(
+            total - math.log(ISLANDS), means, SE_INFLATION * spread / math.sqrt(ISLANDS)
+        )
 
     def draw(self, rng: np.random.Generator) -> Floats:
-        """[draw, variable], for one swarm."""
-        swarm = _Swarm(self, np.zeros((len(self.local), 2)), rng)
-        swarm.enter()
+        """[draw, variable]: one population of particles, uniform on the region."""
+        particles = _Particles(self, np.zeros((len(self.local), 2)), rng)
+        particles.enter()
         for _ in range(SETTLING_SWEEPS):
-            swarm.sweep()
-        return rng.permutation(swarm.points.T)
+            particles.sweep()
+        return rng.permutation(particles.points.T)
 
 
-class _Swarm:
-    def __init__(self, region: Annealing, counts: Floats, rng: np.random.Generator) -> None:
+class _Particles:
+    def __init__(
+        self, region: SequentialMonteCarlo, counts: Floats, rng: np.random.Generator
+    ) -> None:
         self.region, self.counts, self.rng = region, counts, rng
         self.size = ISLANDS * PARTICLES
         self.points = rng.beta(counts[:, :1] + 1, counts[:, 1:] + 1, (len(counts), self.size))
@@ -84,15 +90,15 @@ class _Swarm:
 
     def enter(self) -> None:
         while self.penalty < math.inf:
-            if self.penalty > HOPELESS:
+            if self.penalty > STEEPEST_PENALTY:
                 why = "a search found nothing inside it, so it is empty or only a boundary"
-                raise no_volume(self.region.component.feasible, why)
-            short = self.region.whole.shortfall(self.points).reshape(ISLANDS, -1)
-            inside = (short == 0).mean(axis=1)
+                raise no_volume(self.region.subregion.feasible, why)
+            violated = self.region.whole.violation(self.points).reshape(ISLANDS, -1)
+            inside = (violated == 0).mean(axis=1)
             arrived = inside.mean() >= KEPT_SHARE and inside.min() > 0
-            rise = math.inf if arrived else _longest_step(-short, 3 * self.penalty + 30)
+            rise = math.inf if arrived else _longest_step(-violated, 3 * self.penalty + 30)
             self.penalty += rise
-            self._advance(-_cost(short, rise))
+            self._advance(-_cost(violated, rise))
 
     def learn(self, counts: Ints) -> None:
         while (unseen := counts - self.counts).any():
@@ -122,25 +128,25 @@ class _Swarm:
             self._relabel()
 
     def _step(self, rows: slice, circuit: Circuit, kind: int) -> None:
-        """Steps follow differences between particles, and so take the region's size and slant."""
+        """A differential-evolution Metropolis move, whose steps follow the region's own shape."""
         before, counts = self.points[rows].copy(), self.counts[rows]
         gain = self._cost_now(circuit) - log_likelihoods(counts, before)
         first, second = self.rng.integers(self.size, size=(2, self.size))
         after = before + self.strides[kind] * (before.take(first, 1) - before.take(second, 1))
         within = ((after > 0) & (after < 1)).all(axis=0)
         self.points[rows] = after = np.where(within, after, before)
-        gain += log_likelihoods(counts, after) - _cost(circuit.shortfall(self.points), self.penalty)
+        gain += log_likelihoods(counts, after) - _cost(circuit.violation(self.points), self.penalty)
         taken = within & (-self.rng.standard_exponential(self.size) < gain)
         self.points[rows] = np.where(taken, after, before)
         self.strides[kind] *= math.exp(taken.mean() - (0.25 if kind < 0 else 0.4))
 
     def _cost_now(self, circuit: Circuit) -> Floats | float:
-        return self.penalty * circuit.shortfall(self.points) if self.penalty < math.inf else 0.0
+        return self.penalty * circuit.violation(self.points) if self.penalty < math.inf else 0.0
 
     def _relabel(self) -> None:
-        """Swapping two stimuli crosses between pieces, such as rankings, that only touch."""
+        """Propose swaps of two stimuli, which jump between parts of a region that barely touch."""
         if self.region.symmetric and not self.counts.any() and self.penalty < math.inf:
-            return  # All pieces are alike as yet.
+            return  # By symmetry, every swap would leave the particles equally likely.
         size, whole, weights = len(self.counts), self.region.whole, self.counts.T.ravel()
         both = np.vstack([self.points, 1 - self.points])
         logs = np.log(both)
@@ -149,7 +155,7 @@ class _Swarm:
             gain = (weights[swap] - weights) @ logs
             if not self.region.symmetric:
                 gain += self._cost_now(whole) - _cost(
-                    whole.shortfall(both[swap[:size]]), self.penalty
+                    whole.violation(both[swap[:size]]), self.penalty
                 )
             # Barker's rule: under Metropolis's, with no data, all would make the same swaps.
             taken = np.flatnonzero(self.rng.logistic(size=self.size) < gain)
@@ -160,7 +166,7 @@ class _Swarm:
 
 
 def _longest_step(gains: Floats, most: float) -> float:
-    """The largest multiple of `gains[island, particle]` that keeps enough particles effective."""
+    """The largest multiple of the log weights `gains[island, particle]` that keeps KEPT_SHARE."""
     low, high, middle = 1e-12 * most, most, most
     for _ in range(14):
         enough = effective_size(middle * gains).mean() > KEPT_SHARE * PARTICLES
@@ -171,15 +177,15 @@ def _longest_step(gains: Floats, most: float) -> float:
     return low
 
 
-def _cost(short: Floats, penalty: float) -> Floats:
-    return penalty * short if penalty < math.inf else np.where(short > 0, np.inf, 0.0)
+def _cost(violated: Floats, penalty: float) -> Floats:
+    return penalty * violated if penalty < math.inf else np.where(violated > 0, np.inf, 0.0)
 
 
-def _swaps(component: Component) -> list[Ints]:
-    """For two stimuli, what takes the place of each variable and then of each complement."""
-    size, position = len(component.variables), {v: i for i, v in enumerate(component.variables)}
+def _swaps(subregion: Subregion) -> list[Ints]:
+    """For each swap of two stimuli, the permutation of the variables and their complements."""
+    size, position = len(subregion.variables), {v: i for i, v in enumerate(subregion.variables)}
     slots = {
-        pair: position[v] for pair, v in component.feasible.layout.pairs.items() if v in position
+        pair: position[v] for pair, v in subregion.feasible.layout.pairs.items() if v in position
     }
     slots |= {(b, a): slot + size for (a, b), slot in slots.items()}
     swaps = []

@@ -1,4 +1,4 @@
-"""A region as a product of parts that share no variable."""
+"""Splitting a region into subregions that share no variable, so that its integral is a product."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from marterdsl.regions.geometry.formula import (
     ZERO,
     Formula,
     Gate,
-    Row,
+    HalfSpace,
     atoms,
     conjuncts,
     two_sided,
@@ -22,18 +22,20 @@ from marterdsl.support.diagnostics import SpecError
 
 
 @dataclass(frozen=True, eq=False)
-class Component:
+class Subregion:
     feasible: FeasibleRegion
     variables: tuple[int, ...]
     clauses: tuple[Formula, ...]
 
     @property
     def linear(self) -> bool:
-        return all(isinstance(atom, Row) for clause in self.clauses for atom in atoms(clause))
+        return all(isinstance(atom, HalfSpace) for clause in self.clauses for atom in atoms(clause))
 
     def intervals(self) -> list[tuple[Number, Number]]:
-        """The stretches that a lone variable with linear clauses may take."""
-        rows = [atom for clause in self.clauses for atom in atoms(clause) if isinstance(atom, Row)]
+        """The intervals that the clauses allow, if they are linear and there is one variable."""
+        rows = [
+            atom for clause in self.clauses for atom in atoms(clause) if isinstance(atom, HalfSpace)
+        ]
         roots = {-row.form.offset / row.form.coefficients[self.variables[0]] for row in rows}
         cuts = sorted({ZERO, ONE} | {root for root in roots if 0 < root < 1})
         return [
@@ -44,8 +46,8 @@ class Component:
 
 
 def holds(formula: Formula, values: Mapping[int, Number]) -> bool:
-    """The exact truth of a formula that has no curves."""
-    if isinstance(formula, Row):
+    """The truth of a linear formula at a point, in exact arithmetic."""
+    if isinstance(formula, HalfSpace):
         total = formula.form.at(values)
         return bool(total > 0 if formula.strict else total >= 0)
     assert isinstance(formula, Gate)
@@ -53,8 +55,8 @@ def holds(formula: Formula, values: Mapping[int, Number]) -> bool:
 
 
 @lru_cache(maxsize=32)
-def components_of(feasible: FeasibleRegion) -> Sequence[Component]:
-    """Variables that no rule mentions are in none of them."""
+def subregions_of(feasible: FeasibleRegion) -> Sequence[Subregion]:
+    """A variable that no rule mentions is in no subregion."""
     clauses = conjuncts(feasible.formula)
     if equations := two_sided(clauses):
         names = ", ".join(feasible.layout.names[v] for v in sorted(variables_of(equations[0])))
@@ -67,7 +69,7 @@ def components_of(feasible: FeasibleRegion) -> Sequence[Component]:
             variables |= other[0]
             members += other[1]
         groups.append((variables, [*members, clause]))
-    return [Component(feasible, tuple(sorted(v)), tuple(members)) for v, members in groups]
+    return [Subregion(feasible, tuple(sorted(v)), tuple(members)) for v, members in groups]
 
 
 def no_volume(feasible: FeasibleRegion, why: str) -> SpecError:

@@ -1,7 +1,8 @@
-"""Importance sampling that draws one probability at a time within what the linear rules leave.
+"""Importance sampling by sequential conditioning, as in the Geweke-Hajivassiliou-Keane simulator.
 
-Each randomly shifted copy of a lattice gives an unbiased estimate, and their spread gives the
-standard error.
+Each probability in turn is drawn from its posterior, cut to the interval that the linear rules
+leave it, so few draws are wasted. Each randomly shifted copy of a lattice gives an unbiased
+estimate, and their spread gives the standard error.
 """
 
 import math
@@ -12,9 +13,9 @@ import numpy as np
 from marterdsl.regions.evidence.integral import Integral, effective_size, log_beta
 from marterdsl.regions.evidence.lattice import shifted_copies
 from marterdsl.regions.geometry.circuit import Circuit, dense, sparse
-from marterdsl.regions.geometry.components import Component
-from marterdsl.regions.geometry.formula import Row
+from marterdsl.regions.geometry.formula import HalfSpace
 from marterdsl.regions.geometry.orders import closing_order
+from marterdsl.regions.geometry.subregions import Subregion
 from marterdsl.support.arrays import Floats, Ints
 
 FEWEST_COPIES = 24
@@ -29,20 +30,20 @@ PILOT_POINTS = 512
 MOST_TILTS = 20
 FEW_TRIALS = 40
 FEW_ROWS = 100
-"""With more, a row bounds only the last of its variables: looking ahead would cost too much."""
+"""With more inequalities than this, each bounds only its last variable, to save time."""
 OTHER_ORDERS = 7
 WORTH_REORDERING = 40_000
-"""Points: past this, trying other orders of the variables costs less than it saves."""
+"""If more points than this are needed, trying other orders of the variables pays for itself."""
 _LEAST_LOG_DENSITY = -600.0
 
 
-class Sequential:
-    def __init__(self, component: Component) -> None:
-        variables, clauses = component.variables, component.clauses
+class ImportanceSampler:
+    def __init__(self, subregion: Subregion) -> None:
+        variables, clauses = subregion.variables, subregion.clauses
         position = {variable: index for index, variable in enumerate(variables)}
-        rest = [clause for clause in clauses if not isinstance(clause, Row)]
-        self._rest = Circuit(component.feasible.model.graph, variables, rest) if rest else None
-        self._rows = dense([c.form for c in clauses if isinstance(c, Row)], position)
+        rest = [clause for clause in clauses if not isinstance(clause, HalfSpace)]
+        self._rest = Circuit(subregion.feasible.model.graph, variables, rest) if rest else None
+        self._rows = dense([c.form for c in clauses if isinstance(c, HalfSpace)], position)
         self._usual = _Order(*self._rows, self._rest, np.arange(len(variables)))
         terms = self._usual.terms + (10 * len(self._rest.gates.parts) if self._rest else 0)
         self._effort = MOST_EFFORT / (1 + terms / 2000)
@@ -52,22 +53,24 @@ class Sequential:
         rng, size = np.random.default_rng(0), self._rows[0].shape[1]
         return [_Order(*self._rows, None, rng.permutation(size)) for _ in range(OTHER_ORDERS)]
 
-    def mass(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral | None:
-        """None where too few points would carry weight."""
-        # A tilt could lose whole pieces of a region that is not convex.
+    def integrate(
+        self, counts: Ints, rng: np.random.Generator, precision: float
+    ) -> Integral | None:
+        """None if the effective sample size stays too small for the estimate to be trusted."""
+        # A tilt could lose whole parts of a region that is not convex.
         order, may_reorder = self._usual, not self._rest
         proposal = _Proposal(counts) if self._rest else order.tilted(counts, rng)
         points, most = max(FIRST_EFFORT / precision, FEWEST_POINTS), self._effort / precision
         while True:
-            mass, effective = order.estimate(proposal, points, rng)
-            trusted = mass is not None and effective >= FEWEST_EFFECTIVE
-            if mass and trusted and (mass.se <= precision or points >= most):
-                return mass
+            found, effective = order.estimate(proposal, points, rng)
+            trusted = found is not None and effective >= FEWEST_EFFECTIVE
+            if found and trusted and (found.se <= precision or points >= most):
+                return found
             # Fresh points each time: pooling them would favour runs that happened to look precise.
-            wanted = points * ((mass.se / precision) ** 1.5 * 1.3 if mass and trusted else 16.0)
+            wanted = points * ((found.se / precision) ** 1.5 * 1.3 if found and trusted else 16.0)
             if may_reorder and wanted > WORTH_REORDERING:
                 tried = [(order, proposal), *((o, o.tilted(counts, rng)) for o in self._others)]
-                order, proposal = max(tried, key=lambda pair: pair[0].merit(pair[1], rng))
+                order, proposal = max(tried, key=lambda pair: pair[0].efficiency(pair[1], rng))
                 may_reorder, wanted = False, min(wanted / 2, WORTH_REORDERING)
             elif points >= most or (effective + 3) * most / points < FEWEST_EFFECTIVE:
                 return None
@@ -75,10 +78,13 @@ class Sequential:
 
 
 class _Order:
-    """The bounds on each variable in turn, the later variables being at their most helpful."""
+    """An order of the variables, with the bounds that the earlier ones put on each.
+
+    A bound assumes that the later variables take the values that make it loosest.
+    """
 
     def __init__(self, matrix: Floats, offsets: Floats, rest: Circuit | None, ties: Ints) -> None:
-        """`ties` ranks the variables where the rows favour none."""
+        """`ties` is the order to use among variables that the inequalities do not tell apart."""
         mentions = [np.flatnonzero(row).tolist() for row in matrix[:, ties]]
         self._variables, self._rest = ties[closing_order(mentions, len(ties))], rest
         earlier, slopes, limits, lower = np.zeros(len(ties), bool), [], [], []
@@ -87,10 +93,10 @@ class _Order:
             earlier[variable] = True
             best = offsets + np.maximum(matrix[:, ~earlier], 0).sum(axis=1)
             counted = len(matrix) <= FEW_ROWS or ~matrix[:, ~earlier].any(axis=1)
-            bites = counted & (own != 0) & (best + np.minimum(matrix[:, earlier], 0).sum(1) < 0)
-            slopes.append(-known[bites] / own[bites, None])
-            limits.append(-best[bites] / own[bites])
-            lower.append(own[bites] > 0)
+            binds = counted & (own != 0) & (best + np.minimum(matrix[:, earlier], 0).sum(1) < 0)
+            slopes.append(-known[binds] / own[binds, None])
+            limits.append(-best[binds] / own[binds])
+            lower.append(own[binds] > 0)
         first, entries = np.cumsum([0, *map(len, limits)]), sparse(np.vstack(slopes))
         self._bounds = (self._variables, first, *entries, np.hstack(limits), np.hstack(lower))
         self.terms = len(entries[1])
@@ -98,7 +104,7 @@ class _Order:
     def estimate(
         self, proposal: "_Proposal", wanted: float, rng: np.random.Generator
     ) -> tuple[Integral | None, float]:
-        """From about so many points; with the number of them that were effective."""
+        """The integral from about `wanted` points, and their effective sample size."""
         size = min(1 << int(math.log2(wanted / FEWEST_COPIES)), LARGEST_LATTICE)
         copies, at_once = round(wanted / size), LARGEST_LATTICE // size
         totals, moments, squares, scale = np.zeros(copies), 0 * proposal.tilt, 0.0, -1e300
@@ -120,7 +126,7 @@ class _Order:
         return Integral(log, moments / totals.sum(), se), totals.sum() ** 2 / squares
 
     def tilted(self, counts: Ints | Floats, rng: np.random.Generator) -> "_Proposal":
-        """Lean each proposal towards the values that later variables find room after."""
+        """Tilt each proposal exponentially, by pilot runs, towards the values with most weight."""
         # The best tilt grows in step with the counts, and is easier to find for smaller ones.
         many = counts.sum(axis=1).max() > FEW_TRIALS
         proposal = _Proposal(counts, 3 * self.tilted(counts / 3, rng).tilt if many else None)
@@ -139,7 +145,7 @@ class _Order:
             proposal = _Proposal(counts, proposal.tilt + 3 * drift / proposal.spread())
         return proposal
 
-    def merit(self, proposal: "_Proposal", rng: np.random.Generator) -> float:
+    def efficiency(self, proposal: "_Proposal", rng: np.random.Generator) -> float:
         uniforms = rng.random((len(self._variables), 2 * PILOT_POINTS))
         return float(effective_size(self._draw(proposal, uniforms)[1]))
 
@@ -152,12 +158,12 @@ class _Order:
         work = (np.empty((5, 256)), np.empty(256, np.int64))
         draw_in_turn(*self._bounds, *tables, uniforms, *work, points, logs)
         if self._rest:
-            logs[self._rest.shortfall(points) > 0] = -np.inf
+            logs[self._rest.violation(points) > 0] = -np.inf
         return points, logs
 
 
 class _Proposal:
-    """Each posterior times exp(tilt * x), as a step function. The weights undo both changes."""
+    """Each posterior times exp(tilt * x), as a step function. The weights correct for both."""
 
     def __init__(self, counts: Ints | Floats, tilt: Floats | None = None) -> None:
         self.counts, self.tilt = counts, np.zeros(len(counts)) if tilt is None else tilt
