@@ -1,18 +1,20 @@
 """Exact masses against published volumes, and against integration cell by cell."""
 
 import math
+import tracemalloc
 from fractions import Fraction
 from itertools import permutations, product
 
 import numpy as np
 import pytest
 from binary_models import RULES, model, random_counts, satisfies, subregion
-from scipy import special
+from scipy import special, stats
 
 from marterdsl.regions.evidence import exact
 from marterdsl.regions.evidence.factors import posterior_of, volume_of
 from marterdsl.regions.evidence.integral import log_between
 from marterdsl.regions.evidence.integrators import integrator_for
+from marterdsl.support.diagnostics import DataError
 
 VOLUMES = {
     "wst": ["3/4", "3/8", "15/128", "45/2048"],
@@ -184,3 +186,32 @@ def test_pins_and_bounds():
     assert math.exp(found.log_probability) == pytest.approx(density * special.betainc(6, 16, 0.35))
     assert math.exp(volume_of(pinned, 1).log) == pytest.approx(0.35)
     assert (found.se, found.perfect_fit, found.means[0]) == (0, True, 0.35)
+
+
+@pytest.mark.parametrize("trials", [10, 10**4, 10**7, 10**9])
+def test_an_interval_keeps_its_digits_at_any_number_of_trials(trials):
+    rng = np.random.default_rng(trials)
+    for a in rng.integers(trials, size=10).tolist():
+        b, mean = trials - a, (a + 1) / (trials + 2)
+        x = special.expit(special.logit(mean) + rng.uniform(-8, 8) / math.sqrt(a * b / trials + 1))
+        expected = math.log(special.betainc(a + 1, b + 1, x))
+        assert log_between(a, b, 0, x) == pytest.approx(expected, abs=1e-13 * trials)
+
+
+def test_a_hundred_million_trials_take_little_memory():
+    counts = np.array([[10**8, 5], [7, 10**8], [10**8, 10**7]])
+    tracemalloc.start()
+    found = posterior_of(model("wst"), counts, 1)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 20e6
+    # The cheapest way out of the cycle turns B and C round. That tail is a geometric series.
+    tail = stats.binom.logpmf(10**8 + 1, 11 * 10**7 + 1, 0.5) - math.log(1 - 0.1)
+    assert (found.log_probability, found.se) == pytest.approx((tail, 0), abs=1e-4)
+    assert found.means == pytest.approx([1, 0, 0.5], abs=1e-5)
+
+
+@pytest.mark.parametrize(("name", "most"), [("wst", 10**9), ("sst", 10**6), ("mmtp", 10**6)])
+def test_more_trials_than_can_be_integrated_accurately_are_refused(name, most):
+    with pytest.raises(DataError, match=f"at most {most:,} responses"):
+        posterior_of(model(name), np.full((3, 2), 5 * most), 1)

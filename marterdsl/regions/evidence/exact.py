@@ -72,6 +72,8 @@ class OrderCells:
 
     def integrate(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
         """Orthants are taken likeliest first, since an orthant's probability bounds its cells'."""
+        if counts.sum() > MOST_TRIALS:
+            return self.otherwise.integrate(counts, rng, precision)
         sides = np.array([[log_below(b, a, 0.5), log_below(a, b, 0.5)] for a, b in counts.tolist()])
         bounds = _orthant_sums(self.paths.orthants, sides)
         order = np.argsort(-bounds)
@@ -101,7 +103,7 @@ class OrderCells:
         shape = np.zeros((len(paths.codes), 4), np.int64)
         shape[paths.ends[orthants], 0] = 1
         blocks = integrals.lay_out(*graph, np.ascontiguousarray(counts, np.int64), shape)
-        if blocks > MOST_BLOCKS or counts.sum() > MOST_TRIALS:
+        if blocks > MOST_BLOCKS:
             return None
         values, scales = np.zeros((blocks, integrals.BLOCK)), np.full(blocks, integrals.EMPTY)
         log_total = integrals.forward(paths.first_edge, paths.source, shape, values, scales)

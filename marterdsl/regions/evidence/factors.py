@@ -9,7 +9,7 @@ import numpy as np
 
 from marterdsl.model.linear import Linear
 from marterdsl.model.model import Model
-from marterdsl.regions.evidence.integral import Integral, log_beta
+from marterdsl.regions.evidence.integral import Integral, log_beta, verify_trials
 from marterdsl.regions.evidence.integrators import integrator_for
 from marterdsl.regions.geometry.feasible_region import FeasibleRegion, feasible_region
 from marterdsl.regions.geometry.formula import FALSE, TRUE
@@ -22,6 +22,8 @@ PRECISION = 0.002
 """The relative standard error that sampling aims at."""
 VOLUME_PRECISION = 0.0003
 """A volume is computed more precisely, because every participant shares its error."""
+MOST_TRIALS = 10**9
+"""Up to this many for a pair, rounding changes a log Bayes factor by less than 0.0001."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ def posterior_of(model: Model, counts: Ints, seed: int) -> Posterior:
     """For `counts[choice, response]`."""
     feasible = feasible_region(model, "integrate")
     gathered = feasible.layout.by_variable(counts)
+    verify_trials(gathered, MOST_TRIALS, "a Bayes factor")
     found = region_integral(feasible, gathered, seed, PRECISION)
     means = feasible.layout.by_choice(found.means)
     return Posterior(found.log, found.se, means, fits_perfectly(feasible, gathered))

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from marterdsl.support.arrays import Floats, Ints
+from marterdsl.support.diagnostics import DataError
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class Integrator(Protocol):
         """[draw, variable]: uniform on the subregion."""
 
 
+def verify_trials(counts: Ints, limit: int, what: str) -> None:
+    if (most := int(counts.sum(axis=1).max())) > limit:
+        message = f"{what} takes at most {limit:,} responses to a pair, and one has {most:,}"
+        raise DataError(message, hint="check the counts, or test the model with fit")
+
+
 def log_beta(counts: Ints | Floats) -> Floats:
     """[variable]: the logarithm of the integral of x^a (1 - x)^b over 0..1."""
     return np.array(
@@ -46,15 +53,22 @@ def effective_size(logs: Floats) -> Floats:
 
 
 def log_below(a: int, b: int, x: float) -> float:
-    """The log mass of Beta(a + 1, b + 1) below x: that a + b + 1 trials have over a successes."""
+    """The logarithm of the distribution function of Beta(a + 1, b + 1) at x.
+
+    It is the binomial probability of more than a successes in a + b + 1 trials. Summing that tail
+    in logarithms keeps the digits of a value that would underflow in scipy's `betainc`.
+    """
     if not 0 < x < 1:
         return 0.0 if x >= 1 else -math.inf
     trials = a + b + 1
+    if x * trials > a + 1:
+        return math.log1p(-math.exp(log_below(b, a, 1 - x)))
     first = math.lgamma(trials + 1) - math.lgamma(a + 2) - math.lgamma(b + 1)
     first += (a + 1) * math.log(x) + b * math.log1p(-x)
-    successes = np.arange(a + 1, trials)
-    steps = np.log((trials - successes) / (successes + 1) * (x / (1 - x)))
-    return first + float(np.logaddexp.reduce(np.concatenate([[0.0], np.cumsum(steps)])))
+    # Beyond the mean, the terms fall by a factor of exp(-2 k^2 / trials) or more in k steps.
+    successes = np.arange(a + 1, min(trials, a + 2 + 5 * math.isqrt(trials)))
+    ratios = (trials - successes) / (successes + 1) * (x / (1 - x))
+    return first + math.log1p(np.cumprod(ratios).sum())
 
 
 def log_between(a: int, b: int, low: float, high: float) -> float:

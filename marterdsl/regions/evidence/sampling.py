@@ -5,11 +5,13 @@ from functools import cached_property
 import numpy as np
 
 from marterdsl.regions.evidence.importance import ImportanceSampler
-from marterdsl.regions.evidence.integral import Integral
+from marterdsl.regions.evidence.integral import Integral, verify_trials
 from marterdsl.regions.evidence.smc import SequentialMonteCarlo
 from marterdsl.regions.geometry.subregions import Subregion
 from marterdsl.support.arrays import Floats, Ints
 
+MOST_TRIALS = 10**6
+"""Up to this many for a pair, the standard errors have been confirmed against exact values."""
 BATCH = 1 << 16
 LEAST_HITS = 8
 """Rejection sampling is used if at least this many of a batch from the cube lie in the region."""
@@ -30,6 +32,7 @@ class Sampler:
         return SequentialMonteCarlo(self._subregion)
 
     def integrate(self, counts: Ints, rng: np.random.Generator, precision: float) -> Integral:
+        verify_trials(counts, MOST_TRIALS, "a Bayes factor that has to be sampled")
         return self._importance.integrate(counts, rng, precision) or self._smc.integrate(
             counts, rng
         )
