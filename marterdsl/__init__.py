@@ -10,7 +10,18 @@ from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.1"
+from marterdsl.results.document import Document, Renderer
+from marterdsl.support.version import __version__ as __version__
+
+
+def _renderer() -> Renderer:
+    from marterdsl.render import export
+
+    return export
+
+
+# Loading or unpickling any result runs this file first, so its methods always find the renderer.
+Document.renderer = _renderer
 
 
 def _adopt(name: str, folder: str) -> None:

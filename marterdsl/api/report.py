@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar, Unpack
 
-from marterdsl import __version__, progress
+from marterdsl import progress
 from marterdsl.api.bayes import bayes_of
 from marterdsl.api.compile import compile_loaded
 from marterdsl.api.independence import independence_of
@@ -31,6 +31,7 @@ from marterdsl.results.independence import IndependenceResult
 from marterdsl.results.report import ReportedModel, ReportResult
 from marterdsl.support.diagnostics import MarterError
 from marterdsl.support.files import refuse_overwriting, write_whole
+from marterdsl.support.version import __version__
 
 Result = TypeVar("Result")
 

@@ -14,6 +14,7 @@ from marterdsl.cli.parser import parse
 from marterdsl.render import export, terminal
 from marterdsl.render.blocks import Block, Code
 from marterdsl.render.cells import visible
+from marterdsl.render.views import blocks_of
 from marterdsl.results.document import Document
 from marterdsl.support.diagnostics import MarterError, UsageError
 from marterdsl.support.files import refuse_overwriting
@@ -50,9 +51,9 @@ class Delivery:
             _write_data(result.to_csv(self.table))
         elif self.data_to_stdout:
             _write_data(result.csv())  # type: ignore[attr-defined]
-            _show(export.blocks(result), sys.stderr)
+            _show(blocks_of(result), sys.stderr)
         else:
-            _show(export.blocks(result), sys.stdout)
+            _show(blocks_of(result), sys.stdout)
 
 
 def execute(arguments: Sequence[str]) -> int:

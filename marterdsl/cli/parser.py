@@ -5,10 +5,10 @@ from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from marterdsl import __version__
 from marterdsl.cli import options
 from marterdsl.cli.commands import COMMANDS, Command
 from marterdsl.support.diagnostics import UsageError, did_you_mean
+from marterdsl.support.version import __version__
 
 _OVERVIEW = """\
 SPEC is a .marter file or the name of a bundled spec.

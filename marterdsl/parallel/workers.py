@@ -13,9 +13,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from marterdsl import __version__, progress
+from marterdsl import progress
 from marterdsl.parallel import executors
 from marterdsl.support.diagnostics import UsageError
+from marterdsl.support.version import __version__
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")

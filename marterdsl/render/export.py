@@ -4,14 +4,15 @@ import csv
 import io
 import math
 from collections.abc import Iterable
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from marterdsl.datasets.cells import spreadsheet_safe
-from marterdsl.render.blocks import Block, Cell, Table
+from marterdsl.render import html, terminal
+from marterdsl.render.blocks import Cell, Table
 from marterdsl.render.cells import visible
+from marterdsl.render.figures import figure_of as figure_of
+from marterdsl.render.views import blocks_of, tables_of
 from marterdsl.results.document import Document
 from marterdsl.support.diagnostics import UsageError, did_you_mean
 from marterdsl.support.files import write_whole
@@ -20,32 +21,33 @@ PICTURE_SUFFIXES = (".svg", ".png", ".pdf")
 SUFFIXES = (".json", ".csv", ".html", ".txt", *PICTURE_SUFFIXES)
 
 
-def _view(result: Document) -> ModuleType:
-    return import_module(type(result).__module__.replace(".results.", ".render.views."))
+def text(result: Document) -> str:
+    return terminal.render(blocks_of(result)).removesuffix("\n")
 
 
-def blocks(result: Document) -> list[Block]:
-    return list(_view(result).blocks(result))
+def fragment(result: Document) -> str:
+    return html.fragment(blocks_of(result))
 
 
 def page(result: Document) -> str:
-    """The view's own page if it has one, and otherwise what the command prints."""
-    from marterdsl.render import html
+    """A report's own page, or for any other result what the command prints."""
+    from marterdsl.results.report import ReportResult
 
-    if own := getattr(_view(result), "page", None):
-        return str(own(result))
+    if isinstance(result, ReportResult):
+        from marterdsl.render.report.page import whole_page
+
+        return whole_page(result)
     command = type(result).__module__.rpartition(".")[2]
-    return html.page(f"marterdsl {command}", html.render(blocks(result), "h2"))
+    return html.page(f"marterdsl {command}", html.render(blocks_of(result), "h2"))
 
 
-def tables(result: Document) -> dict[str, Table]:
-    tidy = getattr(_view(result), "tidy", None)
-    return dict(tidy(result)) if tidy else {}
+def table_names(result: Document) -> list[str]:
+    return list(tables_of(result))
 
 
-def table(result: Document, name: str | None) -> Table:
+def _table(result: Document, name: str | None) -> Table:
     """The named tidy table, or the main one."""
-    found = tables(result)
+    found = tables_of(result)
     if not found:
         raise UsageError("this result has no tables")
     if name is not None and name not in found:
@@ -54,14 +56,18 @@ def table(result: Document, name: str | None) -> Table:
     return found[next(iter(found)) if name is None else name]
 
 
-def columns(table: Table) -> dict[str, list[Any]]:
+def columns(result: Document, name: str | None) -> dict[str, list[Any]]:
     """The table by column. A repeated heading, as from `--by model`, gains an underscore."""
-    found: dict[str, list[Any]] = {}
-    for position, name in enumerate(table.header):
-        while name in found:
-            name += "_"
-        found[name] = [row[position] for row in table.rows]
+    table, found = _table(result, name), dict[str, list[Any]]()
+    for position, heading in enumerate(table.header):
+        while heading in found:
+            heading += "_"
+        found[heading] = [row[position] for row in table.rows]
     return found
+
+
+def table_csv(result: Document, name: str | None) -> str:
+    return to_csv(_table(result, name))
 
 
 def to_csv(table: Table) -> str:

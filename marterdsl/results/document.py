@@ -1,9 +1,11 @@
-"""What every result can do. The work is done elsewhere, and loads only when it is asked for."""
+"""The methods that every result has."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
+from marterdsl.results.consistency import blaming_its_file
 from marterdsl.support.diagnostics import UsageError
 
 if TYPE_CHECKING:
@@ -12,9 +14,24 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+class Renderer(Protocol):
+    """What shows results. It depends on them, so the package's top level hands it to them."""
+
+    def table_names(self, result: "Document") -> list[str]: ...
+    def columns(self, result: "Document", name: str | None) -> dict[str, list[Any]]: ...
+    def table_csv(self, result: "Document", name: str | None) -> str: ...
+    def text(self, result: "Document") -> str: ...
+    def fragment(self, result: "Document") -> str: ...
+    def page(self, result: "Document") -> str: ...
+    def figure_of(self, result: "Document") -> "Figure": ...
+    def save(self, result: "Document", path: str | Path, name: str | None) -> None: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Document:
     """The result of one command. Each kind has a `format` field with a literal default."""
+
+    renderer: ClassVar[Callable[[], Renderer]]
 
     @property
     def exit_status(self) -> int:
@@ -33,68 +50,60 @@ class Document:
 
     def to_json(self) -> str:
         """The document that `--json` prints and `marterdsl.load` reads."""
-        from marterdsl.results import storage
+        import msgspec
 
-        return storage.to_json(self)
+        compact = msgspec.json.encode(self, enc_hook=lambda numpy_value: numpy_value.tolist())
+        return msgspec.json.format(compact, indent=2).decode() + "\n"
 
     def to_dict(self) -> dict[str, Any]:
         import json
 
         return dict(json.loads(self.to_json()))
 
+    @blaming_its_file
     def table_names(self) -> list[str]:
         """The tidy tables that this result has, the main one first."""
-        from marterdsl.render import export
+        return Document.renderer().table_names(self)
 
-        return list(export.tables(self))
-
+    @blaming_its_file
     def to_csv(self, table: str | None = None) -> str:
         """A tidy table with unrounded numbers; by default the main one."""
-        from marterdsl.render import export
+        return Document.renderer().table_csv(self, table)
 
-        return export.to_csv(export.table(self, table))
-
+    @blaming_its_file
     def to_polars(self, table: str | None = None) -> "polars.DataFrame":
         import polars
 
-        from marterdsl.render import export
+        return polars.DataFrame(Document.renderer().columns(self, table), strict=False)
 
-        return polars.DataFrame(export.columns(export.table(self, table)), strict=False)
-
+    @blaming_its_file
     def to_pandas(self, table: str | None = None) -> "pandas.DataFrame":
         import pandas
 
-        from marterdsl.render import export
+        return pandas.DataFrame(Document.renderer().columns(self, table))
 
-        return pandas.DataFrame(export.columns(export.table(self, table)))
-
+    @blaming_its_file
     def to_html(self) -> str:
         """A whole page that needs no other file."""
-        from marterdsl.render import export
+        return Document.renderer().page(self)
 
-        return export.page(self)
-
+    @blaming_its_file
     def plot(self) -> "Figure":
         """The result's picture, as a Matplotlib figure."""
-        from marterdsl.render.figures import figure_of
+        return Document.renderer().figure_of(self)
 
-        return figure_of(self)
-
+    @blaming_its_file
     def save(self, path: str | Path, table: str | None = None) -> None:
         """Write .json, .csv (one table), .html, .txt, or the picture as .svg, .png or .pdf."""
-        from marterdsl.render import export
+        Document.renderer().save(self, path, table)
 
-        export.save(self, path, table)
-
+    @blaming_its_file
     def __str__(self) -> str:
-        from marterdsl.render import export, terminal
+        return Document.renderer().text(self)
 
-        return terminal.render(export.blocks(self)).removesuffix("\n")
-
+    @blaming_its_file
     def _repr_html_(self) -> str:
-        from marterdsl.render import export, html
-
-        return html.fragment(export.blocks(self))
+        return Document.renderer().fragment(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))

@@ -47,16 +47,6 @@ def schema(format: str) -> dict[str, Any]:
     return dict(json.loads(stored.read_bytes()))
 
 
-def to_json(result: Document) -> str:
-    compact = msgspec.json.encode(result, enc_hook=_plain)
-    return msgspec.json.format(compact, indent=2).decode() + "\n"
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's numbers and arrays as Python's."""
-    return value.tolist()
-
-
 def load(path: str | Path) -> Document:
     """Read a result that `--json` or `save` wrote, checking it against its schema."""
     import jsonschema

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
-from marterdsl import __version__
+from marterdsl.support.version import __version__
 
 ENTRIES_KEPT = 16
 """How many sets of compiled kernels are kept, and how many tables of the parser."""

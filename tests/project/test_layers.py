@@ -1,8 +1,10 @@
 """Imports run one way, and the light commands stay light."""
 
 import ast
+import pickle
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -24,55 +26,68 @@ LAYERS = [
     {"simulate"},
     {"inference"},
     {"planning", "decoding"},
-    {"api"},
     {"render"},
+    {"api"},
+    {"__init__"},
     {"cli"},
+    {"__main__"},
 ]
 RANK = {part: rank for rank, parts in enumerate(LAYERS) for part in parts}
-MAY_RENDER = {"results/document.py", "api/graph.py", "api/report.py"}
 FRONT_END = {"language", "compiler", "grammar", "library"}
 
 
-def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        names = []
-        if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            assert node.level == 0, f"{path} has a relative import"
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        for name in names:
-            if name.startswith("marterdsl.") and "__version__" not in name:
-                yield name.split(".")[1]
+MODULES = {
+    path.relative_to(SOURCE).with_suffix("").parts: path for path in sorted(SOURCE.rglob("*.py"))
+}
+
+
+def module_named(name):
+    """The file that holds a dotted name, as its path within the package."""
+    parts = tuple(name.split(".")[1:])
+    while parts not in MODULES and (*parts, "__init__") not in MODULES:
+        parts = parts[:-1]
+    return parts if parts in MODULES else (*parts, "__init__")
 
 
 @pytest.fixture(scope="module")
 def imports():
-    """(file, its part, a part that it imports), for all imports that cross between parts."""
+    """(importer, imported) for every import, those in functions and for type checking included."""
     found = set()
-    for path in SOURCE.rglob("*.py"):
-        file = path.relative_to(SOURCE)
-        part = file.parts[0].removesuffix(".py")
-        if not part.startswith("__"):
-            assert part in RANK, f"give {part} a place in LAYERS"
-            found |= {
-                (file.as_posix(), part, used) for used in imported_parts(path) if used != part
-            }
+    for module, path in MODULES.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert not getattr(node, "level", 0), f"{path} has a relative import"
+                source = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                names = [source + alias.name for alias in node.names]
+                found |= {
+                    (module, module_named(n)) for n in names if n.split(".")[0] == "marterdsl"
+                }
     return sorted(found)
 
 
 def test_imports_run_one_way(imports):
-    upward = [
-        (file, used)
-        for file, part, used in imports
-        if RANK[used] >= RANK[part] and not (used == "render" and file in MAY_RENDER)
-    ]
-    assert upward == []
+    assert [(a, b) for a, b in imports if a[0] != b[0] and RANK[b[0]] >= RANK[a[0]]] == []
+
+
+def test_no_modules_import_each_other_in_a_cycle(imports):
+    order = TopologicalSorter()
+    for importer, imported in imports:
+        order.add(importer, imported)
+    order.prepare()  # Raises CycleError, which lists the cycle.
 
 
 def test_backends_know_nothing_of_syntax(imports):
-    users = {part for _, part, used in imports if used in FRONT_END}
+    users = {importer[0] for importer, imported in imports if imported[0] in FRONT_END}
     assert users <= FRONT_END | {"api", "render", "cli"}
+
+
+def test_an_unpickled_result_finds_its_renderer():
+    result = marterdsl.compile("te")
+    script = "import pickle, sys; r = pickle.load(sys.stdin.buffer); print(r, r.to_csv())"
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=pickle.dumps(result), capture_output=True, check=True
+    )
+    assert done.stdout.decode().split() == f"{result} {result.to_csv()}".split()
 
 
 def test_only_the_command_line_prints():

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from matplotlib.figure import Figure
 
-from marterdsl.render import export, html
+from marterdsl.render import html
 from marterdsl.render.blocks import Block, Code, Heading, Table, Text
 from marterdsl.render.figures import fit as fit_figures
 from marterdsl.render.figures import independence as independence_figures
 from marterdsl.render.figures.style import encode
 from marterdsl.render.report import methods
 from marterdsl.render.report.residuals import residual_tables
+from marterdsl.render.views import blocks_of
 from marterdsl.render.views.decode import SESSIONS_TITLE
 from marterdsl.render.views.fit.groups import TESTS_TITLE
 from marterdsl.render.views.reading import reading_blocks
@@ -58,7 +59,7 @@ def _figure(drawing: Figure, caption: str) -> str:
 def _findings(part: Document, result: ReportResult) -> list[Block]:
     """What a command prints, less what the summary has already said of the data."""
     said = reading_blocks(result.fit.data)
-    return [block for block in export.blocks(part) if block not in said]
+    return [block for block in blocks_of(part) if block not in said]
 
 
 def _untitled(blocks: list[Block]) -> list[Block]:
@@ -75,7 +76,7 @@ def _summary(result: ReportResult) -> Iterator[str]:
     blocks = [*reading_blocks(result.fit.data), *omissions(result)]
     parts = {"Fit": result.fit, "Independence": result.independence, "Bayes factors": result.bayes}
     for title, part in parts.items():
-        if verdicts := list(_verdicts(export.blocks(part) if part else [], part)):
+        if verdicts := list(_verdicts(blocks_of(part) if part else [], part)):
             blocks += [Heading(title), *map(Text, verdicts)]
     yield html.render(blocks, "h4")
 
@@ -106,7 +107,7 @@ def _model(model: ReportedModel, result: ReportResult) -> Iterator[str]:
             model.graph.plot(), "The model's states, with any values that the spec gives."
         )
     calls = {theory.theory for theory in compiled.theories}
-    tables = (block for block in export.blocks(compiled) if isinstance(block, Table))
+    tables = (block for block in blocks_of(compiled) if isinstance(block, Table))
     yield html.render(
         replace(table, title=f"The patterns of {table.title}")
         for table in tables

@@ -27,9 +27,3 @@ def omissions(result: ReportResult) -> list[Block]:
         *(Text(f"No {_PARTS[name]}: {why}.", "note") for name, why in result.left_out.items()),
         *(Text(f"A fit of {name} did not converge.", "warning") for name in stalled),
     ]
-
-
-def page(result: ReportResult) -> str:
-    from marterdsl.render.report.page import whole_page
-
-    return whole_page(result)
