@@ -14,10 +14,8 @@ ALONE = ["every_command", "growth"]
 
 
 def _row(found: Comparison) -> list[str]:
-    ratio = f"{found.ratio:,.0f}" if found.ratio >= 100 else f"{found.ratio:.3g}"
-    ratio = ratio if found.ratio >= found.target else f"**{ratio}**"
     times = [spelt(found.ours), found.peer, spelt(found.theirs)]
-    return [found.job, *times, ratio, f"{found.target:.4g}", found.evidence]
+    return [found.job, *times, found.outcome, found.goal, found.evidence]
 
 
 def main(areas: list[str]) -> None:
@@ -27,7 +25,7 @@ def main(areas: list[str]) -> None:
         if area in ALONE:
             table = getattr(import_module("benchmarks.commands"), area)()
         else:
-            header = ["Job", "Ours", "Peer", "Theirs", "Ratio", "Target", "Accuracy"]
+            header = ["Job", "Ours", "Peer", "Theirs", "Result", "Target", "Accuracy"]
             table = markdown(header, map(_row, import_module(f"benchmarks.{area}").measure()))
         print(f"## {area}\n\n{table}", flush=True)
 

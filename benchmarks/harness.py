@@ -20,13 +20,31 @@ class Comparison:
     peer: str
     theirs: float
     target: float
-    """The least acceptable ratio, theirs / ours."""
+    """How many times as fast we must be. A target of 1 / 3 allows us three times as long."""
     evidence: str
     """Why our answer is at least as accurate, in measured figures."""
 
     @property
     def ratio(self) -> float:
         return self.theirs / self.ours
+
+    @property
+    def outcome(self) -> str:
+        """In bold if it misses the target."""
+        words = _in_words(self.ratio)
+        return words if self.ratio >= self.target else f"**{words}**"
+
+    @property
+    def goal(self) -> str:
+        if self.target == 1:
+            return "no longer"
+        return f"{'at least' if self.target > 1 else 'at most'} {_in_words(self.target)}"
+
+
+def _in_words(ratio: float) -> str:
+    times = max(ratio, 1 / ratio)
+    number = f"{times:,.0f}" if times >= 100 else f"{times:.3g}"
+    return f"{number} times as {'fast' if ratio >= 1 else 'long'}"
 
 
 def timed(job: Callable[[], Value], repeats: int = 5, *, warm: bool = True) -> tuple[float, Value]:

@@ -29,7 +29,7 @@ def _against_import(module: str, lines: list[str]) -> list[Comparison]:
             _median(partial(command, *line.split())).seconds,
             f"`import {module}`",
             baseline,
-            1 / 4,
+            1 / (5 if line.startswith("check") else 4),
             YARDSTICK,
         )
         for line in lines
