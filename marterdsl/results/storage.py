@@ -79,9 +79,12 @@ def load(path: str | Path) -> Document:
 def _read_json(path: str | Path) -> Any:
     try:
         decoded = decode_text(Path(path).read_bytes())
-        return msgspec.json.decode(decoded.text if decoded else "")
+        # NaN and Infinity are read as text, so that the schema refuses them at their place.
+        return json.loads(decoded.text if decoded else "", parse_constant=str)
     except OSError as error:
         raise DataError(f"cannot read the file: {error.strerror}", Span(str(path))) from None
-    except (msgspec.DecodeError, RecursionError) as error:
-        hint = "write a result with --json"
-        raise DataError(f"this is not a JSON document ({error})", Span(str(path)), hint) from None
+    except json.JSONDecodeError as error:
+        cause, place = error.msg, Span(str(path), error.lineno, error.colno)
+    except (ValueError, RecursionError) as error:
+        cause, place = str(error), Span(str(path))
+    raise DataError(f"this is not a JSON document ({cause})", place, "write a result with --json")
