@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from marterdsl.api.sources import SpecSource, SpecSources, each_spec
-from marterdsl.compiler.loading.sources import locate, read_source
+from marterdsl.language.files import DISK, locate
 from marterdsl.language.format import format_source
 from marterdsl.results.fmt import FormatResult, FormattedFile
 from marterdsl.support.diagnostics import Diagnostic, SpecError, UsageError
@@ -29,7 +29,7 @@ def fmt(
     files, problems = [], list[Diagnostic]()
     for path in paths:
         try:
-            source = read_source(path)
+            source = DISK.read(path)
             text = format_source(source)
             files.append(FormattedFile(file=str(path), changed=text != source.text, text=text))
         except SpecError as error:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from marterdsl.compiler import load_spec
-from marterdsl.compiler.loading import bundled
 from marterdsl.compiler.loading.spec import Spec
+from marterdsl.language import bundled
 from marterdsl.results.specs import BundledSpec, SpecsResult
 from marterdsl.support.diagnostics import UsageError, did_you_mean
 from marterdsl.support.files import write_whole

@@ -109,6 +109,6 @@ def _add_arguments(parser: ArgumentParser, command: Command) -> None:
 def _complete_spec(prefix: str, **_: object) -> list[str]:
     from argcomplete.completers import FilesCompleter
 
-    from marterdsl.compiler.loading import bundled
+    from marterdsl.language import bundled
 
     return [*bundled.names(), *FilesCompleter()(prefix)]

@@ -3,12 +3,17 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from marterdsl.compiler.hashing import model_hash
+from marterdsl.compiler.loading.default_choices import default_choices
+from marterdsl.compiler.loading.loader import read_spec
 from marterdsl.compiler.loading.spec import Spec
+from marterdsl.compiler.passes import Compiled, run_passes
 from marterdsl.compiler.problems import Halt, Problems
-from marterdsl.compiler.settings import FIX
-from marterdsl.compiler.stages import Compiled, compile_one
+from marterdsl.compiler.settings import with_pins
+from marterdsl.language.files import locate
+from marterdsl.language.syntax.source import Source
 from marterdsl.model import limits
 from marterdsl.model.choice import Choice
 from marterdsl.model.components import LatentStates
@@ -16,6 +21,22 @@ from marterdsl.model.model import Model
 from marterdsl.support.diagnostics import Diagnostic, SpecError, UsageError
 
 Settings = Mapping[str, float]
+
+
+def load_spec(name: str | Path) -> Spec:
+    """The spec at a path, or the bundled one of that name."""
+    return _verified(read_spec(locate(name)))
+
+
+def parse_spec(text: str, name: str = "spec.marter") -> Spec:
+    """A spec from its text. The files that it names are sought beside `name`."""
+    return _verified(read_spec(Source(name, text)))
+
+
+def _verified(spec: Spec) -> Spec:
+    if spec.mistakes:
+        build(spec, default_choices(spec))  # Raises them, along with those that compiling finds.
+    return spec
 
 
 def build(
@@ -46,76 +67,54 @@ def compile_spec(
         hint = "add a design block with choices A vs B, ..., or give data to take the pairs from"
         raise SpecError(f"{spec.name} has no choices of its own", spec.span, hint)
     if len(wanted) > limits.CHOICES:
-        message = (
-            f"a model may have at most {limits.CHOICES} choices, and the data hold {len(wanted):,}"
-        )
-        raise SpecError(message, spec.span, "use --each triple, or pick some with --choices")
+        message = f"a model may have at most {limits.CHOICES} choices"
+        hint = "use --each triple, or pick some with --choices"
+        raise SpecError(f"{message}, and the data hold {len(wanted):,}", spec.span, hint)
     problems = Problems(spec.mistakes)
-    model, absorbed = _attempt(spec, wanted, values, fixed, problems)
-    warnings = tuple(problem for problem in problems.in_order() if not _is_pin(problem))
-    lineage, ancestor = [replace(model, warnings=warnings)], spec.parent
-    while ancestor:
-        lineage.append(
-            _parent(replace(ancestor, design=spec.design), wanted, values, fixed, problems)
-        )
-        ancestor = ancestor.parent
-    parent = None
-    for model in reversed(lineage):
-        model = replace(model, parent=parent)
-        parent = model = replace(model, hash=model_hash(model))
-    return Compiled(model, absorbed)
+    compiled = _attempt(with_pins(spec, fixed), wanted, values, problems, lenient=False)
+    if compiled is None:
+        raise _failure(spec, problems.in_order())
+    warnings = tuple(problem for problem in problems.in_order() if not _pin(problem))
+    parent = _parent(spec, wanted, values, fixed, problems.steps)
+    return compiled._replace(model=_hashed(replace(compiled.model, warnings=warnings), parent))
 
 
 def _attempt(
-    spec: Spec,
-    choices: Sequence[Choice],
-    values: Settings,
-    fixed: Settings,
-    problems: Problems,
-    lenient: bool = False,
-) -> Compiled:
+    spec: Spec, choices: Sequence[Choice], values: Settings, problems: Problems, *, lenient: bool
+) -> Compiled | None:
     with suppress(Halt), problems.noting():
-        return compile_one(spec, choices, problems, values, fixed, lenient=lenient)
-    found = [
-        problem if problem.span else replace(problem, span=spec.span)
-        for problem in problems.in_order()
-    ]
-    errors = [problem for problem in found if problem.severity == "error"]
-    if lenient or not all(map(_is_pin, errors)):
-        raise SpecError(
-            found if lenient else [problem for problem in found if not _is_pin(problem)]
-        )
-    raise UsageError(
-        Diagnostic(f"{p.span and p.span.file}: {p.message}", None, _pin_hint(p.hint))
-        for p in errors
-    )
+        return run_passes(spec, choices, values, problems, lenient=lenient)
+    return None
 
 
 def _parent(
-    spec: Spec, choices: Sequence[Choice], values: Settings, fixed: Settings, spent: Problems
-) -> Model:
-    """A pin that means nothing in the parent is left out there."""
-    problems = Problems()
-    problems.steps = spent.steps
-    try:
-        return _attempt(spec, choices, values, fixed, problems, lenient=True).model
-    except SpecError as error:
-        refused = {p.span.file for p in error.diagnostics if p.span and p.severity == "error"}
-        others = {name: value for name, value in fixed.items() if FIX + name not in refused}
-        if len(others) == len(fixed):
-            raise
-        return _parent(spec, choices, values, others, spent)
-    finally:
-        spent.steps = problems.steps
+    child: Spec, choices: Sequence[Choice], values: Settings, fixed: Settings, steps: int
+) -> Model | None:
+    """The model that `child` is a special case of, without the pins that mean nothing in it."""
+    if child.parent is None:
+        return None
+    spec, problems = replace(child.parent, design=child.design), Problems(steps=steps)
+    if compiled := _attempt(with_pins(spec, fixed), choices, values, problems, lenient=True):
+        return _hashed(compiled.model, _parent(spec, choices, values, fixed, problems.steps))
+    refused = {_pin(problem) for problem in problems.in_order() if problem.severity == "error"}
+    if refused.isdisjoint(fixed):
+        raise _failure(spec, problems.in_order())
+    others = {name: value for name, value in fixed.items() if name not in refused}
+    return _parent(child, choices, values, others, problems.steps)
 
 
-def _is_pin(problem: Diagnostic) -> bool:
-    return problem.span is not None and problem.span.file.startswith(FIX)
+def _hashed(model: Model, parent: Model | None) -> Model:
+    model = replace(model, parent=parent)
+    return replace(model, hash=model_hash(model))
 
 
-def _pin_hint(hint: str | None) -> str | None:
-    return (
-        "marterdsl compile lists the model's parameters"
-        if hint and hint.startswith("declare it")
-        else hint
-    )
+def _pin(problem: Diagnostic) -> str | None:
+    return problem.span.pin if problem.span else None
+
+
+def _failure(spec: Spec, found: Sequence[Diagnostic]) -> SpecError | UsageError:
+    """If only pins are at fault, the mistake is in the call and not in the spec."""
+    errors = [problem for problem in found if problem.severity == "error"]
+    if all(map(_pin, errors)):
+        return UsageError(Diagnostic(f"--fix {_pin(p)}: {p.message}", None, p.hint) for p in errors)
+    return SpecError(replace(p, span=p.span or spec.span) for p in found if not _pin(p))

@@ -1,11 +1,51 @@
-"""Leaving out of a model all that nothing uses: dead nodes, unused parameters, removed states."""
+"""Putting the compiled blocks together as a model, and leaving out all that nothing uses."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from marterdsl.model.components import Edge, LatentStates
+from marterdsl.compiler.context import Context
+from marterdsl.compiler.quantities import built_in_quantities
+from marterdsl.language.syntax import ast
+from marterdsl.model.components import (
+    Component,
+    Edge,
+    ErrorMatrix,
+    IndependentErrors,
+    LatentStates,
+    Region,
+    Rule,
+    State,
+)
 from marterdsl.model.graph import Graph, Node, Op
-from marterdsl.model.model import Model, nodes_of
+from marterdsl.model.model import Model, Quantity, nodes_of
+
+
+def draft_model(context: Context, rules: Sequence[Rule]) -> Model:
+    """The model with all its listed states, and as yet no parameters or constraints."""
+    spec, sets, states = context.spec, context.sets, context.states
+    quantities = [Quantity(n, context.derived[d], "derived") for n, d in spec.derived.items()]
+    block = spec.block(ast.Binary) or spec.block(ast.Errors)
+    span = block.span if block else None
+    component: Component = Region(sets.choices, tuple(rules), span)
+    if (process := context.process) and (emission := context.emission):
+        rows = tuple(map(tuple, emission.table[states.kept].tolist()))
+        matrix = ErrorMatrix(rows, emission.free, span) if emission.matrix else None
+        listed = tuple(map(State, states.names, states.patterns, states.intransitive.tolist()))
+        errors = matrix or IndependentErrors(rows, span)
+        component = LatentStates(sets.choices, listed, process, errors)
+        quantities += built_in_quantities(context, process, emission)
+    return Model(
+        name=spec.name,
+        graph=context.algebra.view(),
+        components=(component,),
+        scale=sets.scale,
+        quantities=tuple(quantities),
+        size=spec.design.size,
+        theories=tuple(filter(None, sets.predictions.values())),
+        title=spec.title,
+        citations=spec.citations,
+        span=spec.span,
+    )
 
 
 def without_states(model: Model, kept: Sequence[bool]) -> Model:
@@ -30,6 +70,7 @@ def without_states(model: Model, kept: Sequence[bool]) -> Model:
 
 
 def compacted(model: Model) -> Model:
+    """Dead-code elimination: only the nodes and parameters that the model needs are kept."""
     order = model.graph.needed_by(nodes_of(model))
     new = {old: at for at, old in enumerate(order)}
     used = {old: at for at, old in enumerate(sorted(model.graph.parameters_of(order)))}

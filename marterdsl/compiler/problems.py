@@ -1,28 +1,27 @@
-"""Gathering mistakes, so that one pass reports them all."""
+"""Collecting diagnostics, so that one compilation reports every mistake, and limiting its work."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-from marterdsl.language.syntax.tree import Tree
+from marterdsl.language.syntax import ast
 from marterdsl.model import limits
 from marterdsl.support.diagnostics import Diagnostic, Span, SpecError, did_you_mean
 from marterdsl.support.wording import listed
 
 
 class Halt(Exception):
-    """Compiling cannot go on. The reason is among the problems."""
+    """Compiling cannot go on. The reason has been reported."""
 
 
 class Problems:
-    def __init__(self, found: Iterable[Diagnostic] = ()) -> None:
+    def __init__(self, found: Iterable[Diagnostic] = (), steps: int = 0) -> None:
         self._found = {(problem.span, problem.message): problem for problem in found}
         self.errors = len(self._found)
-        """Rises with each error, even one that was told before."""
-        self.steps = 0
+        """Counts repeated and follow-on errors too, so a pass can tell whether it met any."""
+        self.steps = steps
 
     def report(self, error: SpecError) -> None:
-        """An error with no diagnostics follows from an earlier one, and adds no message."""
         self.errors += 1
         for problem in error.diagnostics:
             self._found.setdefault((problem.span, problem.message), problem)
@@ -34,7 +33,7 @@ class Problems:
             self._found.setdefault((span, message), Diagnostic(message, span, hint, "warning"))
 
     @contextmanager
-    def noting(self, place: Tree | None = None) -> Iterator[None]:
+    def noting(self, place: ast.Node | None = None) -> Iterator[None]:
         """Report what the body raises, and carry on after it."""
         try:
             yield
@@ -44,7 +43,8 @@ class Problems:
             message = str(error) if type(error) is ArithmeticError else "a number here is too large"
             self.report(SpecError(message, place.span if place else None, "check its numbers"))
 
-    def spend(self, steps: int, place: Tree | None = None) -> None:
+    def spend(self, steps: int, place: ast.Node | None = None) -> None:
+        """Count work in steps, not in time, so that every machine accepts the same specs."""
         self.steps += steps
         if self.steps > limits.WORK:
             message = f"compiling this model takes more than {limits.WORK:,} steps"
@@ -53,24 +53,21 @@ class Problems:
             raise Halt
 
     def in_order(self) -> list[Diagnostic]:
-        def place(problem: Diagnostic) -> tuple[str, int, int]:
-            span = problem.span or Span("")
-            return span.file, span.line or 0, span.column or 0
-
-        return sorted(self._found.values(), key=place)
+        return sorted(self._found.values(), key=Diagnostic.position)
 
 
 def follow_on() -> SpecError:
-    """For what cannot be checked because of a mistake that is reported elsewhere."""
+    """An error with no message, for what a mistake reported elsewhere keeps from being checked."""
     return SpecError(())
 
 
-def unknown(tree: Tree, what: str, known: Iterable[str], otherwise: str | None = None) -> SpecError:
-    """A name that is not `what`, with the nearest that is."""
-    names, word = list(islice(known, 500)), tree.word[:80]
+def unknown(tree: ast.Node, what: str, known: Iterable[str], hint: str | None = None) -> SpecError:
+    """The error for a name that is not `what`. A near spelling takes the place of the hint."""
+    names = list(islice(known, 500))
+    word = tree.word[:80] if isinstance(tree, ast.Word) else tree.brief
     choice = f"use one of {listed(names)}" if names else None
-    return tree.error(f"{word} is not {what}", did_you_mean(word, names) or otherwise or choice)
+    return tree.error(f"{word} is not {what}", did_you_mean(word, names) or hint or choice)
 
 
-def twice(tree: Tree, what: str, first: Tree) -> SpecError:
+def twice(tree: ast.Node, what: str, first: ast.Node) -> SpecError:
     return tree.error(f"{what} is given twice", f"remove this one or the one at {first.span}")

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from marterdsl.language.syntax.layout import Entry, Statement, lay_out
 from marterdsl.language.syntax.parser import parse
+from marterdsl.language.syntax.source import Source
 from marterdsl.language.syntax.tokens import OPERATOR_WORDS, Token
-from marterdsl.language.syntax.tree import Source, shape
 
 WIDTH = 100
 _INDENT = "  "
@@ -25,7 +25,7 @@ def format_source(source: Source) -> str:
         lines += statement_lines(statement)
         previous = statement
     text = "".join(f"{line}\n" for line in _tidy_gaps(lines))
-    assert shape(parse(Source(source.file, text))) == shape(trees), "formatting changed the spec"
+    assert repr(parse(Source(source.file, text))) == repr(trees), "formatting changed the spec"
     return text
 
 
@@ -96,7 +96,7 @@ def _beside(line: str, entry: Entry) -> str:
 
 def _entry_lines(entry: Entry, indent: str, ending: str = "") -> list[str]:
     """An entry keeps the line breaks that its author put inside it."""
-    lines, pieces = [indent], _pieces(entry.code)
+    lines, spaced = [indent], _with_spaces(entry.code)
     for token in entry.tokens:
         fresh = not lines[-1].strip()
         if token.kind == "newline":
@@ -104,19 +104,19 @@ def _entry_lines(entry: Entry, indent: str, ending: str = "") -> list[str]:
         elif token.kind == "comment":
             lines[-1] += ("" if fresh else "  ") + token.text.rstrip()
         elif fresh and token.text in (")", "]"):
-            lines[-1] = indent + next(pieces)
+            lines[-1] = indent + next(spaced)
         else:
-            lines[-1] += next(pieces).lstrip(" ") if fresh else next(pieces)
+            lines[-1] += next(spaced).lstrip(" ") if fresh else next(spaced)
     if not lines[-1].strip():
         lines.pop()
     return [*lines[:-1], _beside(lines[-1] + ending, entry)]
 
 
 def _spaced(tokens: Sequence[Token]) -> str:
-    return "".join(_pieces(tokens))
+    return "".join(_with_spaces(tokens))
 
 
-def _pieces(tokens: Sequence[Token]) -> Iterator[str]:
+def _with_spaces(tokens: Sequence[Token]) -> Iterator[str]:
     """Each token, with the space that goes before it."""
     tight, after_operand, after_name = True, False, False
     for kind, text, _ in tokens:

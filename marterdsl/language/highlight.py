@@ -1,6 +1,7 @@
 """Telling the parts of a spec's text apart, for colour."""
 
-from marterdsl.language.syntax.tokens import OPERATOR_WORDS, STATEMENTS, tokenize
+from marterdsl.language.syntax.ast import STATEMENTS
+from marterdsl.language.syntax.tokens import OPERATOR_WORDS, tokenize
 
 KEYWORDS = frozenset(
     {*STATEMENTS, *OPERATOR_WORDS, "for", "from", "utility", "prefers", "per", "matrix", "free"}
@@ -11,18 +12,18 @@ _PUNCTUATION = frozenset("()[]{},;:.")
 
 
 def highlight(text: str) -> list[tuple[str, str]]:
-    """(kind, text) pieces that join to the text, whatever it is.
+    """(kind, text) parts that join to the text, whatever it is.
 
     The kinds are keyword, number, string, comment, name, operator and plain.
     """
-    pieces = []
-    for kind, piece, _ in tokenize(text):
-        if kind == "name" and piece in KEYWORDS:
-            pieces.append(("keyword", piece))
-        elif kind == "symbol" and piece not in _PUNCTUATION:
-            pieces.append(("operator", piece))
+    parts = []
+    for kind, part, _ in tokenize(text):
+        if kind == "name" and part in KEYWORDS:
+            parts.append(("keyword", part))
+        elif kind == "symbol" and part not in _PUNCTUATION:
+            parts.append(("operator", part))
         else:
-            pieces.append(
-                (kind if kind in ("name", "number", "string", "comment") else "plain", piece)
+            parts.append(
+                (kind if kind in ("name", "number", "string", "comment") else "plain", part)
             )
-    return pieces
+    return parts

@@ -11,14 +11,19 @@ from typing import Literal
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """A place in a file. Lines and columns count from 1."""
+    """A stretch of a file, which may cover several lines. Lines and columns count from 1."""
 
     file: str
     line: int | None = None
     column: int | None = None
     length: int = 1
+    """How many characters of the excerpt to underline."""
     excerpt: str = ""
-    """The whole line that holds the place."""
+    """The whole line on which it starts."""
+    end: tuple[int, int] | None = None
+    """In a spec, the line and column just after its last character."""
+    pin: str | None = None
+    """The name given to `--fix`, if the text was written for that option and is in no file."""
 
     def __str__(self) -> str:
         return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
@@ -31,6 +36,11 @@ class Diagnostic:
     hint: str | None = None
     """What would mend it."""
     severity: Literal["error", "warning"] = "error"
+
+    def position(self) -> tuple[str, int, int]:
+        """The key that puts diagnostics in reading order."""
+        span = self.span or Span("")
+        return span.file, span.line or 0, span.column or 0
 
     def __str__(self) -> str:
         lines = [f"{self.severity}: {self.message}"]

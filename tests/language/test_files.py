@@ -7,11 +7,11 @@ from spec_tools import CHAIN, TE, bounds, compiled
 
 import marterdsl
 from marterdsl.compiler import build, load_spec
-from marterdsl.compiler.loading import bundled
 from marterdsl.compiler.loading.default_choices import default_choices
+from marterdsl.language import bundled
 from marterdsl.language.format import format_source
+from marterdsl.language.syntax.source import Source
 from marterdsl.language.syntax.tokens import tokenize
-from marterdsl.language.syntax.tree import Source
 from marterdsl.support.diagnostics import SpecError, UsageError
 
 

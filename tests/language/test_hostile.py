@@ -8,10 +8,10 @@ import pytest
 from spec_tools import CHAIN, TE, all_pairs, compiled
 
 from marterdsl.compiler import load_spec
-from marterdsl.compiler.loading import bundled
+from marterdsl.language import bundled
 from marterdsl.language.format import format_source
+from marterdsl.language.syntax.source import Source
 from marterdsl.language.syntax.tokens import tokenize
-from marterdsl.language.syntax.tree import Source
 from marterdsl.model import limits
 from marterdsl.support.diagnostics import SpecError
 

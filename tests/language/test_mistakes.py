@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from marterdsl.compiler import build, parse_spec
-from marterdsl.compiler.loading import bundled
 from marterdsl.compiler.loading.default_choices import default_choices
+from marterdsl.language import bundled
 from marterdsl.support.diagnostics import SpecError
 
 RECORD = Path(__file__).with_name("mistakes.txt")

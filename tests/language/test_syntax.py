@@ -6,7 +6,7 @@ import pytest
 from spec_tools import CHAIN, TE, compiled, quantities
 
 from marterdsl.compiler import build, load_spec
-from marterdsl.compiler.loading import bundled
+from marterdsl.language import bundled
 from marterdsl.language.highlight import KEYWORDS, highlight
 from marterdsl.language.syntax import grammar
 

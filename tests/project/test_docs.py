@@ -18,7 +18,7 @@ from marterdsl.cli import main
 from marterdsl.cli.commands import COMMANDS
 from marterdsl.cli.parser import option_groups
 from marterdsl.language.syntax.parser import parse
-from marterdsl.language.syntax.tree import Source
+from marterdsl.language.syntax.source import Source
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,13 +1,14 @@
 """The stimuli and design blocks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
 
 from marterdsl.compiler.expressions.translate import Expressions, literal
+from marterdsl.compiler.names.symbols import Symbols
 from marterdsl.compiler.problems import Halt, Problems, follow_on, twice, unknown
-from marterdsl.language.syntax.tree import Tree
+from marterdsl.language.syntax import ast
 from marterdsl.model import limits
 from marterdsl.model.algebra import Algebra
 from marterdsl.model.choice import Choice
@@ -27,8 +28,10 @@ class Design(NamedTuple):
     stimuli: Mapping[str, Stimulus] = {}
     choices: tuple[Choice, ...] | None = None
     size: Size = Size()
+    places: Mapping[str, ast.Node] = {}
+    """Where each choice is defined."""
 
-    def sides(self, choice: Choice, place: Tree) -> tuple[str, str]:
+    def sides(self, choice: Choice, place: ast.Node) -> tuple[str, str]:
         """The names of a choice's stimuli, for an expression that needs their attributes."""
         if choice.first is None or choice.second is None:
             message = f"the choice {choice.name} has no stimuli to take attributes from"
@@ -41,7 +44,7 @@ class Design(NamedTuple):
                 raise follow_on()
         return choice.first, choice.second
 
-    def attribute(self, stimulus: str, name: Tree) -> Fraction:
+    def attribute(self, stimulus: str, name: ast.Word) -> Fraction:
         attributes = self.stimuli[stimulus].attributes
         if name.word not in attributes:
             bare = None if attributes else f"describe {stimulus} with gamble(...) or item(...)"
@@ -49,57 +52,59 @@ class Design(NamedTuple):
         return attributes[name.word]
 
 
-def read_design(stimuli: Tree | None, design: Tree | None, problems: Problems) -> Design:
+def read_design(
+    stimuli: ast.Stimuli | None, design: ast.Design | None, problems: Problems
+) -> Design:
     described: dict[str, Stimulus] = {}
-    places: dict[str, Tree] = {}
-    numbers = Expressions(Algebra(), problems)
+    first: dict[str, ast.Node] = {}
+    numbers = Expressions(Algebra(), problems, Symbols())
     for entry in stimuli.parts if stimuli else ():
-        name = entry.parts[0]
-        described.setdefault(name.word, Stimulus(faulty=True))
+        name = entry.name.word
+        described.setdefault(name, Stimulus(faulty=True))
         with problems.noting():
-            if places.setdefault(name.word, name) is not name:
-                raise twice(name, f"the stimulus {name.word}", places[name.word])
-            described[name.word] = _stimulus(entry, numbers)
+            if first.setdefault(name, entry) is not entry:
+                raise twice(entry.name, f"the stimulus {name}", first[name])
+            described[name] = _stimulus(entry, numbers)
     if design is None:
         return Design(described)
-    return Design(described, _choices(design, described, problems), _size(design, problems))
+    choices, places = _choices(design, described, problems)
+    return Design(described, tuple(choices) or None, _size(design, problems), places)
 
 
-def _stimulus(entry: Tree, numbers: Expressions) -> Stimulus:
-    if len(entry.parts) == 1:
+def _stimulus(entry: ast.Stimulus, numbers: Expressions) -> Stimulus:
+    if entry.form is None or entry.branches is None:
         return Stimulus()
-    maker, *branches = entry.parts[1:]
-    if maker.word == "gamble":
-        return _gamble(entry, branches, numbers)
-    if maker.word != "item":
-        raise unknown(maker, "a kind of stimulus", ["gamble", "item"])
+    if entry.form.word == "gamble":
+        return _gamble(entry, entry.branches, numbers)
+    if entry.form.word != "item":
+        raise unknown(entry.form, "a kind of stimulus", ["gamble", "item"])
     attributes: dict[str, Fraction] = {}
-    for field in (field for branch in branches for field in branch.parts):
-        if field.kind != "attribute":
+    for field in (field for branch in entry.branches for field in branch.parts):
+        if not isinstance(field, ast.Attribute):
             raise field.error("an item's attributes need names", "write item(price: 21, mpg: 36)")
-        name, value = field.parts
-        if name.word in attributes:
-            raise name.error(f"the attribute {name.word} is given twice", "remove one")
-        attributes[name.word] = Fraction(numbers.number(value))
+        if field.name.word in attributes:
+            raise field.name.error(f"the attribute {field.name.word} is given twice", "remove one")
+        attributes[field.name.word] = Fraction(numbers.number(field.value))
     return Stimulus(attributes)
 
 
-def _gamble(entry: Tree, written: list[Tree], numbers: Expressions) -> Stimulus:
+def _gamble(entry: ast.Stimulus, written: Sequence[ast.Branch], numbers: Expressions) -> Stimulus:
     if len(written) > limits.BRANCHES:
         raise entry.error(f"a gamble may have at most {limits.BRANCHES} branches", "merge some")
     branches: list[tuple[Fraction, Fraction]] = []
     left = Fraction(1)
     for branch in written:
         sizes = (1, 2) if branch is written[-1] else (2,)
-        if len(branch.parts) not in sizes or branch.find("attribute"):
+        amounts = [part for part in branch.parts if isinstance(part, ast.Expression)]
+        if len(amounts) not in sizes or len(amounts) < len(branch.parts):
             raise branch.error("a branch is an outcome and its probability", _GAMBLE)
-        outcome, *given = (Fraction(numbers.number(part)) for part in branch.parts)
+        outcome, *given = (Fraction(numbers.number(amount)) for amount in amounts)
         if given and not 0 <= given[0] <= 1:
-            raise branch.parts[1].error(f"{float(given[0]):g} is not a probability", _GAMBLE)
+            raise amounts[1].error(f"{float(given[0]):g} is not a probability", _GAMBLE)
         branches.append((outcome, given[0] if given else max(left, Fraction(0))))
         left -= branches[-1][1]
     if left:
-        message = f"the probabilities of {entry.parts[0].word} sum to {float(1 - left):.10g}"
+        message = f"the probabilities of {entry.name.word} sum to {float(1 - left):.10g}"
         raise entry.error(message, "they must sum to 1; a last branch with none takes what is left")
     possible = tuple(sorted(((x, p) for x, p in branches if p), reverse=True))
     prize = possible[0][0]
@@ -108,11 +113,11 @@ def _gamble(entry: Tree, written: list[Tree], numbers: Expressions) -> Stimulus:
 
 
 def _choices(
-    design: Tree, stimuli: Mapping[str, Stimulus], problems: Problems
-) -> tuple[Choice, ...] | None:
+    design: ast.Design, stimuli: Mapping[str, Stimulus], problems: Problems
+) -> tuple[list[Choice], dict[str, ast.Node]]:
     choices: list[Choice] = []
-    places: dict[str, Tree] = {}
-    for entry in (entry for line in design.every("choices") for entry in line.parts):
+    places: dict[str, ast.Node] = {}
+    for entry in (e for line in design.parts if isinstance(line, ast.Choices) for e in line.parts):
         for choice in _listed(entry, stimuli, problems):
             if choice.name in places:
                 problems.report(twice(entry, f"the choice {choice.name}", places[choice.name]))
@@ -122,30 +127,31 @@ def _choices(
             choices.append(choice)
             if len(choices) > limits.CHOICES:
                 message = f"a design may have at most {limits.CHOICES} choices"
-                problems.report(
-                    entry.error(message, "analyse the study in parts, with --each triple")
-                )
+                hint = "analyse the study in parts, with --each triple"
+                problems.report(entry.error(message, hint))
                 raise Halt
-    return tuple(choices) or None
+    return choices, places
 
 
-def _listed(entry: Tree, stimuli: Mapping[str, Stimulus], problems: Problems) -> Iterator[Choice]:
-    names = [part.word for part in entry.parts]
-    if entry.kind == "choice" and len(names) == 1:
-        if names[0] in stimuli:
-            message = f"{names[0]} is a stimulus, not a choice"
-            problems.report(entry.error(message, f"write {names[0]} vs another stimulus"))
-        yield Choice(names[0])
+def _listed(
+    entry: ast.Word | ast.Versus | ast.AllPairs, stimuli: Mapping[str, Stimulus], problems: Problems
+) -> Iterator[Choice]:
+    if isinstance(entry, ast.Word):
+        if entry.word in stimuli:
+            message = f"{entry.word} is a stimulus, not a choice"
+            problems.report(entry.error(message, f"write {entry.word} vs another stimulus"))
+        yield Choice(entry.word)
         return
-    shown = entry.parts if entry.kind == "pairs" else entry.parts[-2:]
+    shown = (entry.first, entry.second) if isinstance(entry, ast.Versus) else entry.parts
+    names = [name.word for name in shown]
     for name in shown:
         if name.word not in stimuli:
             hint = f"declare it: stimuli {{ {name.brief} }}"
             problems.report(unknown(name, "a declared stimulus", stimuli, hint))
-    if len({name.word for name in shown}) < len(shown):
+    if len(set(names)) < len(names):
         problems.report(entry.error("a stimulus cannot be paired with itself", "name each once"))
-    if entry.kind == "choice":
-        yield Choice(*names) if len(names) == 3 else Choice.between(*names)
+    if isinstance(entry, ast.Versus):
+        yield Choice(entry.name.word, *names) if entry.name else Choice.between(*names)
     elif len(names or stimuli) < 2:
         hint = "declare them in a stimuli block, or leave out choices to take the data's pairs"
         problems.report(entry.error("all pairs needs at least two stimuli", hint))
@@ -153,11 +159,10 @@ def _listed(entry: Tree, stimuli: Mapping[str, Stimulus], problems: Problems) ->
         yield from (Choice.between(*pair) for pair in combinations(names or stimuli, 2))
 
 
-def _size(design: Tree, problems: Problems) -> Size:
+def _size(design: ast.Design, problems: Problems) -> Size:
     sizes: dict[str, int] = {}
-    places: dict[str, Tree] = {}
-    for entry in design.every("size"):
-        name, number = entry.parts
+    places: dict[str, ast.Node] = {}
+    for name, number in ((e.name, e.number) for e in design.parts if isinstance(e, ast.Size)):
         with problems.noting():
             if name.word not in limits.SIZES:
                 raise unknown(name, "a setting of the design", ["choices", *limits.SIZES])

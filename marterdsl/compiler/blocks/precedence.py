@@ -6,35 +6,35 @@ from typing import NamedTuple
 import numpy as np
 
 from marterdsl.compiler.problems import Problems
-from marterdsl.language.syntax.tree import Tree
+from marterdsl.language.syntax import ast
 from marterdsl.support.arrays import Ints
 
 
-class Claim(NamedTuple):
-    entry: Tree
+class Coverage(NamedTuple):
+    place: ast.Node
     cells: Ints
-    """What it covers, each once, in any numbering."""
+    """What the entry covers, each cell once, in any numbering."""
     detail: int = 0
     """Settles a tie: `AB when 1` beats `AB` even if every state has a 1 there."""
 
 
 def winners(
-    claims: Sequence[Claim], describe: Callable[[int], str], problems: Problems
+    entries: Sequence[Coverage], describe: Callable[[int], str], problems: Problems
 ) -> tuple[Ints, Ints]:
-    """The covered cells, ascending, and the claim that wins each: the one inside all the others."""
+    """The covered cells, ascending, and the entry that wins each: the one inside all the others."""
     cells, places = np.unique(
-        np.concatenate([np.zeros(0, int), *(c.cells for c in claims)]), return_inverse=True
+        np.concatenate([np.zeros(0, int), *(c.cells for c in entries)]), return_inverse=True
     )
-    bounds = np.cumsum([0, *(len(claim.cells) for claim in claims)])
+    bounds = np.cumsum([0, *(len(entry.cells) for entry in entries)])
     owners = np.full(len(cells), -1)
-    breadth = [(-len(claim.cells), claim.detail) for claim in claims]
-    for at in sorted(range(len(claims)), key=breadth.__getitem__):
+    breadth = [(-len(entry.cells), entry.detail) for entry in entries]
+    for at in sorted(range(len(entries)), key=breadth.__getitem__):
         mine = places[bounds[at] : bounds[at + 1]]
         held = owners[mine]
         rivals = set(held.tolist()) if len(held) < 100 else set(np.unique(held).tolist())
         rival = max(rivals - {-1}, key=breadth.__getitem__, default=None)
         if rival is not None and (len(rivals) > 1 or breadth[rival] == breadth[at]):
-            earlier, later = claims[min(rival, at)].entry, claims[max(rival, at)].entry
+            earlier, later = entries[min(rival, at)].place, entries[max(rival, at)].place
             shared = describe(int(cells[mine[held == rival][0]]))
             if len(rivals) == 1:
                 message = f"{shared} is given twice"

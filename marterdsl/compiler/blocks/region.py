@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 
-from marterdsl.compiler.constraints.pending import PendingConstraint, links, written
-from marterdsl.compiler.expressions.definitions import Definitions
+from marterdsl.compiler.constraints.pending import PendingConstraint, conjuncts, lower_constraint
+from marterdsl.compiler.context import Context
 from marterdsl.compiler.expressions.scope import Scope
-from marterdsl.compiler.expressions.translate import ungrouped
-from marterdsl.compiler.workspace import Workspace
-from marterdsl.language.syntax.tree import Tree
+from marterdsl.language.syntax import ast
 from marterdsl.model import limits
+from marterdsl.model.algebra import Algebra
 from marterdsl.model.components import Rule
 from marterdsl.model.graph import Op
 from marterdsl.model.patterns import ONE, to_rows
@@ -21,103 +22,109 @@ _MOST_CHECKED = 200
 """Tuples for which a rule's plain inequalities are checked for contradictions."""
 
 
-def read_rules(work: Workspace) -> list[Rule]:
-    rules = []
-    for entry in work.spec.rules:
-        with work.problems.noting():
-            names = _variables(work, entry)
-            node = Scope(work, variables={name: at for at, name in enumerate(names)}).truth(
-                entry.parts[-1]
-            )
-            if node == work.algebra.zero:
+def compile_rules(
+    context: Context, constraints: Sequence[PendingConstraint]
+) -> tuple[list[Rule], list[PendingConstraint]]:
+    """The rules, with the constraints on choice probabilities among them, and the other ones."""
+    algebra, rules, others = context.algebra, [], []
+    for entry in context.spec.rules:
+        with context.problems.noting():
+            if entry.variables:
+                _verify_variables(context, entry.variables)
+            names = _variables(entry)
+            node = Scope(context, variables=names).truth(entry.condition)
+            if node == algebra.zero:
                 raise entry.error(f"{entry.brief} can never hold", "remove or correct it")
-            if node != work.algebra.one:
+            if node != algebra.one:
                 rules.append(Rule(len(names), node, entry.text, entry.span))
-    return rules
+    for constraint in constraints:
+        if algebra.uses([constraint.node], Op.PAIR, Op.CHOICE, Op.IN_HULL):
+            rules.append(_as_rule(algebra, constraint))
+        else:
+            others.append(constraint)
+    return rules, others
 
 
-def _variables(work: Workspace, entry: Tree) -> list[str]:
-    listed = entry.find("variables")
-    if listed is None:
-        return []
-    names, count = [name.word for name in listed.parts], len(work.sets.stimuli)
-    if len(set(names)) < len(names):
-        raise listed.error("a variable is named twice", "each stands for a different stimulus")
+def _as_rule(algebra: Algebra, constraint: PendingConstraint) -> Rule:
+    op, sides, _ = algebra.nodes[constraint.node]
+    larger, smaller = sides if op is Op.SUBTRACT else (constraint.node, algebra.zero)
+    truth = (Op.EQUAL, larger, smaller) if constraint.equality else (Op.AT_MOST, smaller, larger)
+    return Rule(0, algebra.apply(*truth, span=constraint.span), constraint.text, constraint.span)
+
+
+def _variables(rule: ast.Rule) -> list[str]:
+    return [name.word for name in rule.variables.parts] if rule.variables else []
+
+
+def _verify_variables(context: Context, tree: ast.Variables) -> None:
+    arity, count = len(tree.parts), len(context.sets.stimuli)
+    if len({name.word for name in tree.parts}) < arity:
+        raise tree.error("a variable is named twice", "each stands for a different stimulus")
     if not count:
-        raise listed.error(
-            "for ranges over stimuli, and these choices have none",
-            'write them as A vs B, or give --choices "A vs B, B vs C, C vs A"',
-        )
-    if math.perm(count, len(names)) > limits.TUPLES:
+        hint = 'write them as A vs B, or give --choices "A vs B, B vs C, C vs A"'
+        raise tree.error("for ranges over stimuli, and these choices have none", hint)
+    if math.perm(count, arity) > limits.TUPLES:
         message = f"with {count} stimuli this covers more than {limits.TUPLES:,} tuples"
-        raise listed.error(message, "use fewer variables, or --each triple")
-    if len(names) > count:
-        message = f"this rule is about {len(names)} stimuli, so it says nothing of {count}"
-        work.problems.warn(listed.span, message, "use a design with more stimuli")
-    return names
+        raise tree.error(message, "use fewer variables, or --each triple")
+    if arity > count:
+        message = f"this rule is about {arity} stimuli, so it says nothing of {count}"
+        context.problems.warn(tree.span, message, "use a design with more stimuli")
 
 
 class _Absent(Exception):
     """A tuple holds a pair that the design lacks, so the rule says nothing of it."""
 
 
-class _Concrete(Scope):
-    """Variables stand for given stimuli, and each pair for its choice."""
+class _Instance(Scope):
+    """Lowers a rule for one tuple of stimuli, with each pair as the probability of its choice."""
 
-    def pair(self, tree: Tree, first: int | str, second: int | str) -> int:
-        choice = self.work.sets.pairs.get(frozenset(map(str, (first, second))))
+    stimuli: Sequence[str] = ()
+
+    def pair(self, tree: ast.Call, first: int | str, second: int | str) -> int:
+        names = [side if isinstance(side, str) else self.stimuli[side] for side in (first, second)]
+        choice = self.sets.pairs.get(frozenset(names))
         if choice is None:
             raise _Absent
         node = self.algebra.add(Op.CHOICE, payload=choice)
-        return node if self.work.choices[choice].first == first else self.algebra.rest(node)
+        return node if self.sets.choices[choice].first == names[0] else self.algebra.rest(node)
 
 
-def plain_demands(work: Workspace, constraints: Sequence[Tree]) -> list[PendingConstraint]:
-    """The equalities and inequalities that the region plainly holds, to count its dimensions."""
-    shared = work.definitions
-    work.definitions = Definitions(work.spec.derived, lambda: _Concrete(work))
-    entries = [(list[str](), tree) for tree in constraints]
-    entries += [
-        ([n.word for v in rule.every("variables") for n in v.parts], rule.parts[-1])
-        for rule in work.spec.rules
-    ]
-    demands = [demand for names, tree in entries for demand in _expand(work, names, tree)]
-    work.definitions = shared
-    return list({(demand.node, demand.equality): demand for demand in demands}.values())
+def unconditional_constraints(context: Context) -> list[PendingConstraint]:
+    """The equalities and inequalities that hold all over the region, to count its dimensions."""
+    scope, spec = _Instance(replace(context, derived={})), context.spec
+    found = [c for tree in spec.constraints for c in _instances(scope, [], tree)]
+    found += [c for rule in spec.rules for c in _instances(scope, _variables(rule), rule.condition)]
+    return list({(c.node, c.equality): c for c in found}.values())
 
 
-def _expand(work: Workspace, names: list[str], tree: Tree) -> Iterator[PendingConstraint]:
-    few = math.perm(len(work.sets.stimuli), len(names)) <= _MOST_CHECKED
-    for left, mark, right in links(tree):
-        if not mark:
-            yield from _flat_directions(work, ungrouped(left))
-        elif mark[0] == "=" or (few and mark != "!="):
-            for stimuli in permutations(work.sets.stimuli, len(names)):
-                scope = _Concrete(work, variables=dict(zip(names, stimuli, strict=True)))
-                try:
-                    yield written(left, mark[0] + "=", right, scope)
-                except _Absent:
-                    continue
+def _instances(
+    scope: _Instance, variables: list[str], condition: ast.Expression
+) -> Iterator[PendingConstraint]:
+    scope.variables, stimuli = variables, scope.sets.stimuli
+    few = math.perm(len(stimuli), len(variables)) <= _MOST_CHECKED
+    for tree in conjuncts(condition):
+        match tree:
+            case ast.Membership() if not isinstance(tree, ast.NonMembership):
+                yield from _affine_hull(scope, tree)
+            case ast.Comparison(operators=[sign]) if sign[0] == "=" or (few and sign != "!="):
+                for scope.stimuli in permutations(stimuli, len(variables)):
+                    with suppress(_Absent):
+                        yield lower_constraint(replace(tree, operators=(sign[0] + "=",)), scope)
 
 
-def _flat_directions(work: Workspace, tree: Tree) -> Iterator[PendingConstraint]:
-    """The equalities that all corners of a hull share."""
-    if tree.kind != "membership" or "not" in tree.marks:
+def _affine_hull(scope: Scope, tree: ast.Membership) -> Iterator[PendingConstraint]:
+    """The equalities that all corners of a hull share: the null space of their differences."""
+    algebra, patterns = scope.algebra, scope.hull(tree).patterns
+    if patterns is None:
         return
-    algebra = work.algebra
-    hull = algebra.nodes[Scope(work).lower(tree)].payload
-    if hull.patterns is None:
-        return
-    corners = (to_rows(hull.patterns, len(work.choices)) == ONE).astype(float)
+    corners = (to_rows(patterns, scope.sets.width) == ONE).astype(float)
     spread = corners - corners[0]
     sizes, directions = np.linalg.eigh(spread.T @ spread)
     for direction in directions.T[sizes < 1e-9 * max(sizes[-1], 1)]:
-        work.problems.spend(len(direction), tree)
+        scope.problems.spend(len(direction), tree)
         terms = [
-            algebra.apply(
-                Op.MULTIPLY, algebra.constant(weight), algebra.add(Op.CHOICE, payload=choice)
-            )
-            for choice, weight in enumerate(direction.tolist())
+            algebra.apply(Op.MULTIPLY, algebra.constant(weight), algebra.add(Op.CHOICE, payload=at))
+            for at, weight in enumerate(direction.tolist())
             if abs(weight) > 1e-13
         ]
         offset = algebra.constant(-float(direction @ corners[0]))

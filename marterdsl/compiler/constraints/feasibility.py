@@ -6,7 +6,7 @@ import numpy as np
 
 from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.constraints.system import System
-from marterdsl.compiler.workspace import Workspace
+from marterdsl.compiler.context import Context
 from marterdsl.model.graph import Op
 from marterdsl.support.arrays import Bools, Floats, Ints
 from marterdsl.support.diagnostics import SpecError
@@ -24,31 +24,33 @@ _KINKS = {Op.MIN, Op.MAX, Op.ABS, Op.LESS, Op.AT_MOST, Op.EQUAL}
 
 
 @np.errstate(all="ignore")
-def is_identity(work: Workspace, demand: PendingConstraint) -> bool:
+def is_identity(context: Context, constraint: PendingConstraint) -> bool:
     """Whether an equality always holds, as a * b + a * (1 - b) + (1 - a) = 1 does."""
-    algebra = work.algebra
-    if not demand.equality or algebra.linear(demand.node):
+    algebra = context.algebra
+    if not constraint.equality or algebra.linear(constraint.node):
         return False
-    if algebra.uses([demand.node], *_KINKS):
+    if algebra.uses([constraint.node], *_KINKS):
         return False
-    op, sides, _ = algebra.nodes[demand.node]
-    sides = sides if op is Op.SUBTRACT else (demand.node, algebra.zero)
-    system = System(work, [demand._replace(node=side) for side in sides])
+    op, sides, _ = algebra.nodes[constraint.node]
+    sides = sides if op is Op.SUBTRACT else (constraint.node, algebra.zero)
+    system = System(context, [constraint._replace(node=side) for side in sides])
     rng = np.random.default_rng(0)
     left, right = system.values(np.array([system.draw(rng) for _ in range(3)])).T
     return bool(np.isclose(left, right, rtol=1e-11, atol=0).all())
 
 
 @np.errstate(all="ignore")
-def independent_equalities(work: Workspace, demands: Sequence[PendingConstraint]) -> int:
-    """Their rank where all the demands hold. Raises SpecError if they never do."""
-    chosen = _connected(work, demands)
+def independent_equalities(context: Context, constraints: Sequence[PendingConstraint]) -> int:
+    """Their rank where all the constraints hold. Raises SpecError if they never do."""
+    chosen = _connected(context, constraints)
     if not chosen:
         return 0
-    system, rng = System(work, chosen), np.random.default_rng(0)
+    system, rng = System(context, chosen), np.random.default_rng(0)
     if system.cost > _AFFORDABLE:
-        counted = [demand for demand, count in zip(chosen, system.counted, strict=True) if count]
-        return _rank(System(work, counted).sketch(rng)) if counted else 0
+        counted = [
+            constraint for constraint, count in zip(chosen, system.counted, strict=True) if count
+        ]
+        return _rank(System(context, counted).sketch(rng)) if counted else 0
     ranks, closest = [], np.full(len(chosen), np.inf)
     for attempt in range(_STARTS):
         point, stuck = _project(
@@ -74,15 +76,17 @@ def independent_equalities(work: Workspace, demands: Sequence[PendingConstraint]
     return max(ranks)
 
 
-def _connected(work: Workspace, demands: Sequence[PendingConstraint]) -> list[PendingConstraint]:
-    """The demands that might conflict, and all that share unknowns with them."""
-    algebra, table = work.algebra, work.unknowns.table
+def _connected(
+    context: Context, constraints: Sequence[PendingConstraint]
+) -> list[PendingConstraint]:
+    """The constraints that might conflict, and all that share unknowns with them."""
+    algebra, table = context.algebra, context.parameters
 
-    def is_harmless(demand: PendingConstraint) -> bool:
+    def is_harmless(constraint: PendingConstraint) -> bool:
         """True if it holds with every parameter at its lower bound: all such hold together."""
-        if demand.routine:
+        if constraint.routine:
             return untouched
-        form = None if demand.equality else algebra.linear(demand.node)
+        form = None if constraint.equality else algebra.linear(constraint.node)
         if form is None or any(
             algebra.nodes[leaf].op is not Op.PARAMETER for leaf in form.coefficients
         ):
@@ -91,31 +95,31 @@ def _connected(work: Workspace, demands: Sequence[PendingConstraint]) -> list[Pe
             float(w) * table[algebra.nodes[leaf].payload.parameter].lower
             for leaf, w in form.coefficients.items()
         )
-        return form.offset + sum(floors) >= (-_MET if demand.subject else _NEARLY)
+        return form.offset + sum(floors) >= (-_MET if constraint.subject else _NEARLY)
 
     untouched = all(parameter.declared or parameter.lower == 0 for parameter in table)
-    doubtful = [demand for demand in demands if not is_harmless(demand)]
+    doubtful = [constraint for constraint in constraints if not is_harmless(constraint)]
     leaves = {}
-    for demand in demands if doubtful else ():
-        below = algebra.below([demand.node])
+    for constraint in constraints if doubtful else ():
+        below = algebra.below([constraint.node])
         if not any(algebra.nodes[at].op is Op.COVARIATE for at in below):
-            leaves[demand] = {
+            leaves[constraint] = {
                 at for at in below if algebra.nodes[at].op in (Op.PARAMETER, Op.CHOICE)
             }
-    doubtful = [demand for demand in doubtful if demand in leaves]
-    reached = {leaf for demand in doubtful for leaf in leaves[demand]}
+    doubtful = [constraint for constraint in doubtful if constraint in leaves]
+    reached = {leaf for constraint in doubtful for leaf in leaves[constraint]}
     chosen = set(doubtful)
     while fresh := [
-        d for d, own in leaves.items() if d not in chosen and not own.isdisjoint(reached)
+        c for c, own in leaves.items() if c not in chosen and not own.isdisjoint(reached)
     ]:
-        work.problems.spend(len(leaves))
+        context.problems.spend(len(leaves))
         chosen.update(fresh)
-        reached.update(*(leaves[demand] for demand in fresh))
-    return [demand for demand in leaves if demand in chosen]
+        reached.update(*(leaves[constraint] for constraint in fresh))
+    return [constraint for constraint in leaves if constraint in chosen]
 
 
 def _forced(system: System, point: Floats, rng: np.random.Generator) -> list[Floats]:
-    """The slopes of the linear inequalities and bounds that can only hold as equalities."""
+    """The slopes of the implicit equalities: inequalities and bounds that leave no room."""
     lower, upper, n = system.lower, system.upper, len(point)
     slack = np.concatenate([point - lower, upper - point, system.values(point[None])[0]])
     tight = np.flatnonzero(
@@ -140,7 +144,7 @@ def _forced(system: System, point: Floats, rng: np.random.Generator) -> list[Flo
 
 
 def _project(system: System, point: Floats) -> tuple[Floats, bool]:
-    """Gauss-Newton towards the demands, keeping inside the bounds. Also tells whether it stuck."""
+    """Gauss-Newton towards the constraints, inside the bounds. Also tells whether it stalled."""
     lengths = 0.5 ** np.arange(0, 16, 1.5)[:, None]
     for _ in range(_ITERATIONS):
         misses = system.misses(point[None])[0]
@@ -149,7 +153,7 @@ def _project(system: System, point: Floats) -> tuple[Floats, bool]:
         if np.abs(misses).max() < _MET or system.spent > _ALLOWANCE:
             break
         slopes = system.jacobian(point)
-        # Each miss is measured as a distance, so that no demand outweighs another by its units.
+        # Each miss is measured as a distance, so that no constraint outweighs another by its units.
         units = np.abs(slopes).max(axis=1, initial=0).clip(1e-6)
         active, distances = system.equality | (misses != 0), misses / units
         steps = _steps(system, point, (slopes / units[:, None])[active], -distances[active])
@@ -181,8 +185,14 @@ def _rank(slopes: Floats) -> int:
     return int(np.linalg.matrix_rank(rows, _RANK_TOLERANCE)) if rows.size else 0
 
 
-def _contradiction(demands: Sequence[PendingConstraint], broken: Bools) -> SpecError:
-    *others, last = [demand for demand, fails in zip(demands, broken, strict=True) if fails]
-    company = f" together with {'; '.join(demand.text for demand in others[:4])}" if others else ""
+def _contradiction(constraints: Sequence[PendingConstraint], broken: Bools) -> SpecError:
+    *others, last = [
+        constraint for constraint, fails in zip(constraints, broken, strict=True) if fails
+    ]
+    company = (
+        f" together with {'; '.join(constraint.text for constraint in others[:4])}"
+        if others
+        else ""
+    )
     message = f"no values were found for which {last.text} holds{company}"
     return SpecError(message, last.span, "loosen it, or give the parameters values that satisfy it")

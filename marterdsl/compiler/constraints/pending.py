@@ -1,11 +1,10 @@
-"""What must hold of the parameters: the written constraints, and those that the model implies."""
+"""Constraints, written or implied, before they are reduced to bounds or handed to the model."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from marterdsl.compiler.expressions.translate import Expressions, ungrouped
-from marterdsl.language.syntax.tree import Tree
-from marterdsl.model.algebra import Algebra
+from marterdsl.compiler.expressions.translate import Expressions
+from marterdsl.language.syntax import ast
 from marterdsl.model.graph import Op
 from marterdsl.support.diagnostics import Span, SpecError
 
@@ -17,6 +16,9 @@ class Subject(NamedTuple):
     name: str
     """With its verb: "the exits of 221 sum to"."""
     hint: str
+    span: Span | None
+    routine: bool = False
+    """True for the many constraints of a free matrix, which are known to be feasible."""
 
 
 class PendingConstraint(NamedTuple):
@@ -28,74 +30,47 @@ class PendingConstraint(NamedTuple):
     span: Span | None
     subject: Subject | None = None
     """None for one that was written."""
-    routine: bool = False
-    """True for the many that a free matrix makes, which need no analysis."""
+
+    @property
+    def routine(self) -> bool:
+        return self.subject is not None and self.subject.routine
 
     def broken(self, value: float | None = None, given: str = "") -> SpecError:
         """`value` is the subject's if it is known, and `given` the values that lead to it."""
         if self.subject is None:
-            return SpecError(
-                f"{self.text} cannot hold",
-                self.span,
-                "it contradicts the model, a range or another constraint",
-            )
+            hint = "it contradicts the model, a range or another constraint"
+            return SpecError(f"{self.text} cannot hold", self.span, hint)
         shown = f"{value:.6g}" if value is not None else "a value that is never allowed"
-        return SpecError(
-            f"{self.subject.name} {shown}" + (given and f" ({given})"), self.span, self.subject.hint
-        )
+        message = f"{self.subject.name} {shown}" + (given and f" ({given})")
+        return SpecError(message, self.span, self.subject.hint)
 
 
-class Implied:
-    def __init__(self, algebra: Algebra) -> None:
-        self._algebra = algebra
-        self._demands: dict[tuple[int, bool], PendingConstraint] = {}
-
-    def __iter__(self) -> Iterator[PendingConstraint]:
-        return iter(self._demands.values())
-
-    def add(
-        self,
-        subject: Subject,
-        mark: str,
-        bound: int,
-        text: str,
-        span: Span | None,
-        routine: bool = False,
-    ) -> None:
-        sides = (bound, subject.node) if mark == "<=" else (subject.node, bound)
-        node = self._algebra.apply(Op.SUBTRACT, *sides)
-        if node != self._algebra.faulty:
-            self._demands.setdefault(
-                (node, mark == "="),
-                PendingConstraint(node, mark == "=", text, span, subject, routine),
-            )
+def conjuncts(tree: ast.Expression) -> Iterator[ast.Expression]:
+    """The parts of a condition that must all hold. `a <= b <= c` gives two comparisons."""
+    match tree := ast.ungrouped(tree):
+        case ast.Conjunction():
+            for part in tree.parts:
+                yield from conjuncts(part)
+        case ast.Comparison():
+            for operator, left, right in zip(
+                tree.operators, tree.parts, tree.parts[1:], strict=False
+            ):
+                yield ast.Comparison(tree.source, left.start, right.end, (left, right), (operator,))
+        case _:
+            yield tree
 
 
-def links(tree: Tree) -> Iterator[tuple[Tree, str, Tree]]:
-    """The comparisons that a condition chains or joins with `and`. Other parts have no mark."""
-    tree = ungrouped(tree)
-    if tree.kind == "conjunction":
-        for part in tree.parts:
-            yield from links(part)
-    elif tree.kind == "comparison":
-        yield from zip(tree.parts, tree.marks, tree.parts[1:], strict=False)
-    else:
-        yield tree, "", tree
-
-
-def written(left: Tree, mark: str, right: Tree, scope: Expressions) -> PendingConstraint:
-    whole = Tree("comparison", (left.source, left.start, right.end))
-    if mark in ("<", ">", "!="):
+def lower_constraint(tree: ast.Expression, scope: Expressions) -> PendingConstraint:
+    """`tree` is one conjunct."""
+    if not isinstance(tree, ast.Comparison):
+        scope.lower(tree)
+        hint = "compare two expressions with =, <= or >="
+        raise tree.error("a constraint is an equality or an inequality", hint)
+    (operator,) = tree.operators
+    if operator in ("<", ">", "!="):
         hint = "an estimate may lie on its bound, so write <= or >="
-        raise whole.error(f"a constraint cannot use {mark}", hint)
-    if not mark:
-        scope.lower(left)
-        raise whole.error(
-            "a constraint is an equality or an inequality",
-            "compare two expressions with =, <= or >=",
-        )
-    sides = [scope.lower(left), scope.lower(right)]
-    node = scope.algebra.apply(
-        Op.SUBTRACT, *(sides[::-1] if mark == "<=" else sides), span=whole.span
-    )
-    return PendingConstraint(node, mark[0] == "=", whole.text, whole.span)
+        raise tree.error(f"a constraint cannot use {operator}", hint)
+    sides = [scope.lower(side) for side in tree.parts]
+    ordered = sides[::-1] if operator == "<=" else sides
+    node = scope.algebra.apply(Op.SUBTRACT, *ordered, span=tree.span)
+    return PendingConstraint(node, operator[0] == "=", tree.text, tree.span)

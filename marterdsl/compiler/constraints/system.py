@@ -1,11 +1,11 @@
-"""A group of demands as a numerical function of their unknowns."""
+"""A group of constraints as a numerical function of their unknowns."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from marterdsl.compiler.constraints.pending import PendingConstraint
-from marterdsl.compiler.workspace import Workspace
+from marterdsl.compiler.context import Context
 from marterdsl.model.evaluate import LEAVES, evaluate
 from marterdsl.model.graph import Node, Op
 from marterdsl.support.arrays import Floats
@@ -22,30 +22,32 @@ def solving_steps(nodes: Iterable[Node]) -> int:
 class System:
     """Points are arrays [point, unknown]. An indexed copy of a parameter is a separate unknown."""
 
-    def __init__(self, work: Workspace, demands: Sequence[PendingConstraint]) -> None:
-        algebra, self._work = work.algebra, work
-        self._steps_before = work.problems.steps
-        self._roots = [demand.node for demand in demands]
+    def __init__(self, context: Context, constraints: Sequence[PendingConstraint]) -> None:
+        algebra, self._context = context.algebra, context
+        self._steps_before = context.problems.steps
+        self._roots = [constraint.node for constraint in constraints]
         below = algebra.nodes_below(self._roots)
         self._column = {node: at for at, node in enumerate(n for n in below if n.op in LEAVES)}
         self.lower, self.upper, self._given = (
             np.array([self._box(leaf) for leaf in self._column], float).reshape(-1, 3).T
         )
-        self.equality = np.array([demand.equality for demand in demands], bool)
-        levelled = np.array([self._has_levels(demand) for demand in demands], bool)
+        self.equality = np.array([constraint.equality for constraint in constraints], bool)
+        levelled = np.array([self._has_levels(constraint) for constraint in constraints], bool)
         self.has_levels = bool(levelled.any())
         self.counted = self.equality & ~levelled
         """The equalities that hold whatever the data's levels."""
         self._forms = [algebra.linear(root) for root in self._roots]
         self.curved = [at for at, form in enumerate(self._forms) if form is None]
         self._implied = [
-            at for at, demand in enumerate(demands) if demand.subject and not demand.equality
+            at
+            for at, constraint in enumerate(constraints)
+            if constraint.subject and not constraint.equality
         ]
         curved = algebra.nodes_below(self._roots[at] for at in self.curved)
         self._bending = [self._column[node] for node in curved if node.op in LEAVES]
         self._operations = sum(1 + len(node.arguments) for node in curved)
         self._solves = solving_steps(curved)
-        rows, columns = len(demands), len(self._column)
+        rows, columns = len(constraints), len(self._column)
         self._algebra_steps = (
             100 + rows * columns * min(rows, columns) // 5_000 + rows * columns // 200
         )
@@ -53,47 +55,50 @@ class System:
         """The steps that one Jacobian takes."""
         self._matrix: Floats | None = None
         self.margin: Floats = np.zeros(rows)
-        """How much room each demand must leave."""
+        """How much room each constraint must leave."""
 
     @property
     def spent(self) -> int:
-        return self._work.problems.steps - self._steps_before
+        return self._context.problems.steps - self._steps_before
 
     def _steps(self, points: int) -> int:
         return self._operations * (1 + points // 1000) + self._solves * points
 
-    def _has_levels(self, demand: PendingConstraint) -> bool:
-        references = self._work.algebra.references_below([demand.node])
+    def _has_levels(self, constraint: PendingConstraint) -> bool:
+        references = self._context.algebra.references_below([constraint.node])
         return any(reference.level is not None for reference in references)
 
     def _box(self, leaf: Node) -> tuple[float, float, float | None]:
         if leaf.op is not Op.PARAMETER:
             return (-np.inf, np.inf, None) if leaf.op is Op.COVARIATE else (0.0, 1.0, None)
-        parameter = self._work.unknowns.table[leaf.payload.parameter]
+        parameter = self._context.parameters[leaf.payload.parameter]
         return parameter.lower, parameter.upper, parameter.value
 
     def _linear(self) -> Floats:
-        """[demand, unknown and then the offset]; zero where a demand is not linear."""
+        """[constraint, unknown and then the offset]; zero where a constraint is not linear."""
         if self._matrix is None:
             self._matrix = np.zeros((len(self._roots), len(self._column) + 1))
             for row, form in zip(self._matrix, self._forms, strict=True):
                 if form is not None:
                     row[
-                        [self._column[self._work.algebra.nodes[leaf]] for leaf in form.coefficients]
+                        [
+                            self._column[self._context.algebra.nodes[leaf]]
+                            for leaf in form.coefficients
+                        ]
                     ] = list(form.coefficients.values())
                     row[-1] = form.offset
         return self._matrix
 
     def _curves(self, points: Floats) -> Floats:
-        self._work.problems.spend(self._steps(len(points)))
+        self._context.problems.spend(self._steps(len(points)))
         roots = [self._roots[at] for at in self.curved]
         values = evaluate(
-            self._work.algebra.view(), roots, lambda leaf: points[:, self._column[leaf]]
+            self._context.algebra.view(), roots, lambda leaf: points[:, self._column[leaf]]
         )
         return np.array([np.broadcast_to(value, len(points)) for value in values]).T
 
     def values(self, points: Floats) -> Floats:
-        """[point, demand]"""
+        """[point, constraint]"""
         values: Floats = points @ self._linear()[:, :-1].T + self._linear()[:, -1]
         if self.curved:
             values[:, self.curved] = self._curves(points)
@@ -107,8 +112,8 @@ class System:
         )
 
     def jacobian(self, point: Floats) -> Floats:
-        """[demand, unknown]; zero for an unknown that is pinned."""
-        self._work.problems.spend(self._algebra_steps)
+        """[constraint, unknown]; zero for an unknown that is pinned."""
+        self._context.problems.spend(self._algebra_steps)
         slopes = self._linear()[:, :-1].copy()
         if self._bending:
             directions = np.zeros((len(self._bending), len(point)))
@@ -127,7 +132,7 @@ class System:
 
     def sketch(self, rng: np.random.Generator) -> Floats:
         """Slopes along just enough random directions to show the rank, at a random point."""
-        self._work.problems.spend(self._algebra_steps)
+        self._context.problems.spend(self._algebra_steps)
         point = self.draw(rng)
         count = min(len(self._roots), len(point)) + 1
         directions: Floats = rng.normal(size=(count, len(point))) * (self.lower < self.upper)

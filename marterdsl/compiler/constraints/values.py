@@ -1,14 +1,14 @@
 """The parameters' values: filling in those that others settle, and checking them all."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.constraints.system import solving_steps
-from marterdsl.compiler.workspace import Workspace
+from marterdsl.compiler.context import Context
 from marterdsl.model.evaluate import evaluate
 from marterdsl.model.graph import Node, Op, Reference
 from marterdsl.model.model import Parameter
@@ -21,7 +21,7 @@ _WRITTEN_SLACK = 1e-6
 
 
 def at_values(
-    work: Workspace, roots: Sequence[int], trial: tuple[int, Floats] | None = None
+    context: Context, roots: Sequence[int], trial: tuple[int, Floats] | None = None
 ) -> list[Floats]:
     """NaN where a value is missing. `trial` gives one parameter an array of values."""
 
@@ -31,11 +31,11 @@ def at_values(
         reference: Reference = node.payload
         if trial and reference.parameter == trial[0]:
             return trial[1]
-        return work.unknowns.table[reference.parameter].value_at(reference.level)
+        return context.parameters[reference.parameter].value_at(reference.level)
 
-    nodes = work.algebra.nodes_below(roots)
-    work.problems.spend(len(nodes) + solving_steps(nodes) * (len(trial[1]) if trial else 1) // 4)
-    return evaluate(work.algebra.view(), roots, leaf, strict=True)
+    nodes = context.algebra.nodes_below(roots)
+    context.problems.spend(len(nodes) + solving_steps(nodes) * (len(trial[1]) if trial else 1) // 4)
+    return evaluate(context.algebra.view(), roots, leaf, strict=True)
 
 
 def within_range(parameter: Parameter, level: tuple[str, ...], value: float) -> float:
@@ -47,97 +47,87 @@ def within_range(parameter: Parameter, level: tuple[str, ...], value: float) -> 
     return min(max(value, lower), upper)
 
 
-def take_pins(work: Workspace, given: Sequence[str]) -> None:
-    for position, old in enumerate(work.unknowns.table):
-        for level, value in old.level_values:
-            within_range(old, level, value)
-        if old.pinned:
-            if old.name in given and abs(old.value_at(None) - old.lower) > _WRITTEN_SLACK:
-                raise UsageError(
-                    f"{old.name} is pinned at {old.lower:g}, so it cannot be set to {old.value:g}"
-                )
-            work.unknowns.table[position] = replace(old, value=old.lower, level_values=())
-
-
-def fill_values(work: Workspace, equalities: Sequence[PendingConstraint]) -> None:
-    """An equality with a single parameter that has no value gives it one."""
-    algebra, table = work.algebra, work.unknowns.table
-    leaves = {demand: algebra.references_below([demand.node]) for demand in equalities}
-    while leaves:
+def complete_values(
+    context: Context, constraints: Sequence[PendingConstraint], given: Container[str]
+) -> Context:
+    """A pinned parameter takes its pin, and an equality gives a value to its last one without."""
+    table = [_pinned_value(parameter, given) for parameter in context.parameters]
+    context = replace(context, parameters=table)
+    leaves = {c.node: context.algebra.references_below([c.node]) for c in constraints if c.equality}
+    before = None
+    while len(leaves) != before:
         before = len(leaves)
-        for demand, references in list(leaves.items()):
-            work.problems.spend(1 + len(references) // 10)
+        for node, references in list(leaves.items()):
+            context.problems.spend(1 + len(references) // 10)
             missing = [r for r in references if math.isnan(table[r.parameter].value_at(r.level))]
             if len(missing) == 1 and missing[0].level is None:
                 position = missing[0].parameter
-                table[position] = replace(
-                    table[position], value=_solve(work, demand.node, position)
-                )
+                table[position] = replace(table[position], value=_solve(context, node, position))
             if len(missing) <= 1:
-                del leaves[demand]
-        if len(leaves) == before:
-            return
+                del leaves[node]
+    return context
+
+
+def _pinned_value(old: Parameter, given: Container[str]) -> Parameter:
+    for level, value in old.level_values:
+        within_range(old, level, value)
+    if not old.pinned:
+        return old
+    if old.name in given and abs(old.value_at(None) - old.lower) > _WRITTEN_SLACK:
+        message = f"{old.name} is pinned at {old.lower:g}, so it cannot be set to {old.value:g}"
+        raise UsageError(message)
+    return replace(old, value=old.lower, level_values=())
 
 
 @np.errstate(all="ignore")
-def _solve(work: Workspace, node: int, position: int) -> float | None:
-    """The root within the parameter's bounds, if just one is found."""
-    lower, upper = work.unknowns.table[position].lower, work.unknowns.table[position].upper
-    if work.algebra.linear(node):
-        at_zero, at_one = np.broadcast_to(
-            at_values(work, [node], (position, np.arange(2.0)))[0], 2
-        ).tolist()
+def _solve(context: Context, node: int, position: int) -> float | None:
+    """The root within the parameter's bounds, if a grid shows just one, found by bracketing."""
+    lower, upper = context.parameters[position].lower, context.parameters[position].upper
+    if context.algebra.linear(node):
+        (ends,) = at_values(context, [node], (position, np.arange(2.0)))
+        at_zero, at_one = np.broadcast_to(ends, 2).tolist()
         root = at_zero / (at_zero - at_one) if at_zero != at_one else math.nan
-        return (
-            min(max(round(root, 15), lower), upper)
-            if lower - _IMPLIED_SLACK <= root <= upper + _IMPLIED_SLACK
-            else None
-        )
+        inside = lower - _IMPLIED_SLACK <= root <= upper + _IMPLIED_SLACK
+        return min(max(round(root, 15), lower), upper) if inside else None
     grid = np.sinh(np.linspace(math.asinh(max(lower, -1e6)), math.asinh(min(upper, 1e6)), 33))
     grid = grid.clip(lower, upper)
     for attempt in range(13):
-        values = np.broadcast_to(at_values(work, [node], (position, grid))[0], grid.shape)
-        crossings = np.flatnonzero(
-            (values[:-1] < 0) & (values[1:] >= 0) | (values[:-1] > 0) & (values[1:] <= 0)
-        )
+        values = np.broadcast_to(at_values(context, [node], (position, grid))[0], grid.shape)
+        left, right = values[:-1], values[1:]
+        crossings = np.flatnonzero((left < 0) & (right >= 0) | (left > 0) & (right <= 0))
         if not len(crossings) or (attempt == 0 and len(crossings) > 1):
             return None
         grid = np.linspace(grid[crossings[0]], grid[crossings[0] + 1], 17)
     return float(grid[-1]) if abs(values[crossings[0]]) < _WRITTEN_SLACK else None
 
 
-def check_values(
-    work: Workspace, demands: Sequence[PendingConstraint], equations: Sequence[PendingConstraint]
+def verify_values(
+    context: Context,
+    constraints: Sequence[PendingConstraint],
+    equations: Sequence[PendingConstraint],
 ) -> None:
     """Values that make no probability model are a mistake, unless a pin is to blame.
 
-    Any other broken demand only stops a simulation, as a fit does not start from it.
+    Any other broken constraint only stops a simulation, as a fit does not start from it.
     """
-    algebra, table = work.algebra, work.unknowns.table
+    algebra, table = context.algebra, context.parameters
     if all(parameter.value is None for parameter in table) and not equations:
         return
-    everything = [*demands, *equations]
-    for demand, found in zip(
-        everything, at_values(work, [d.node for d in everything]), strict=True
-    ):
-        miss = abs(float(found)) if demand.equality else -float(found)
-        if not miss > (
-            _IMPLIED_SLACK if demand.subject and not demand.equality else _WRITTEN_SLACK
-        ):
+    everything = [*constraints, *equations]
+    found = at_values(context, [constraint.node for constraint in everything])
+    for constraint, value in zip(everything, map(float, found), strict=True):
+        slack = _IMPLIED_SLACK if constraint.subject and not constraint.equality else _WRITTEN_SLACK
+        if not (abs(value) if constraint.equality else -value) > slack:
             continue
-        involved = [table[one.parameter] for one in algebra.references_below([demand.node])]
+        involved = [table[at] for at in sorted(algebra.parameters_below([constraint.node]))]
         values = ", ".join(f"{p.name} = {p.value:g}" for p in involved[:6] if p.value is not None)
-        if demand in equations:
-            raise UsageError(
-                f"{demand.text} does not agree with {values or 'the model'}",
-                hint="set the parameters that it follows from",
-            )
-        if demand.subject and not any(p.pinned for p in involved):
-            work.problems.report(
-                demand.broken(float(at_values(work, [demand.subject.node])[0]), values)
-            )
-        elif not work.problems.errors:
-            message = f"with {values}, {demand.text} does not hold"
-            work.problems.warn(
-                demand.span, message, "fit honours it, but run needs values that do: use --set"
-            )
+        if constraint in equations:
+            message = f"{constraint.text} does not agree with {values or 'the model'}"
+            raise UsageError(message, hint="set the parameters that it follows from")
+        if constraint.subject and not any(p.pinned for p in involved):
+            (subject,) = at_values(context, [constraint.subject.node])
+            context.problems.report(constraint.broken(float(subject), values))
+        elif not context.problems.errors:
+            message = f"with {values}, {constraint.text} does not hold"
+            hint = "fit honours it, but run needs values that do: use --set"
+            context.problems.warn(constraint.span, message, hint)

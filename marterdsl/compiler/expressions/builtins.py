@@ -1,12 +1,13 @@
-"""The built-in indexed names: prob[S], error[AB], move[a, b] and their kin."""
+"""The built-in indexed names, such as prob[S], error[AB] and move[a, b]."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from marterdsl.compiler.context import Context, Emission
 from marterdsl.compiler.problems import follow_on, unknown
-from marterdsl.compiler.workspace import Workspace
-from marterdsl.language.syntax.tree import Tree
+from marterdsl.compiler.states.selection import States
+from marterdsl.language.syntax import ast
 from marterdsl.model.graph import Op
 from marterdsl.support.arrays import Bools, Ints
 from marterdsl.support.wording import listed
@@ -21,61 +22,58 @@ _FORMS = {
 }
 
 
-def built_in(work: Workspace, tree: Tree) -> int:
-    name, selectors = tree.parts[0].word, tree.parts[1:]
-    if work.binary:
-        raise tree.error(
-            f"a binary model has no states, so it has no {name}[...]", "speak of P(A, B)"
-        )
-    count = {"move": 2, "prob": len(selectors), "start": len(selectors)}.get(name, 1)
-    qualifiers = [part.kind for selector in selectors for part in selector.parts[1:]]
-    expected = {"response": ["when"], "error": qualifiers}.get(name, [])
-    if len(selectors) != count or qualifiers != expected:
-        raise tree.error(f"this is not a form of {name}[...]", f"write {_FORMS[name]}")
-    if name in ("prob", "start"):
-        return _probability(work, tree)
-    if name in ("move", "stay"):
-        return _movement(work, tree)
-    return _error(work, tree) if name == "error" else _response(work, tree)
+def built_in(context: Context, tree: ast.Index) -> int:
+    name, plain = tree.name.word, all(selector.is_plain for selector in tree.selectors)
+    if context.spec.is_binary:
+        message = f"a binary model has no states, so it has no {name}[...]"
+        raise tree.error(message, "speak of P(A, B)")
+    match name, tree.selectors:
+        case ("prob" | "start", _) if plain:
+            return _probability(context, tree)
+        case ("move", [_, _]) | ("stay", [_]) if plain:
+            return _movement(context, tree)
+        case ("error", [selector]):
+            return _error(context, tree, error_cells(context, selector))
+        case ("response", [ast.Selector(when=ast.PatternSet() as state, within=None)]):
+            return _response(context, tree, context.states.one(state))
+    raise tree.error(f"this is not a form of {name}[...]", f"write {_FORMS[name]}")
 
 
-def members(work: Workspace, tree: Tree) -> Ints:
+def members(states: States, tree: ast.Index) -> Ints:
     """The states that prob[...] unites."""
-    return np.unique(
-        np.concatenate([work.states.matching(selector.parts[0]) for selector in tree.parts[1:]])
-    )
+    return np.unique(np.concatenate([states.matching(s.subject) for s in tree.selectors]))
 
 
-def share(work: Workspace, weights: Sequence[int], states: Sequence[int]) -> int:
-    kept = work.states.kept
-    inside = [state for state in states if kept[state]]
-    whole = len(inside) == np.count_nonzero(kept)
-    return work.algebra.one if whole else work.algebra.total([weights[state] for state in inside])
+def share(context: Context, weights: Sequence[int], states: Sequence[int]) -> int:
+    """The total weight of some states, which is exactly 1 if they are all that are kept."""
+    kept, algebra = context.states.kept, context.algebra
+    inside = [weights[state] for state in states if kept[state]]
+    return algebra.one if len(inside) == np.count_nonzero(kept) else algebra.total(inside)
 
 
-def _probability(work: Workspace, tree: Tree) -> int:
-    states = members(work, tree)
-    work.problems.spend(len(states), tree)
-    if not work.states.complete:
+def _probability(context: Context, tree: ast.Index) -> int:
+    states, process = members(context.states, tree), context.process
+    context.problems.spend(len(states), tree)
+    if context.states.final and not context.states.kept[states].any():
+        return context.algebra.zero
+    if process is None or not context.states.final:
         raise follow_on()
-    if not work.states.kept[states].any():
-        return work.algebra.zero
-    process = work.process.get(tree)
-    weights = process.start if tree.parts[0].word == "start" else process.long_run
+    weights = process.start if tree.name.word == "start" else process.long_run
     if weights is None:
         message = "this chain has several closed classes, so it has no single long run"
         raise tree.error(message, "connect its states, or speak of start[...]")
-    return share(work, weights, states.tolist())
+    return share(context, weights, states.tolist())
 
 
-def _movement(work: Workspace, tree: Tree) -> int:
-    source, *targets = (work.states.one(selector.parts[0]) for selector in tree.parts[1:])
-    process, algebra = work.process.get(tree), work.algebra
+def _movement(context: Context, tree: ast.Index) -> int:
+    source, *targets = (context.states.one(selector.subject) for selector in tree.selectors)
+    process, algebra = context.process, context.algebra
+    if process is None:
+        raise follow_on()
     if process.kind == "mixture":
-        raise tree.error(
-            f"a mixture has no {tree.parts[0].word}[...]", "use prob[...], or a transitions block"
-        )
-    work.problems.spend(len(process.edges) // 20, tree)
+        hint = "use prob[...], or a transitions block"
+        raise tree.error(f"a mixture has no {tree.name.word}[...]", hint)
+    context.problems.spend(len(process.edges) // 20, tree)
     exits = {edge.target: edge.node for edge in process.edges if edge.source == source}
     if targets and targets != [source]:
         return exits.get(targets[0], algebra.zero)
@@ -83,68 +81,71 @@ def _movement(work: Workspace, tree: Tree) -> int:
         raise tree.error("staying put has no rate", "use stay[...], the expected stay")
     total = algebra.total(list(exits.values()))
     if not targets and not exits:
-        raise tree.error(f"{work.states.names[source]} is never left", "remove this")
+        raise tree.error(f"{context.states.names[source]} is never left", "remove this")
     return algebra.rest(total) if targets else algebra.apply(Op.DIVIDE, algebra.one, total)
 
 
-def error_cells(work: Workspace, selector: Tree) -> Bools:
+def error_cells(context: Context, selector: ast.Selector) -> Bools:
     """[state, choice]: what a selector such as `AB when 1 in tired` covers."""
-    states = work.states
-    work.problems.spend(1 + states.rows.size // 1000, selector)
-    covered = np.tile(_choices(work, selector.parts[0]), (len(states), 1))
-    within = selector.find("within")
-    for when in [*selector.every("when"), *(within.every("when") if within else ())]:
-        digit = when.parts[0]
-        if digit.word not in work.sets.scale.digits:
-            raise digit.error(
-                "when takes the true preference, 1 or 2", f"for a state write in {digit.brief}"
-            )
+    states = context.states
+    context.problems.spend(1 + states.rows.size // 1000, selector)
+    covered = np.tile(_choices(context, selector.subject), (len(states), 1))
+    for digit in selector.preferences:
+        if not isinstance(digit, ast.Word) or digit.word not in context.sets.scale.digits:
+            hint = f"for a state write in {digit.brief}"
+            raise digit.error("when takes the true preference, 1 or 2", hint)
         covered &= states.rows == ord(digit.word)
-    if within:
-        covered &= np.isin(np.arange(len(states)), states.select(within.parts[0]))[:, None]
+    if selector.within:
+        covered &= np.isin(np.arange(len(states)), states.select(selector.within))[:, None]
     return covered
 
 
-def _choices(work: Workspace, tree: Tree) -> Bools:
-    names = [choice.name for choice in work.choices]
-    work.problems.spend(1 + len(names) // 10, tree)
-    if tree.kind == "complement":
-        return ~_choices(work, tree.parts[0])
-    if tree.kind in ("union", "united", "intersection"):
-        parts = np.array([_choices(work, part) for part in tree.parts])
-        return np.asarray(parts.all(axis=0) if tree.kind == "intersection" else parts.any(axis=0))
-    if tree.kind not in ("name", "string"):
-        hint = f"name all or one of {listed(names)}; for a state write all in {tree.brief}"
-        raise tree.error(f"{tree.brief} is not a choice", hint)
-    if tree.word in work.states.named and tree.word not in names:
-        raise tree.error(f"{tree.word} is a state, not a choice", f"write all in {tree.word}")
-    if tree.word not in (*names, "all"):
-        raise unknown(tree, "a choice", ["all", *names])
-    return np.array([tree.word in (name, "all") for name in names])
+def _choices(context: Context, tree: ast.PatternSet) -> Bools:
+    names = [choice.name for choice in context.sets.choices]
+    context.problems.spend(1 + len(names) // 10, tree)
+    match tree:
+        case ast.Complement():
+            return ~_choices(context, tree.operand)
+        case ast.Union():
+            return np.asarray(np.any([_choices(context, part) for part in tree.parts], axis=0))
+        case ast.Intersection():
+            return np.asarray(np.all([_choices(context, part) for part in tree.parts], axis=0))
+        case ast.Name(word=word) | ast.String(word=word):
+            if word in context.states.named and word not in names:
+                raise tree.error(f"{word} is a state, not a choice", f"write all in {word}")
+            if word not in (*names, "all"):
+                raise unknown(tree, "a choice", ["all", *names])
+            return np.array([word in (name, "all") for name in names])
+    hint = f"name all or one of {listed(names)}; for a state write all in {tree.brief}"
+    raise tree.error(f"{tree.brief} is not a choice", hint)
 
 
-def _error(work: Workspace, tree: Tree) -> int:
-    covered, emission = error_cells(work, tree.parts[1]), work.emission.get(tree)
+def _emission(context: Context) -> Emission:
+    if context.emission is None:
+        raise follow_on()
+    return context.emission
+
+
+def _error(context: Context, tree: ast.Index, covered: Bools) -> int:
+    emission = _emission(context)
     if emission.matrix:
         raise tree.error("an error matrix has no rate for a choice", f"write {_FORMS['response']}")
-    live = covered & work.states.kept[:, None]
+    live = covered & context.states.kept[:, None]
     rates = set(emission.table[live if live.any() else covered].tolist())
-    if work.algebra.faulty in rates or not work.states.complete:
+    if context.algebra.faulty in rates or not context.states.final:
         raise follow_on()
     if not rates:
         raise tree.error(f"no state has the preference that {tree.brief} speaks of", "remove it")
     if len(rates) > 1:
-        raise tree.error(
-            f"{tree.brief} covers {len(rates)} different rates", f"narrow it: {_FORMS['error']}"
-        )
+        message = f"{tree.brief} covers {len(rates)} different rates"
+        raise tree.error(message, f"narrow it: {_FORMS['error']}")
     return int(rates.pop())
 
 
-def _response(work: Workspace, tree: Tree) -> int:
-    pattern, when = tree.parts[1].parts
-    state, emission = work.states.one(when.parts[0]), work.emission.get(tree)
+def _response(context: Context, tree: ast.Index, state: int) -> int:
+    pattern, emission = tree.selectors[0].subject, _emission(context)
     if not emission.matrix:
         raise tree.error("response[...] is a cell of an error matrix", f"write {_FORMS['error']}")
-    if len(found := work.sets.patterns(pattern)) != 1:
+    if len(found := context.sets.patterns(pattern)) != 1:
         raise pattern.error("a response is one pattern", f"write {_FORMS['response']}")
-    return int(emission.table[state, work.sets.scale.pattern_index(found[0])])
+    return int(emission.table[state, context.sets.scale.pattern_index(found[0])])

@@ -1,11 +1,13 @@
-"""Turning an expression's tree into graph nodes. What its names mean is left to subclasses."""
+"""Lowering an expression's syntax tree to nodes of the expression graph."""
 
 import math
 import re
+from collections.abc import Collection, Iterator, MutableMapping, Sequence
 from fractions import Fraction
 
+from marterdsl.compiler.names.symbols import Kind, Symbols, Unit
 from marterdsl.compiler.problems import Problems, follow_on, unknown
-from marterdsl.language.syntax.tree import Tree
+from marterdsl.language.syntax import ast
 from marterdsl.model import limits
 from marterdsl.model.algebra import Algebra
 from marterdsl.model.graph import Op
@@ -24,18 +26,20 @@ FUNCTIONS = {
     "Phi": Op.PHI,
     "invPhi": Op.INVERSE_PHI,
 }
+_PRODUCTS = {"*": Op.MULTIPLY, "/": Op.DIVIDE, "^": Op.POWER}
+_ORDERS = {"<": Op.LESS, ">": Op.LESS, "<=": Op.AT_MOST, ">=": Op.AT_MOST}
 
 
 class Expressions:
-    """Used as it is, it takes numbers only."""
+    """Lowers constant expressions. A subclass gives meaning to more by overriding `term`."""
 
-    def __init__(self, algebra: Algebra, problems: Problems) -> None:
-        self.algebra, self.problems = algebra, problems
-        self.known: dict[Tree, int] = {}
-        """Parts of an expression whose nodes were worked out beforehand."""
+    def __init__(self, algebra: Algebra, problems: Problems, symbols: Symbols) -> None:
+        self.algebra, self.problems, self.symbols = algebra, problems, symbols
+        self.known: MutableMapping[Unit, int] = {}
+        """The nodes of derived names and other parts that have been lowered already."""
 
-    def lower(self, tree: Tree) -> int:
-        """The node; a mistake is reported and gives the faulty node."""
+    def lower(self, tree: ast.Expression) -> int:
+        """The expression's node. A mistake is reported, and gives the faulty node."""
         if tree in self.known:
             return self.known[tree]
         self.problems.spend(16, tree)
@@ -43,146 +47,145 @@ class Expressions:
             return self._lower(tree)
         return self.algebra.faulty
 
-    def truth(self, tree: Tree) -> int:
+    def truth(self, tree: ast.Expression) -> int:
         node = self.lower(tree)
         if self.algebra.is_truth(node):
             return node
+        hint = "compare it with something, using >=, = or the like"
         message = f"{tree.brief} is a number, where a condition is needed"
-        self.problems.report(
-            tree.error(message, "compare it with something, using >=, = or the like")
-        )
+        self.problems.report(tree.error(message, hint))
         return self.algebra.faulty
 
-    def number(self, tree: Tree) -> Number:
-        node = self.lower(tree)
-        if node == self.algebra.faulty:
+    def number(self, tree: ast.Expression) -> Number:
+        if (value := self.algebra.value(self.lower(tree))) is None:
             raise follow_on()
-        if (value := self.algebra.value(node)) is None:
-            raise self.not_a_number(tree)
         return value
 
-    def bounds(self, tree: Tree) -> tuple[Number, Number]:
+    def bounds(self, tree: ast.Range) -> tuple[Number, Number]:
         """The ends of a range, either of which may be infinite."""
         infinite = {"inf": math.inf, "+inf": math.inf, "-inf": -math.inf}
-        lower, upper = (
-            infinite.get(end.text.replace(" ", "")) or self.number(end) for end in tree.parts
-        )
+        ends = tree.lower, tree.upper
+        lower, upper = (infinite.get(end.text.replace(" ", "")) or self.number(end) for end in ends)
         if lower > upper or lower == math.inf or upper == -math.inf:
             raise tree.error(f"the range {tree.brief} is empty", "put its lower end first")
         return lower, upper
 
-    def not_a_number(self, tree: Tree) -> SpecError:
-        if tree.is_name("inf"):
+    def term(self, tree: ast.Expression) -> int:
+        """Lower a name, a call, or another form whose meaning depends on where it stands."""
+        if isinstance(tree, ast.Call):
+            return self._call(tree)
+        if isinstance(tree, ast.Membership):
+            hint = "t in S belongs in a rule over states, and P in hull(S) in a binary block"
+            raise tree.error("in has no meaning here", hint)
+        raise self.not_a_number(tree)
+
+    def not_a_number(self, tree: ast.Expression) -> SpecError:
+        if ast.is_name(tree, "inf"):
             return tree.error("inf can only be the end of a range", "write a number")
-        return tree.error(
-            f"a number is needed here, not {tree.brief}", "write one, such as 0.1 or 1/3"
-        )
+        message = f"a number is needed here, not {tree.brief}"
+        return tree.error(message, "write one, such as 0.1 or 1/3")
 
-    def name(self, tree: Tree) -> int:
-        raise self.not_a_number(tree)
+    def _lower(self, tree: ast.Expression) -> int:
+        algebra, span = self.algebra, tree.span
+        match tree:
+            case ast.Number():
+                return algebra.constant(literal(tree), span)
+            case ast.Name() if self.symbols.kind(tree) is Kind.UNRESOLVED:
+                raise follow_on()
+            case ast.Name() if isinstance(entry := self.symbols.definition(tree), ast.Definition):
+                return self._derived(entry)
+            case ast.Group():
+                return self.lower(tree.inner)
+            case ast.Signed():
+                return self._sum(tree, [tree.sign], [tree.operand])
+            case ast.Sum():
+                return self._sum(tree, ["+", *tree.operators], tree.parts)
+            case ast.Product() | ast.Power():
+                node = self.lower(tree.parts[0])
+                for operator, part in zip(tree.operators, tree.parts[1:], strict=True):
+                    node = algebra.apply(_PRODUCTS[operator], node, self.lower(part), span=span)
+                return node
+            case ast.Comparison():
+                return self._comparison(tree)
+            case ast.Negation():
+                return algebra.apply(Op.NOT, self.truth(tree.operand), span=span)
+            case ast.Conjunction():
+                return algebra.join(Op.AND, [self.truth(part) for part in tree.parts], span)
+            case ast.Disjunction():
+                return algebra.join(Op.OR, [self.truth(part) for part in tree.parts], span)
+            case ast.Implication():
+                unless = algebra.apply(Op.NOT, self.truth(tree.premise), span=span)
+                return algebra.apply(Op.OR, unless, self.truth(tree.conclusion), span=span)
+        return self.term(tree)
 
-    def member(self, tree: Tree) -> int:
-        raise self.not_a_number(tree)
+    def _derived(self, definition: ast.Definition) -> int:
+        """What a name needs is lowered before it, so that a long chain takes no recursion."""
+        for unit in self.symbols.in_order([definition], self.known):
+            if isinstance(unit, ast.Definition):
+                self.known[unit] = self.lower(unit.value)
+        if self.known[definition] == self.algebra.faulty:
+            raise follow_on()
+        return self.known[definition]
 
-    def index(self, tree: Tree) -> int:
-        raise self.not_a_number(tree)
-
-    def membership(self, tree: Tree) -> int:
-        hint = "t in S belongs in a rule over states, and P in hull(S) in a binary block"
-        raise tree.error("in has no meaning here", hint)
-
-    def call(self, tree: Tree) -> int:
-        function, *written = tree.parts
-        if function.word not in FUNCTIONS:
-            raise unknown(
-                function,
-                "a function",
-                FUNCTIONS,
-                "write log for ln" if function.word == "ln" else None,
-            )
-        op, arguments = FUNCTIONS[function.word], [self.lower(part) for part in written]
+    def _call(self, tree: ast.Call) -> int:
+        name = tree.function.word
+        if name not in FUNCTIONS:
+            hint = "write log for ln" if name == "ln" else None
+            raise unknown(tree.function, "a function", FUNCTIONS, hint)
+        op, arguments = FUNCTIONS[name], [self.lower(part) for part in tree.arguments]
         several = op in (Op.MIN, Op.MAX)
         if several != (len(arguments) > 1):
             wanted, form = ("two or more arguments", "a, b") if several else ("one argument", "a")
-            raise tree.error(f"{function.word} takes {wanted}", f"write {function.word}({form})")
+            raise tree.error(f"{name} takes {wanted}", f"write {name}({form})")
         if several:
             return self.algebra.join(op, arguments, tree.span)
         return self.algebra.apply(op, *arguments, span=tree.span)
 
-    def _lower(self, tree: Tree) -> int:
-        algebra, parts = self.algebra, tree.parts
-        match tree.kind:
-            case "number":
-                return algebra.constant(literal(tree), tree.span)
-            case "name":
-                return self.name(tree)
-            case "member" | "index" | "call" | "membership":
-                node: int = getattr(self, tree.kind)(tree)
-                return node
-            case "group":
-                return self.lower(parts[0])
-            case "signed":
-                return self._sum(tree, tree.marks)
-            case "sum":
-                return self._sum(tree, ("+", *tree.marks))
-            case "product" | "power":
-                return self._product(tree)
-            case "comparison":
-                return self._comparison(tree)
-            case "negation":
-                return algebra.apply(Op.NOT, self.truth(parts[0]), span=tree.span)
-            case "conjunction" | "disjunction":
-                op = Op.AND if tree.kind == "conjunction" else Op.OR
-                return algebra.join(op, [self.truth(part) for part in parts], tree.span)
-            case "implies":
-                unless = algebra.apply(Op.NOT, self.truth(parts[0]), span=tree.span)
-                return algebra.apply(Op.OR, unless, self.truth(parts[1]), span=tree.span)
-        raise self.not_a_number(tree)
-
-    def _sum(self, tree: Tree, signs: tuple[str, ...]) -> int:
-        terms: dict[str, list[int]] = {"+": [], "-": []}
-        for sign, part in zip(signs, tree.parts, strict=True):
-            terms[sign].append(self.lower(part))
-        added, taken = (self.algebra.total(terms[sign], tree.span) for sign in "+-")
+    def _sum(self, tree: ast.Node, signs: Sequence[str], parts: Sequence[ast.Expression]) -> int:
+        signed: dict[str, list[int]] = {"+": [], "-": []}
+        for sign, part in zip(signs, parts, strict=True):
+            signed[sign].append(self.lower(part))
+        added, taken = (self.algebra.total(signed[sign], tree.span) for sign in "+-")
         return self.algebra.apply(Op.SUBTRACT, added, taken, span=tree.span)
 
-    def _product(self, tree: Tree) -> int:
-        ops = {"*": Op.MULTIPLY, "/": Op.DIVIDE, "^": Op.POWER}
-        node = self.lower(tree.parts[0])
-        for mark, part in zip(tree.marks, tree.parts[1:], strict=True):
-            node = self.algebra.apply(ops[mark], node, self.lower(part), span=tree.span)
-        return node
-
-    def _comparison(self, tree: Tree) -> int:
+    def _comparison(self, tree: ast.Comparison) -> int:
         sides, links = [self.lower(part) for part in tree.parts], []
-        for mark, left, right in zip(tree.marks, sides, sides[1:], strict=False):
-            op = {"<": Op.LESS, ">": Op.LESS, "<=": Op.AT_MOST, ">=": Op.AT_MOST}.get(
-                mark, Op.EQUAL
-            )
-            ordered = (right, left) if mark[0] == ">" else (left, right)
-            link = self.algebra.apply(op, *ordered, span=tree.span)
-            links.append(self.algebra.apply(Op.NOT, link) if mark == "!=" else link)
+        for operator, left, right in zip(tree.operators, sides, sides[1:], strict=False):
+            ordered = (right, left) if operator[0] == ">" else (left, right)
+            link = self.algebra.apply(_ORDERS.get(operator, Op.EQUAL), *ordered, span=tree.span)
+            links.append(self.algebra.apply(Op.NOT, link) if operator == "!=" else link)
         return self.algebra.join(Op.AND, links, tree.span)
 
 
-def literal(tree: Tree) -> Fraction:
+def terms(tree: ast.Node, variables: Collection[str] = ()) -> Iterator[ast.Expression]:
+    """The operands that are left below all arithmetic, logic and built-in functions.
+
+    A comparison with one of an edge's `variables` is about states, so it counts as one operand.
+    """
+    match tree:
+        case ast.Call() if tree.function.word in FUNCTIONS:
+            for argument in tree.arguments:
+                yield from terms(argument, variables)
+        case ast.Word() | ast.Member() | ast.Index() | ast.Call() | ast.Membership():
+            yield tree
+        case ast.Comparison() if any(ast.is_name(part, *variables) for part in tree.parts):
+            yield tree
+        case _:
+            for child in tree.children:
+                yield from terms(child, variables)
+
+
+def literal(tree: ast.Number) -> Fraction:
     word = tree.word
     digits, _, exponent = word.lower().partition("e")
     if len(word) > limits.DIGITS:
         raise tree.error(f"a number may have at most {limits.DIGITS} characters", "round it")
     if "?" in word:
-        raise tree.error(
-            f"{word} is a pattern, where a number is needed", f"its probability is prob[{word}]"
-        )
+        hint = f"its probability is prob[{word}]"
+        raise tree.error(f"{word} is a pattern, where a number is needed", hint)
     if re.match(r"0\d", word):
         hint = "write numbers with a decimal point and no separators: 0.05, 1000"
         raise tree.error(f"a number cannot start with a zero, as {word} does", hint)
     if abs(int(exponent or 0)) > limits.EXPONENT or abs(float(word)) > 1e305:
         raise tree.error(f"an exponent may be at most {limits.EXPONENT}", "rescale the number")
     return Fraction(digits) * Fraction(10) ** int(exponent or 0)
-
-
-def ungrouped(tree: Tree) -> Tree:
-    while tree.kind == "group":
-        tree = tree.parts[0]
-    return tree

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from marterdsl.compiler.loading.spec import Spec
+from marterdsl.compiler.loading.spec import IMPORTS, Spec, every
 from marterdsl.language.format import format_source, statement_lines
+from marterdsl.language.syntax import ast
 from marterdsl.language.syntax.layout import Statement, lay_out
 from marterdsl.language.syntax.mistakes import VERSION
+from marterdsl.language.syntax.source import Source
 from marterdsl.language.syntax.tokens import quote, string
-from marterdsl.language.syntax.tree import Source, Tree
 
-_REPLACED = ("version", "model", "base", "use")
+_REPLACED = (ast.Version, *IMPORTS)
 
 
 def flatten(spec: Spec) -> str:
@@ -18,7 +19,7 @@ def flatten(spec: Spec) -> str:
     lineage = [spec]
     while lineage[0].base:
         lineage.insert(0, lineage[0].base)
-    versioned = any(tree.kind == "version" for model in lineage for tree in model.statements)
+    versioned = any(every(ast.Version, model.statements) for model in lineage)
     lines = [f"marter {VERSION}"] if versioned else []
     for model in lineage:
         lines += ["", *_section(model)]
@@ -26,21 +27,19 @@ def flatten(spec: Spec) -> str:
 
 
 def _section(spec: Spec) -> Iterator[str]:
-    replaced = [_statement(tree).head for tree in spec.statements if tree.kind in _REPLACED]
+    replaced = [_statement(tree).head for tree in spec.statements if isinstance(tree, _REPLACED)]
     yield from (line for head in replaced for line in [*head.above, head.beside] if line)
     title = f" {string(spec.title)}" if spec.title is not None else ""
-    yield f"model {quote(spec.name)}{title}" + (
-        f" from {quote(spec.base.name)}" if spec.base else ""
-    )
-    own = [tree for tree in spec.statements if tree.kind not in _REPLACED]
-    cites = [tree for tree in own if tree.kind == "cite"]
-    for tree in [*cites, *spec.used.values(), *(tree for tree in own if tree.kind != "cite")]:
+    base = f" from {quote(spec.base.name)}" if spec.base else ""
+    yield f"model {quote(spec.name)}{title}{base}"
+    others = [tree for tree in spec.statements if not isinstance(tree, (*_REPLACED, ast.Cite))]
+    for tree in [*every(ast.Cite, spec.statements), *spec.used.values(), *others]:
         yield from statement_lines(_statement(tree))
     *_, last, end = _statements(spec.statements[-1].source).values()
     yield from end.head.above if last is _statement(spec.statements[-1]) else ()
 
 
-def _statement(tree: Tree) -> Statement:
+def _statement(tree: ast.Statement) -> Statement:
     return _statements(tree.source)[tree.start]
 
 

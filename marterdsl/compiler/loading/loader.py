@@ -4,133 +4,132 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from marterdsl.compiler.loading import bundled
-from marterdsl.compiler.loading.sources import locate, read_source
 from marterdsl.compiler.loading.spec import Spec, derive
-from marterdsl.compiler.problems import Halt, Problems
-from marterdsl.language.syntax.parser import parse
-from marterdsl.language.syntax.tree import Source, Tree, shape
+from marterdsl.compiler.problems import Halt, Problems, follow_on
+from marterdsl.language import bundled
+from marterdsl.language.files import DISK, SpecFiles
+from marterdsl.language.syntax import ast
+from marterdsl.language.syntax.parser import parse, parse_with_recovery
+from marterdsl.language.syntax.source import Source
 from marterdsl.model import limits
 from marterdsl.support.diagnostics import Diagnostic, Span, SpecError, did_you_mean
 
 
-class Loader:
-    """Loads one spec. Mistakes that leave it whole enough to check on are in `Spec.mistakes`."""
+def read_spec(given: Path | Source, files: SpecFiles = DISK) -> Spec:
+    """Parse a spec and merge in what it inherits. Its mistakes so far are in `Spec.mistakes`.
 
-    def __init__(self) -> None:
-        self._problems = Problems()
-        self._open: list[Path] = []
-        self._loaded: dict[Path, Spec] = {}
+    Raises SpecError only if there is nothing to go on with, as for an empty or oversized file.
+    """
+    source, paths = (files.read(given), [given]) if isinstance(given, Path) else (given, [])
+    statements, syntax_errors = parse_with_recovery(source)
+    problems = Problems(syntax_errors)
+    loader = _Loader(files, problems, [path.resolve() for path in paths])
+    try:
+        spec = loader.last_model(source, statements)
+    except Halt:
+        raise SpecError(problems.in_order()) from None
+    mistakes = tuple(problems.in_order())
+    return replace(spec, mistakes=mistakes, text=source.text, paths=(*paths, *loader.loaded))
+
+
+class _Loader:
+    def __init__(self, files: SpecFiles, problems: Problems, opened: list[Path]) -> None:
+        self._files, self._problems, self._open = files, problems, opened
+        self.loaded: dict[Path, Spec] = {}
         self._models = 0
 
-    def load(self, name: str | Path) -> Spec:
-        path = locate(name)
-        self._open.append(path.resolve())
-        return self._top(read_source(path), (path,))
-
-    def parse(self, text: str, name: str) -> Spec:
-        return self._top(Source(name, text), ())
-
-    def _top(self, source: Source, paths: tuple[Path, ...]) -> Spec:
-        statements = parse(source)
-        try:
-            spec = self._resolve(source, statements)
-        except Halt:
-            raise SpecError(self._problems.in_order()) from None
-        mistakes = tuple(self._problems.in_order())
-        return replace(spec, mistakes=mistakes, text=source.text, paths=(*paths, *self._loaded))
-
-    def _resolve(self, source: Source, statements: list[Tree]) -> Spec:
-        """The last model in a file. Each after the first is built on the one before it."""
+    def last_model(self, source: Source, statements: list[ast.Statement]) -> Spec:
+        """A file may hold several models, each built `from` the one above it."""
         if not statements:
             hint = "marterdsl specs intrans2 shows one to start from"
             self._problems.report(SpecError("this spec is empty", source.span(0, 1), hint))
             raise Halt
-        sections: list[list[Tree]] = [[]]
+        spec, section = None, list[ast.Statement]()
         for tree in statements:
-            if sections[-1] and tree.kind == "model" and (base := tree.find("base")):
-                sections += [[]] if base.marks[0] == "from" else []
-            sections[-1].append(tree)
-        spec = None
-        for section in sections:
-            spec = self._section(source, section, spec)
-        assert spec is not None
-        return spec
+            if section and isinstance(tree, ast.Header) and isinstance(tree.base, ast.From):
+                spec, section = self._model(section, spec), []
+            section.append(tree)
+        return self._model(section, spec)
 
-    def _section(self, source: Source, statements: list[Tree], previous: Spec | None) -> Spec:
-        base, used = None, dict[str, Tree]()
-        missing = False
+    def _model(self, statements: list[ast.Statement], previous: Spec | None) -> Spec:
+        base, used, failed = None, dict[str, ast.Theory](), []
         self._models += 1
         for statement in statements:
-            tree = statement.find("base") if statement.kind == "model" else statement
-            if tree and tree.kind in ("base", "use"):
-                found = None
-                with self._problems.noting():
-                    found = self._named(tree, previous)
-                missing = missing or found is None
-                if found and tree.kind == "base":
-                    base = found
-                elif found:
-                    self._use(tree, found, used)
-        if missing:
-            raise Halt
-        return derive(statements, base, used, source.span(0, 1), self._problems)
+            tree = statement.base if isinstance(statement, ast.Header) else statement
+            if not isinstance(tree, ast.Base | ast.Use):
+                continue
+            if self._models > limits.FILES:
+                message = f"this spec draws on more than {limits.FILES} others"
+                self._problems.report(tree.name.error(message, "merge some of them"))
+                raise Halt
+            try:
+                if isinstance(tree, ast.Use):
+                    self._use(tree, used)
+                else:
+                    name = tree.name
+                    base = _above(name, previous) if type(tree) is ast.From else self._file(name)
+            except SpecError as error:
+                self._problems.report(error)
+                forms = frozenset({ast.Base})
+                failed.append(ast.Unparsed(tree.source, tree.start, tree.end, forms, frozenset()))
+        return derive([*statements, *failed], base, used, self._problems)
 
-    def _use(self, tree: Tree, spec: Spec, used: dict[str, Tree]) -> None:
-        if not spec.theories:
-            message = f"{tree.parts[0].word} holds no theories"
+    def _use(self, tree: ast.Use, used: dict[str, ast.Theory]) -> None:
+        theories = self._file(tree.name).theories
+        if not theories:
+            message = f"{tree.name.word} holds no theories"
             self._problems.report(tree.error(message, "use extends to build on a whole model"))
-        for name, theory in spec.theories.items():
-            if shape([used.setdefault(name, theory)]) != shape([theory]):
+        for name, theory in theories.items():
+            if repr(used.setdefault(name, theory)) != repr(theory):
                 message = f"two files that this spec uses define the theory {name}"
-                self._problems.report(
-                    tree.error(message, f"rename it here or at {used[name].span}")
-                )
+                hint = f"rename it here or at {used[name].span}"
+                self._problems.report(tree.error(message, hint))
 
-    def _named(self, tree: Tree, previous: Spec | None) -> Spec:
-        name = tree.parts[0]
-        if self._models > limits.FILES:
-            message = f"this spec draws on more than {limits.FILES} others"
-            raise name.error(message, "merge some of them")
-        if tree.marks[0] == "from":
-            if previous is None or previous.name != name.word:
-                message = f"the model just above this one is not called {name.word}"
-                raise name.error(message, f'to build on a file, write extends "{name.word}.marter"')
-            return previous
-        path = _beside(name)
+    def _file(self, name: ast.Word) -> Spec:
+        path, files = _find(name, self._files)
         real = path.resolve()
         if real in self._open:
             cycle = " -> ".join(step.name for step in [*self._open[self._open.index(real) :], real])
             raise name.error(f"these files form a cycle: {cycle}", "remove one extends or use")
-        if real not in self._loaded:
+        if real not in self.loaded:
+            parsed = _parse_other(path, files, name)
             self._open.append(real)
-            try:
-                self._loaded[real] = self._resolve(*_parse_other(path, name))
-            finally:
-                self._open.pop()
-        return self._loaded[real]
+            self.loaded[real] = self.last_model(*parsed)
+            self._open.pop()
+        if self.loaded[real].unparsed:
+            raise follow_on()
+        return self.loaded[real]
 
 
-def _beside(name: Tree) -> Path:
-    """The file that a spec names. Only a spec can be named, even through a link."""
+def _above(name: ast.Word, previous: Spec | None) -> Spec:
+    if previous is None or not (previous.name == name.word or previous.lost(ast.Header)):
+        message = f"the model just above this one is not called {name.word}"
+        raise name.error(message, f'to build on a file, write extends "{name.word}.marter"')
+    return previous
+
+
+def _find(name: ast.Word, files: SpecFiles) -> tuple[Path, SpecFiles]:
+    """The file that a spec names, and its reader. It must be a spec, even through a link."""
     folder, written = Path(name.source.file).parent, name.word.replace("\\", "/")
     path = folder / (written if Path(written).suffix else written + bundled.SUFFIX)
     if any(Path(p).suffix.lower() != bundled.SUFFIX for p in (path, os.path.realpath(path))):
         message = f"{written[:200]} is not a {bundled.SUFFIX} file"
         raise name.error(message, f"extends and use take only files that end in {bundled.SUFFIX}")
-    if os.path.isfile(path):
-        return path
+    if files.is_file(path):
+        return path, files
     if found := bundled.find(written):
-        return found
+        return found, DISK
     near = did_you_mean(written[:80], [known + bundled.SUFFIX for known in bundled.names()])
     message = f"cannot find {written[:200]} beside this spec or among the bundled ones"
     raise name.error(message, near or "put the file in this spec's folder")
 
 
-def _parse_other(path: Path, name: Tree) -> tuple[Source, list[Tree]]:
+def _parse_other(
+    path: Path, files: SpecFiles, name: ast.Word
+) -> tuple[Source, list[ast.Statement]]:
     """A file that does not parse may be anything at all, so nothing in it is quoted."""
     try:
-        source = read_source(path)
+        source = files.read(path)
         return source, parse(source)
     except SpecError as error:
         places = dict.fromkeys(problem.span or Span(str(path)) for problem in error.diagnostics[:5])

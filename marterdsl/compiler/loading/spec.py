@@ -1,19 +1,24 @@
 """A spec with all that it inherits, and the rules of inheritance."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from marterdsl.compiler.blocks.design import Design, read_design
 from marterdsl.compiler.problems import Problems, twice
-from marterdsl.language.syntax.tree import Tree, shape
+from marterdsl.language.syntax import ast
 from marterdsl.model.choice import Choice
 from marterdsl.support.diagnostics import Diagnostic, Span
 
-_STATE_BLOCKS = ("states", "process", "initial", "errors")
-_LISTS = ("parameters", "derived", "constraints", "binary")
-_ONCE = ("version", "model", "base", "stimuli", "design", *_STATE_BLOCKS, *_LISTS)
+Form = TypeVar("Form", bound=ast.Statement)
+Named = TypeVar("Named", ast.Theory, ast.Parameter, ast.Definition)
+Blocks = Mapping[type[ast.Statement], ast.Statement]
+
+IMPORTS = (ast.Header, ast.Base, ast.Use)
+STATE_BLOCKS = (ast.States, ast.Process, ast.Start, ast.Errors)
+_DEFINING = {ast.Parameters, ast.Derived, ast.States, ast.Theory}
+_ONCE = set(ast.STATEMENTS.values()) - {ast.Cite, ast.Use, ast.Theory}
 
 
 @dataclass(frozen=True)
@@ -22,22 +27,24 @@ class Spec:
     span: Span | None = None
     title: str | None = None
     citations: tuple[str, ...] = ()
-    blocks: Mapping[str, Tree] = field(default_factory=dict)
-    """The last block of each kind. An error matrix is under "errors"."""
-    theories: Mapping[str, Tree] = field(default_factory=dict)
-    parameters: Mapping[str, Tree] = field(default_factory=dict)
-    derived: Mapping[str, Tree] = field(default_factory=dict)
-    constraints: tuple[Tree, ...] = ()
-    rules: tuple[Tree, ...] = ()
+    blocks: Blocks = field(default_factory=dict)
+    """The last block of each kind, its own or inherited."""
+    theories: Mapping[str, ast.Theory] = field(default_factory=dict)
+    parameters: Mapping[str, ast.Parameter] = field(default_factory=dict)
+    derived: Mapping[str, ast.Definition] = field(default_factory=dict)
+    constraints: tuple[ast.Expression, ...] = ()
+    rules: tuple[ast.Rule, ...] = ()
     design: Design = field(default_factory=Design)
-    statements: tuple[Tree, ...] = ()
+    statements: tuple[ast.Statement, ...] = ()
     """Its own, as written."""
-    used: Mapping[str, Tree] = field(default_factory=dict)
+    used: Mapping[str, ast.Theory] = field(default_factory=dict)
     """The theories that its own `use` lines bring."""
     base: "Spec | None" = None
     """What it extends."""
     parent: "Spec | None" = None
     """What it is a special case of."""
+    unparsed: tuple[ast.Unparsed, ...] = ()
+    """The statements that could not be read, in this model or one that it is built on."""
     mistakes: tuple[Diagnostic, ...] = ()
     text: str = ""
     paths: tuple[Path, ...] = ()
@@ -48,110 +55,136 @@ class Spec:
         """None where the spec takes the data's pairs."""
         return self.design.choices
 
-    @cached_property
-    def own(self) -> frozenset[Tree]:
-        """The entries that are not inherited."""
-        return frozenset(entry for statement in self.statements for entry in statement.parts)
+    @property
+    def is_binary(self) -> bool:
+        return ast.Binary in self.blocks
+
+    def block(self, form: type[Form]) -> Form | None:
+        return next(iter(every(form, self.blocks.values())), None)
+
+    def lost(self, *forms: type[ast.Statement]) -> bool:
+        """Whether a statement of one of these kinds may be among those that could not be read."""
+        return any(not tree.forms.isdisjoint(forms) for tree in self.unparsed)
+
+    @property
+    def lost_constraints(self) -> bool:
+        """Whether a constraint, or something that one may use, could not be read."""
+        return self.lost(ast.Constraints, *(_DEFINING if self.constraints else ()))
+
+    def may_define(self, word: str) -> bool:
+        """Whether a statement that could not be read may have defined this name."""
+        return any(word in tree.words and tree.forms & _DEFINING for tree in self.unparsed)
+
+
+def every(form: type[Form], statements: Iterable[ast.Statement]) -> list[Form]:
+    return [tree for tree in statements if isinstance(tree, form)]
 
 
 def derive(
-    statements: Sequence[Tree],
+    statements: Sequence[ast.Statement],
     base: Spec | None,
-    used: Mapping[str, Tree],
-    whole: Span,
+    used: Mapping[str, ast.Theory],
     problems: Problems,
 ) -> Spec:
-    """The spec that the statements make of what they extend."""
-    old = base or Spec()
-    own = _blocks(statements, problems)
-    entries = {kind: own[kind].parts if kind in own else () for kind in _LISTS}
-    header = own.get("model")
-    titles = [t for kind in ("model", "base") if kind in own for t in own[kind].every("title")]
-    cited = [tree.parts[0].word for tree in statements if tree.kind == "cite"]
-    theories = _by_name([tree for tree in statements if tree.kind == "theory"], {}, problems)
-    blocks = _inherit(old.blocks, own, problems)
-    spec = Spec(
-        name=header.parts[0].word if header else Path(whole.file).stem,
-        span=header.span if header else whole,
-        title=titles[0].parts[0].word if titles else None,
+    """Apply a model's own statements to the spec that it extends."""
+    old = _without_lost(base or Spec(), every(ast.Unparsed, statements))
+    if old.lost(*IMPORTS):
+        problems = Problems()  # What the model builds on is unknown, so nothing can be judged.
+    own = _own_blocks(statements, problems)
+    spec = replace(old, blocks=_inherit(old.blocks, own, problems))
+    header = next(iter(every(ast.Header, statements)), None)
+    titles = [b.title for b in own.values() if isinstance(b, ast.Header | ast.Base) and b.title]
+    cited = [cite.citation.word for cite in every(ast.Cite, statements)]
+    theories = _by_name(every(ast.Theory, statements), {}, problems)
+    parameters = [entry for block in every(ast.Parameters, own.values()) for entry in block.parts]
+    derived = [entry for block in every(ast.Derived, own.values()) for entry in block.parts]
+    constraints = [entry for block in every(ast.Constraints, own.values()) for entry in block.parts]
+    rules = [entry for block in every(ast.Binary, own.values()) for entry in block.parts]
+    design = None if spec.lost(ast.Stimuli) else spec.block(ast.Design)
+    spec = replace(
+        spec,
+        name=header.name.word if header else Path(statements[0].source.file).stem,
+        span=header.span if header else statements[0].source.span(0, 1),
+        title=titles[0].word if titles else None,
         citations=tuple(dict.fromkeys([*cited, *old.citations])),
-        blocks=blocks,
         theories={**old.theories, **used, **theories},
-        parameters={**old.parameters, **_by_name(entries["parameters"], {}, problems)},
-        derived=_by_name(entries["derived"], old.derived, problems),
-        constraints=old.constraints + entries["constraints"],
-        rules=old.rules + entries["binary"] if "binary" in blocks else (),
-        design=read_design(blocks.get("stimuli"), blocks.get("design"), problems),
+        parameters={**old.parameters, **_by_name(parameters, {}, problems)},
+        derived=_by_name(derived, old.derived, problems),
+        constraints=(*old.constraints, *constraints),
+        rules=(*old.rules, *rules) if spec.is_binary else (),
+        design=read_design(spec.block(ast.Stimuli), design, problems),
         statements=tuple(statements),
         used={name: tree for name, tree in used.items() if name not in theories},
         base=base,
     )
-    if base is None or not _only_restricts(spec, base):
-        return spec
-    restricts = entries["constraints"] or entries["binary"]
-    return replace(spec, parent=base if restricts else base.parent)
+    if base is None or spec.unparsed or not _only_restricts(spec, base):
+        return replace(spec, parent=None)
+    return replace(spec, parent=base if constraints or rules else base.parent)
 
 
-def _blocks(statements: Sequence[Tree], problems: Problems) -> dict[str, Tree]:
-    found: dict[str, Tree] = {}
-    bases = [base for tree in statements if tree.kind == "model" for base in tree.every("base")]
+def _without_lost(base: Spec, unparsed: Sequence[ast.Unparsed]) -> Spec:
+    """Leave out whatever the child's unreadable statements may have been meant to replace."""
+    child = Spec(unparsed=tuple(unparsed))
+    return replace(
+        base,
+        blocks={form: tree for form, tree in base.blocks.items() if not child.lost(form)},
+        theories={name: t for name, t in base.theories.items() if not child.may_define(name)},
+        parameters={name: p for name, p in base.parameters.items() if not child.may_define(name)},
+        unparsed=(*base.unparsed, *unparsed),
+    )
+
+
+def _own_blocks(statements: Sequence[ast.Statement], problems: Problems) -> Blocks:
+    found: dict[type[ast.Statement], ast.Statement] = {}
+    bases = [header.base for header in every(ast.Header, statements) if header.base]
     for tree in [*statements, *bases]:
-        kind = "errors" if tree.kind == "matrix" else tree.kind
-        if kind in _ONCE and (first := found.setdefault(kind, tree)) is not tree:
-            word = tree.marks[0]
-            if word != first.marks[0] and kind == "process":
-                message = f"this model already has a {first.marks[0]} block"
+        form = next((form for form in type(tree).mro() if form in _ONCE), None)
+        if form and (first := found.setdefault(form, tree)) is not tree:
+            if form is ast.Process and type(tree) is not type(first):
+                message = f"this model already has a {first.keyword} block"
                 problems.report(tree.error(message, "keep one of mixture, transitions and rates"))
             else:
-                problems.report(twice(tree, word, first))
-        if kind == "version" and tree is not statements[0]:
+                problems.report(twice(tree, tree.keyword, first))
+        if form is ast.Version and tree is not statements[0]:
             problems.report(tree.error("the version must come first", "move it to the first line"))
     return found
 
 
 def _by_name(
-    entries: Sequence[Tree], earlier: Mapping[str, Tree], problems: Problems
-) -> dict[str, Tree]:
+    entries: Sequence[Named], earlier: Mapping[str, Named], problems: Problems
+) -> dict[str, Named]:
     found = dict(earlier)
     for entry in entries:
-        name = entry.parts[0]
-        if (first := found.setdefault(name.word, entry)) is not entry:
-            problems.report(twice(name, name.word, first))
+        if (first := found.setdefault(entry.name.word, entry)) is not entry:
+            problems.report(twice(entry.name, entry.name.word, first))
     return found
 
 
-def _inherit(
-    old: Mapping[str, Tree], own: Mapping[str, Tree], problems: Problems
-) -> dict[str, Tree]:
-    with_states = [own[kind] for kind in _STATE_BLOCKS if kind in own]
-    for tree in with_states if "binary" in own else ():
-        message = f"a binary model has no states, so it cannot have {tree.marks[0]}"
+def _inherit(old: Blocks, own: Blocks, problems: Problems) -> Blocks:
+    with_states = [own[form] for form in STATE_BLOCKS if form in own]
+    for tree in with_states if ast.Binary in own else ():
+        message = f"a binary model has no states, so it cannot have {tree.keyword}"
         problems.report(tree.error(message, "remove this block or the binary block"))
-    dropped = _STATE_BLOCKS if "binary" in own else ("binary",) if with_states else ()
-    blocks = {kind: tree for kind, tree in old.items() if kind not in dropped} | dict(own)
-    process, before = own.get("process"), old.get("process")
-    if process and before and process.marks == before.marks[:1]:
-        # Only a clock is given, so the parent's edges or weights stay.
-        parts = (*process.parts, *(part for part in before.parts if part.kind != "clock"))
-        blocks["process"] = Tree("process", process.place, parts, before.marks)
-    if process and process.marks[0] == "mixture" and "initial" not in own:
-        blocks.pop("initial", None)
+    dropped = STATE_BLOCKS if ast.Binary in own else (ast.Binary,) if with_states else ()
+    blocks = {form: tree for form, tree in old.items() if form not in dropped} | dict(own)
+    for process in every(ast.Process, own.values()):
+        if process.body is None and (before := every(type(process), old.values())):
+            blocks[ast.Process] = replace(process, body=before[0].body)
+        if isinstance(process, ast.Mixture) and ast.Start not in own:
+            blocks.pop(ast.Start, None)
     return blocks
 
 
 def _only_restricts(spec: Spec, base: Spec) -> bool:
     """Whether every distribution that the spec allows is one that its base allows."""
-
-    def declaration(parameter: Tree) -> object:
-        return shape(part for part in parameter.parts if part.kind != "value")
-
     return (
-        all(spec.blocks.get(kind) is base.blocks.get(kind) for kind in _STATE_BLOCKS)
-        and ("binary" in spec.blocks) == ("binary" in base.blocks)
+        all(spec.blocks.get(form) is base.blocks.get(form) for form in STATE_BLOCKS)
+        and spec.is_binary == base.is_binary
         and base.choices in (None, spec.choices)
         and all(spec.design.stimuli.get(name) == s for name, s in base.design.stimuli.items())
-        and all(shape([spec.theories[name]]) == shape([t]) for name, t in base.theories.items())
+        and all(repr(spec.theories[name]) == repr(t) for name, t in base.theories.items())
         and all(
-            declaration(spec.parameters[n]) == declaration(p) for n, p in base.parameters.items()
+            repr(replace(spec.parameters[name], value=p.value)) == repr(p)
+            for name, p in base.parameters.items()
         )
     )

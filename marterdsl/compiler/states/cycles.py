@@ -36,7 +36,10 @@ class Cycles:
         return len(rows) * len(self._columns) * self._n_stimuli // 4
 
     def within(self, rows: Rows) -> Bools:
-        """Strike out each preference whose winner is unbeaten. Only a cycle leaves any."""
+        """Whether each row holds a cycle, by Kahn's algorithm on all the rows at once.
+
+        A preference whose winner is unbeaten is struck out, over and over. Only a cycle leaves any.
+        """
         known = self._columns < rows.shape[1]
         first, second = self._ends[known].T
         first_wins = rows[:, self._columns[known]] == ONE

@@ -23,11 +23,4 @@ def parser() -> lark.Lark:
     # Installations that share the folder would otherwise keep replacing each other's table.
     checksum = crc32(f"{text} {lark.__version__} {sys.version}".encode())
     table = str(cache_folder() / f"grammar-{checksum:08x}.pickle")
-    return lark.Lark(
-        text,
-        parser="lalr",
-        lexer="basic",
-        keep_all_tokens=True,
-        maybe_placeholders=False,
-        cache=table,
-    )
+    return lark.Lark(text, parser="lalr", lexer="basic", propagate_positions=True, cache=table)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from marterdsl.language.syntax.source import Source
 from marterdsl.language.syntax.tokens import OPERATOR_WORDS, Token, tokenize
-from marterdsl.language.syntax.tree import Source
 from marterdsl.model import limits
 from marterdsl.support.diagnostics import Diagnostic
 

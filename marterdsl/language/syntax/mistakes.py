@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from marterdsl.language.syntax.ast import STATEMENTS
 from marterdsl.language.syntax.layout import Statement
-from marterdsl.language.syntax.tokens import OPERATOR_WORDS, STATEMENTS, Token
-from marterdsl.language.syntax.tree import CONTROL, Source
+from marterdsl.language.syntax.source import CONTROL, Source
+from marterdsl.language.syntax.tokens import OPERATOR_WORDS, Token
 from marterdsl.model import limits
 from marterdsl.support.diagnostics import Diagnostic, Span, SpecError, did_you_mean
 

@@ -6,11 +6,6 @@ from typing import Literal, NamedTuple, cast
 
 Kind = Literal["space", "newline", "comment", "string", "number", "name", "symbol", "stray"]
 
-STATEMENTS = (
-    *("marter", "model", "extends", "cite", "use", "theory", "stimuli", "design", "states"),
-    *("parameters", "derived", "mixture", "transitions", "rates", "start", "errors"),
-    *("constraints", "binary"),
-)
 OPERATOR_WORDS = frozenset({"and", "or", "not", "implies", "in", "where", "when", "by", "vs"})
 """These, and `for`, can never be names."""
 

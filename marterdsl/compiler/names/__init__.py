@@ -1,0 +1,1 @@
+"""Name resolution: what each name in a spec refers to."""
