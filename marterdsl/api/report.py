@@ -84,7 +84,7 @@ class _Further:
         self._job, self._data, self._models = job, data, job.inputs.groups[0].models
 
     def attempt(self, name: str, analysis: Callable[[], Result | None]) -> Result | None:
-        """The inputs have been fitted, so a refusal is not a mistake of the user's."""
+        """The inputs are sound, so an error means only that this analysis does not apply."""
         try:
             return analysis()
         except MarterError as refusal:
@@ -119,7 +119,7 @@ class _Further:
 
     @cached_property
     def _people_together(self) -> tuple[Inputs, DataOptions]:
-        """For the analyses that take each participant alone without being told to."""
+        """The data without --by participant, for analyses that already treat each person alone."""
         job, inputs = self._job, self._job.inputs
         if inputs.pooled:
             return inputs, job.data_options

@@ -33,7 +33,7 @@ class Settings:
         return cls(_assignments("--set", set), _assignments("--fix", fix), from_)
 
     def values_for(self, spec: Spec, choices: Sequence[Choice] | None = None) -> dict[str, float]:
-        """Those of --set, over those of --from that the spec's model has a place for."""
+        """The values from --from that the model has parameters for, overridden by --set."""
         if self.saved is None:
             return dict(self.values)
         names = settable(build(spec, choices, fixed=self.fixed))

@@ -1,6 +1,6 @@
 """All the tests of independence, for each group of the data."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -126,8 +126,7 @@ def _test_person(permutations: int | None, seed: int, person: _Person) -> Partic
 
 
 def _pooled(curves: Sequence[Reversals]) -> Reversals:
-    totals: dict[int, float] = defaultdict(float)
-    pairs: dict[int, int] = defaultdict(int)
+    totals, pairs = defaultdict[int, float](float), Counter[int]()
     for curve in curves:
         for gap, mean, number in zip(curve.gap, curve.mean, curve.pairs, strict=True):
             totals[gap] += mean * number
@@ -135,14 +134,11 @@ def _pooled(curves: Sequence[Reversals]) -> Reversals:
     if not pairs:
         return Reversals()
     gaps = sorted(pairs)[:GAPS_REPORTED]
-    expected = sum((curve.overall or 0) * sum(curve.pairs) for curve in curves) / sum(
-        pairs.values()
-    )
     return Reversals(
         gap=gaps,
         mean=[totals[gap] / pairs[gap] for gap in gaps],
         pairs=[pairs[gap] for gap in gaps],
-        overall=expected,
+        overall=sum((curve.overall or 0) * sum(curve.pairs) for curve in curves) / pairs.total(),
     )
 
 

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.iid.reversals import MOST_SESSIONS
+from marterdsl.iid.reversals import MOST_SESSIONS, SIGNS
 from marterdsl.parallel.workers import Workers
 from marterdsl.results.independence import PermutationTest
 from marterdsl.stats.bootstrap import bootstrap_p
@@ -43,7 +43,7 @@ def neighbour_test(
 
 def _filled(dataset: Dataset, people: Ints) -> Floats:
     """[session, column]: +1 or -1, or the person's mean of the column where missing."""
-    signs = np.array([0.0, 1.0, -1.0])[dataset.responses.reshape(len(dataset), -1)]
+    signs = SIGNS[dataset.responses.reshape(len(dataset), -1)]
     answered = np.add.reduceat(abs(signs), people[:-1])
     means = np.add.reduceat(signs, people[:-1]) / np.maximum(answered, 1)
     return np.where(signs == 0, np.repeat(means, np.diff(people), axis=0), signs)

@@ -12,13 +12,16 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from marterdsl.model.scale import FIRST, FORCED_CHOICE, SECOND
 from marterdsl.parallel.workers import HERE
 from marterdsl.results.independence import PermutationTest, Reversals
 from marterdsl.stats.bootstrap import bootstrap_p
 from marterdsl.support.arrays import Bools, Floats, Ints
 
+SIGNS = np.select([np.arange(FORCED_CHOICE.radix) == code for code in (FIRST, SECOND)], [1.0, -1.0])
+"""A response as +1 or -1, and 0 if missing. These tests are for forced choices only."""
 MOST_SESSIONS = 20_000
-"""Of one person; later ones are left to the tests on tables."""
+"""A person's later sessions are used only by the tests on tables."""
 WIDEST_SPAN = 100_000
 """Session numbers this far apart are not counting sessions, so only their order is used."""
 GAPS_REPORTED = 100
@@ -47,7 +50,7 @@ class Series:
         self.present = np.zeros(self.span, bool)
         self.present[times] = True
         signs = np.zeros((self.columns, self.span))
-        signs[:, times] = np.array([0.0, 1.0, -1.0])[flat]
+        signs[:, times] = SIGNS[flat]
         self.seen: Bools = signs != 0
         self.means: Floats = signs.sum(axis=1) / self.seen.sum(axis=1)
         self.holes: Bools = self.present & ~self.seen
@@ -66,12 +69,12 @@ class Series:
 
     @cached_property
     def centred_gaps(self) -> Floats:
-        """Scaled to length 1."""
+        """The gaps less their mean, scaled to length 1."""
         centred = self.gaps - self.gaps.mean()
         return np.asarray(centred / (np.sqrt((centred**2).sum()) or 1.0))
 
     def mean_reversals(self, values: Floats) -> Floats:
-        """At each of `gaps`."""
+        """The mean number of reversals at each of `gaps`."""
         return (self.columns - _autocorrelation(values)[self.gaps] / self.pairs[self.gaps]) / 2
 
     def correlation(self, means: Floats) -> float | None:
@@ -101,7 +104,7 @@ class Series:
 def _autocorrelation(values: Floats) -> Floats:
     """[lag], summed over the rows."""
     span = values.shape[1]
-    length = min(n for n in (k << (2 * span // k).bit_length() for k in (4, 5, 6)))
+    length = min(k << (2 * span // k).bit_length() for k in (4, 5, 6))
     spectrum = np.fft.rfft(values, length)
     return np.fft.irfft((spectrum.real**2 + spectrum.imag**2).sum(axis=0), length)[:span]
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from marterdsl.model.scale import FIRST, MISSING
 from marterdsl.results.independence import Alternations
 from marterdsl.stats.distributions import LEAST_P
 from marterdsl.support.arrays import Floats
@@ -12,8 +13,8 @@ from marterdsl.support.arrays import Floats
 
 def alternations(choice: str, responses: NDArray[np.int8]) -> Alternations:
     """`responses` are to one choice, in the order shown. Missing ones are passed over."""
-    given = responses[responses != 0]
-    showings, ones = len(given), int(np.count_nonzero(given == 1))
+    given = responses[responses != MISSING]
+    showings, ones = len(given), int(np.count_nonzero(given == FIRST))
     observed = int(np.count_nonzero(given[1:] != given[:-1]))
     twos = showings - ones
     return Alternations(
@@ -27,7 +28,7 @@ def alternations(choice: str, responses: NDArray[np.int8]) -> Alternations:
 
 @lru_cache(maxsize=4096)
 def _two_sided(rarer: int, commoner: int, observed: int) -> float:
-    """Twice the smaller tail."""
+    """The two-sided p-value, as twice the smaller tail."""
     chances = distribution(rarer, commoner)
     tail = min(chances[: observed + 1].sum(), chances[observed:].sum())
     return float(np.clip(2 * tail, LEAST_P, 1.0))

@@ -4,14 +4,13 @@ The chi-square distribution holds only for one person's well-filled table. Other
 permuted within each person, so that differences between people do not pass for dependence.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.iid.tables import TableFit, pattern_fit, response_fit
-from marterdsl.model.scale import FORCED_CHOICE
 from marterdsl.parallel.workers import Workers
 from marterdsl.results.independence import TableTest
 from marterdsl.stats.bootstrap import bootstrap_p
@@ -19,7 +18,7 @@ from marterdsl.stats.distributions import chi_square_p
 from marterdsl.support.arrays import Ints
 
 MOST_CHOICES = 31
-"""Two patterns must fit in 63 bits; tables are empty but for ones long before that."""
+"""Two patterns must fit in 63 bits. With far fewer choices, no cell occurs twice anyway."""
 _MOST_EXPANDED = 2_000_000
 
 
@@ -30,17 +29,15 @@ class _Table:
     codes: Ints
     weights: Ints | None
     people: Ints
-    """The first session of each, and then the number of sessions."""
+    """The position of each person's first session, and then the number of sessions."""
     bits: int
-    """Of one code."""
+    """The number of responses in one code."""
     earlier: Ints | None = None
     """If set, a cell is each of these sessions with the next; if not, a cell is a session."""
     by_pattern: bool = False
 
     def fit(self, codes: Ints) -> TableFit:
-        against: Callable[[Ints, Ints | None, int], TableFit] = (
-            pattern_fit if self.by_pattern else response_fit
-        )
+        against = pattern_fit if self.by_pattern else response_fit
         if self.earlier is None:
             return against(codes, self.weights, self.bits)
         return against(((codes[:-1] << self.bits) | codes[1:])[self.earlier], None, 2 * self.bits)
@@ -53,7 +50,7 @@ class _Table:
             masks = np.array([(1 << (self.bits // 2 if self.earlier is None else self.bits)) - 1])
         codes = self.codes.copy()
         shuffle_bits(codes, masks, self.people, rng.integers(2**64, dtype=np.uint64))
-        return [self.fit(codes).g]
+        return [self.fit(codes).statistics[0]]
 
     def expanded(self) -> "_Table":
         if self.weights is None:
@@ -64,7 +61,7 @@ class _Table:
 
 def _table(dataset: Dataset, replicates: int, *, successive: bool) -> _Table:
     responses = dataset.responses[:, :replicates]
-    codes, complete = FORCED_CHOICE.pattern_indices(responses)
+    codes, complete = dataset.scale.pattern_indices(responses)
     person = dataset.participant.codes[complete]
     same = person[1:] == person[:-1]
     people = np.concatenate([[0], np.flatnonzero(~same) + 1, [len(person)]])
@@ -109,11 +106,11 @@ def _test(table: _Table, permutations: int | None, seed: list[int], workers: Wor
         lacking = "complete" if table.earlier is None else "successive complete"
         return TableTest(p_method=f"none: there are no {lacking} sessions")
     fit = table.fit(table.codes)
-    found = TableTest(chi2=fit.chi2, G=fit.g, df=fit.df, p_method="", n=fit.n, sparse=fit.sparse)
+    (g, chi2), df = fit.statistics, fit.df
+    found = TableTest(chi2=chi2, G=g, df=df, p_method="", n=fit.n, sparse=fit.sparse)
     if fit.df == 0:
         return replace(found, p_method="none: too few responses vary", sparse=False)
     if not found.sparse:
-        chi2, df = found.chi2, found.df
         assert df and chi2 is not None
         found = replace(found, p_asymptotic=chi_square_p(chi2, df))
         if len(table.people) == 2 and table.earlier is not None and not table.by_pattern:
@@ -124,13 +121,13 @@ def _test(table: _Table, permutations: int | None, seed: list[int], workers: Wor
     if reason := _why_not_permuted(table, fit, permutations):
         return replace(found, p_method=f"none: {reason}")
     (tally,) = bootstrap_p(
-        table.expanded().permuted_g, [fit.g], permutations, seed, workers, "Permuting"
+        table.expanded().permuted_g, [g], permutations, seed, workers, "Permuting"
     )
     return replace(found, p=tally.p, p_method=f"permutation of G, {tally.resamples} resamples")
 
 
 def _overlapping_p(chi2: float, df: int, fit: TableFit, earlier: Ints) -> float:
-    """For pairs of successive sessions, most sessions being in one pair's row and another's column.
+    """The p-value for successive sessions, where a session is one pair's row and another's column.
 
     Dependence within a pattern then counts twice, which leaves the statistic's mean as it is and
     raises its variance. Satterthwaite's scaled chi-square has the right mean and variance.

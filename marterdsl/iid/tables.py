@@ -1,27 +1,29 @@
 """Pearson's statistic and G for a table of patterns, from its filled cells alone.
 
-A cell is a whole number whose bits are its responses: a row pattern, then a column pattern.
+A cell is a whole number with one bit for each forced choice: a row pattern, then a column pattern.
 """
 
+import math
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
+from marterdsl.stats.divergence import g_and_pearson
 from marterdsl.support.arrays import Floats, Ints
 
 _COUNTED_DIRECTLY = 16
-"""Bits; wider cells are sorted instead."""
+"""Cells of up to this many bits are counted in an array, and wider ones by sorting."""
 _LARGEST_DF = 2**53
 
 
 @dataclass(frozen=True)
 class TableFit:
-    """A table against one kind of independence."""
+    """The observed counts of a table, and those expected under one kind of independence."""
 
     observed: Floats
     log_expected: Floats
-    """Of the filled cells."""
+    """Both cover the filled cells only."""
     margins: list[Floats]
     """The proportions, none zero, whose products are the expected ones."""
 
@@ -29,23 +31,15 @@ class TableFit:
     def n(self) -> int:
         return round(float(self.observed.sum()))
 
-    @property
-    def g(self) -> float:
-        return max(
-            2 * float((self.observed * (np.log(self.observed) - self.log_expected)).sum()), 0.0
-        )
-
-    @property
-    def chi2(self) -> float | None:
-        with np.errstate(over="ignore"):
-            value = (
-                np.exp(2 * np.log(self.observed) - self.log_expected).sum() - self.observed.sum()
-            )
-        return max(float(value), 0.0) if np.isfinite(value) else None
+    @cached_property
+    def statistics(self) -> tuple[float, float | None]:
+        """G, and Pearson's statistic unless it overflows."""
+        g, pearson = g_and_pearson(self.observed, self.log_expected, logarithmic=True)
+        return float(g), float(pearson) if np.isfinite(pearson) else None
 
     @property
     def cells(self) -> int:
-        return reduce(lambda size, margin: size * len(margin), self.margins, 1)
+        return math.prod(map(len, self.margins))
 
     @property
     def df(self) -> int | None:

@@ -1,4 +1,4 @@
-"""The few things that a result is made of when shown. All text in them is plain, never markup."""
+"""The headings, sentences and tables that a view is made of. Their text is never markup."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -64,6 +64,10 @@ class Table:
             rows=[[row[at] for at in kept] for row in self.rows],
             formats=[self.column_formats[at] for at in kept],
         )
+
+
+def fields(record: object, names: Iterable[str]) -> list[Cell]:
+    return [getattr(record, name) for name in names]
 
 
 def labelled(names: Iterable[str], rows: Iterable[Sequence[Cell]]) -> list[list[Cell]]:

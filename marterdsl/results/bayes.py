@@ -73,7 +73,7 @@ class Summary:
 class GroupEvidence(Summary):
     group: dict[str, str]
     choices: list[str]
-    """Such as "P(A, B)"."""
+    """Labels such as "P(A, B)"."""
     participants: list[Participant]
     volumes: dict[str, float | None]
     """Each region's share of the probabilities that are not pinned. None if it is below 1e-308."""
@@ -107,7 +107,7 @@ class BayesResult(Document):
     seed: int
     models: list[str]
     hashes: dict[str, str]
-    """Of each model as compiled for the first group."""
+    """The hash of each model, as it was compiled for the first group."""
     results: list[GroupEvidence]
     overall: Summary
     agreement: list[Agreement] = field(default_factory=list)

@@ -32,7 +32,7 @@ class CompiledParameter:
 class CompiledConstraint:
     text: str
     origin: Literal["written", "implied", "absorbed"]
-    """An absorbed one removed states, pinned a parameter or always holds."""
+    """A constraint is absorbed if it removed states, pinned a parameter or always holds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +57,7 @@ class ModelMatrices:
 
     start: list[float] | None = None
     transition: Matrix | None = None
-    """For rates, over one unit of time."""
+    """For a chain given by rates, the transition probabilities over one unit of time."""
     stationary: list[float] | None = None
     error: Matrix | None = None
     rates: Matrix | None = None

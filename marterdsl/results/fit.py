@@ -28,9 +28,14 @@ class Estimate:
     kind: str = "declared"
     """declared, derived, prob, start, move, stay, error, people, response or choice."""
     fixed: bool = False
-    """The spec, not the data, settles it."""
+    """Whether the spec fixes its value, so that the data play no part."""
     method: str = ""
     """How its interval was found, in a few words. Empty if it has none."""
+
+    @property
+    def is_matrix_entry(self) -> bool:
+        """Such entries are many, so summaries leave them out."""
+        return self.kind in ("start", "move", "stay", "response")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ class GraphState:
     name: str
     intransitive: bool
     probability: float | None
-    """In the long run."""
+    """The state's long-run probability."""
     stay: float | None = None
     """The chance of staying for one more step of a chain."""
     weight: str | None = None

@@ -21,7 +21,7 @@ class TableTest:
     p_method: str
     """Begins with "chi-square", "permutation" or "none"."""
     p_asymptotic: float | None = None
-    """Of Pearson's statistic; None if the table is sparse."""
+    """The chi-square p-value of Pearson's statistic. None if the table is sparse."""
     n: int = 0
     """The sessions, or pairs of sessions, in the table."""
     sparse: bool = False
@@ -54,7 +54,7 @@ class Reversals:
     mean: list[float] = field(default_factory=list)
     pairs: list[int] = field(default_factory=list)
     overall: float | None = None
-    """Over all pairs of sessions, which is what iid expects at every gap."""
+    """The mean over all pairs of sessions, which is what iid expects at every gap."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,4 +113,4 @@ class IndependenceResult(Document):
     alpha: float
     results: list[Independence]
     combined: CombinedTest | None = None
-    """Of iid in every group, if there are several."""
+    """The test that every group is iid, if there are several."""

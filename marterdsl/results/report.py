@@ -15,14 +15,14 @@ from marterdsl.results.independence import IndependenceResult
 @dataclass(frozen=True, kw_only=True)
 class ReportedModel:
     name: str
-    """As in the fits."""
+    """The name that its fits have."""
     text: str
     """The spec, flattened so that it needs no other file."""
     compiled: CompileResult
     graph: GraphResult | None
-    """With the spec's own values. None for a binary model."""
+    """The graph with the spec's own values. None for a binary model."""
     fitted_graph: GraphResult | None
-    """None too if the model was fitted to several groups."""
+    """The graph with the estimates. Also None if the model was fitted to several groups."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,7 @@ class RunResult(Document):
     seed: int
     participants: int
     sessions: int
-    """In all."""
+    """The total over all participants."""
     replicates: int
     choices: list[str]
     proportions: dict[str, float | None]

@@ -8,12 +8,13 @@ import numpy as np
 
 from marterdsl.results.bayes import TIED, Agreement, GroupEvidence
 from marterdsl.stats.distributions import chi_square_p
-from marterdsl.support.arrays import Floats, Ints
+from marterdsl.stats.divergence import g_and_pearson
+from marterdsl.support.arrays import Ints
 
 NO_MODEL = "no model"
 PERMUTATIONS = 9999
 MOST_LEVELS = 8
-"""Of one column, for every two of them to be compared."""
+"""The most values that a column may have for every two of them to be compared."""
 
 Cases = dict[str, dict[tuple[str, ...], int]]
 """[participant][the values of the other columns]: a category."""
@@ -59,15 +60,6 @@ def _paired(first: Cases, second: Cases) -> list[Ints]:
     return [np.array(block) for block in blocks.values()]
 
 
-def chi_square(tables: Ints) -> Floats:
-    """Pearson's, over the last two axes; empty rows and columns count for nothing."""
-    rows, columns = tables.sum(axis=-1, keepdims=True), tables.sum(axis=-2, keepdims=True)
-    expected = rows * columns / rows.sum(axis=-2, keepdims=True)
-    return np.asarray(
-        ((tables - expected) ** 2 / np.where(expected, expected, 1)).sum(axis=(-1, -2))
-    )
-
-
 def _agreement(
     labels: tuple[str, str, str], names: list[str], blocks: list[Ints], seed: int
 ) -> Agreement:
@@ -78,8 +70,10 @@ def _agreement(
         for number, table in enumerate(tables):
             order = rng.permutation(len(block)) if number else slice(None)
             table += np.bincount((size * block[..., 0] + block[order, :, 1]).ravel(), None, size**2)
-    statistics = chi_square(tables.reshape(-1, size, size))
-    table, chi2 = tables[0].reshape(size, size), float(statistics[0])
+    table = tables[0].reshape(size, size)
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()  # In every permutation.
+    _, statistics = g_and_pearson(tables, expected.ravel())
+    chi2 = float(statistics[0])
     rows, columns = (int(table.any(axis=axis).sum()) - 1 for axis in (1, 0))
     n, df = int(table.sum()), rows * columns
     return Agreement(

@@ -77,16 +77,16 @@ def _is_probability(entry: Estimate) -> bool:
 
 def _chosen_rows(fits: Sequence[Fit]) -> tuple[list[str], int]:
     """The estimated quantities worth a row, and how many others there are."""
-    kinds = {name: entry.kind for fit in fits for name, entry in fit.parameters.items()}
-    names = [name for name in kinds if any(map(_is_estimated, _known(fits, name)))]
-    central = [name for name in names if kinds[name] not in ("move", "stay", "start", "response")]
+    entries = {name: entry for fit in fits for name, entry in fit.parameters.items()}
+    names = [name for name in entries if any(map(_is_estimated, _known(fits, name)))]
+    central = [name for name in names if not entries[name].is_matrix_entry]
     values = {name: [entry.estimate or 0 for entry in _known(fits, name)] for name in names}
-    declared = [values[name] for name in names if kinds[name] == "declared"]
+    declared = [values[name] for name in names if entries[name].kind == "declared"]
     # A shared error rate is drawn once, under its own name, and not again for every choice.
-    names = [n for n in central or names if kinds[n] != "error" or values[n] not in declared]
+    names = [n for n in central or names if entries[n].kind != "error" or values[n] not in declared]
 
     def priority(name: str) -> float:
-        return 1 - float(np.mean(values[name])) if kinds[name] == "prob" else 0
+        return 1 - float(np.mean(values[name])) if entries[name].kind == "prob" else 0
 
     kept = set(sorted(names, key=priority)[:MOST_ROWS])
     return [name for name in names if name in kept], len(names) - len(kept)

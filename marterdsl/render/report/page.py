@@ -22,9 +22,9 @@ from marterdsl.results.report import ReportedModel, ReportResult
 from marterdsl.support.wording import group_label
 
 MOST_DECODED_GROUPS = 4
-"""That each get their tables; more are only drawn."""
+"""Up to this many groups each get their tables of decoded states. More are only drawn."""
 MOST_SPEC_LINES = 80
-"""In all. Beyond this, each spec is folded away until it is clicked."""
+"""If the specs together have more lines, each is folded away until it is clicked."""
 
 
 def whole_page(result: ReportResult) -> str:
@@ -95,9 +95,7 @@ def _verdicts(blocks: Iterable[Block], part: Document | None) -> Iterator[str]:
 
 def _model(model: ReportedModel, result: ReportResult) -> Iterator[str]:
     compiled = model.compiled
-    yield html.render(
-        [Heading(f"{model.name}: {compiled.title}" if compiled.title else model.name)]
-    )
+    yield html.render([Heading(": ".join(filter(None, [model.name, compiled.title])))])
     lines = sum(other.text.count("\n") for other in result.models)
     state = " open" if lines <= MOST_SPEC_LINES else ""
     spec = html.render([Code(model.text.rstrip(), "marter")])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple, replace
 
 from marterdsl.regions.evidence.classify import count_best, with_best
-from marterdsl.render.blocks import Block, Cell, Heading, Numeral, Table, Text, labelled
+from marterdsl.render.blocks import Block, Cell, Heading, Numeral, Table, Text, fields, labelled
 from marterdsl.render.cells import p_phrase, resamples_in
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.bayes import (
@@ -219,7 +219,7 @@ def tidy(result: BayesResult) -> dict[str, Table]:
     tallies = ["model", "n", "perfect_fits", "failures", "best", "population"]
     tallies += ["share", "share_lower", "share_upper"]
     tests = ["column", "row_level", "column_level", "n", "chi2", "df", "cramers_v", "p"]
-    agreement = [[getattr(found, name) for name in tests] for found in result.agreement]
+    agreement = [fields(found, tests) for found in result.agreement]
     return {
         "factors": Table("Bayes factors", [*keys, *numbers, *flags], factors),
         "means": Table("Posterior means", [*keys, "choice", "mean"], means),

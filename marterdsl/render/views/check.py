@@ -1,6 +1,6 @@
 """How the result of `check` is shown."""
 
-from marterdsl.render.blocks import Block, Code, Table
+from marterdsl.render.blocks import Block, Code, Table, fields
 from marterdsl.results.check import CheckedSpec, CheckResult
 from marterdsl.support.wording import counted
 
@@ -23,5 +23,5 @@ def _verdict(spec: CheckedSpec) -> str:
 
 def tidy(result: CheckResult) -> dict[str, Table]:
     header = ["file", "line", "column", "severity", "message", "hint"]
-    rows = [[getattr(finding, name) for name in header] for finding in result.diagnostics]
+    rows = [fields(finding, header) for finding in result.diagnostics]
     return {"diagnostics": Table("Diagnostics", header, rows)}

@@ -5,9 +5,9 @@ from string import ascii_letters
 
 from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text
 from marterdsl.render.cells import visible
+from marterdsl.render.views.fit.phrases import size_of, titled
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.decode import DecodeResult, Decoding, Path
-from marterdsl.support.wording import group_label
 
 SESSIONS_TITLE = "Sessions"
 STRIP = 60
@@ -29,7 +29,7 @@ def blocks(result: DecodeResult) -> list[Block]:
 
 
 def _decoding(decoding: Decoding) -> list[Block]:
-    fit, label = decoding.fit, group_label(decoding.group)
+    fit = decoding.fit
     busiest = sorted(range(len(decoding.states)), key=lambda s: -decoding.share[s])[:MOST_STATES]
     states = sorted(busiest)
     rows: list[list[Cell]] = [
@@ -43,14 +43,9 @@ def _decoding(decoding: Decoding) -> list[Block]:
         for s in states
     ]
     header = ["state", "", "share of sessions", "long run", "expected stay"]
-    pooling = (
-        f"{fit.n_participants:,} participants, pooled"
-        if fit.n_participants > 1
-        else "one participant"
-    )
     shown: list[Block] = [
-        Heading(f"States under {fit.model}" + (f": {label}" if label else "")),
-        Text(f"Decoded at the estimates from {pooling}."),
+        Heading(titled(f"States under {fit.model}", fit)),
+        Text(f"Decoded at the estimates from {size_of(fit)}."),
         Table("States", header, rows, ["", "", ".3f", ".3f", ".1f"]),
         Code(_strips(decoding, [decoding.states[s] for s in states])),
         _first_sessions(decoding, states),
@@ -58,17 +53,10 @@ def _decoding(decoding: Decoding) -> list[Block]:
     ]
     cyclic = fit.parameters.get("prob[intransitive]")
     if cyclic and cyclic.estimate is not None:
-        limits = (
-            ""
-            if cyclic.fixed or cyclic.lower is None
-            else f" (95% interval {cyclic.lower:.1%} to {cyclic.upper or 0:.1%})"
-        )
-        shown.append(
-            Text(
-                f"Intransitive states take {cyclic.estimate:.1%} of the long run{limits}.",
-                "verdict",
-            )
-        )
+        verdict = f"Intransitive states take {cyclic.estimate:.1%} of the long run"
+        if not cyclic.fixed and cyclic.lower is not None:
+            verdict += f" (95% interval {cyclic.lower:.1%} to {cyclic.upper or 0:.1%})"
+        shown.append(Text(f"{verdict}.", "verdict"))
     return shown
 
 
@@ -104,29 +92,18 @@ def _first_sessions(decoding: Decoding, states: list[int]) -> Table:
             for at in range(min(len(person.state), MOST_ROWS - len(rows)))
         ]
     total = sum(len(person.state) for person in decoding.participants)
-    note = (
-        f"The first {len(rows)} of {total:,} rows; -o FILE.csv writes them all."
-        if total > len(rows)
-        else None
-    )
+    note = f"The first {len(rows)} of {total:,} rows; -o FILE.csv writes them all."
     header = [*_key_names(decoding), "state", *(f"P({decoding.states[s]})" for s in states)]
-    return Table(SESSIONS_TITLE, header, rows, note=note)
+    return Table(SESSIONS_TITLE, header, rows, note=note if total > len(rows) else None)
 
 
 def _key_names(decoding: Decoding) -> list[str]:
-    return [
-        "participant",
-        "session",
-        *(["replicate"] if decoding.participants[0].replicate else []),
-    ]
+    return ["participant", "session", "replicate"][: len(_keys(decoding.participants[0], 0))]
 
 
 def _keys(person: Path, at: int) -> list[Cell]:
-    return [
-        person.participant,
-        person.session[at],
-        *([person.replicate[at]] if person.replicate else []),
-    ]
+    keys: list[Cell] = [person.participant, person.session[at]]
+    return [*keys, person.replicate[at]] if person.replicate else keys
 
 
 def tidy(result: DecodeResult) -> dict[str, Table]:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from marterdsl.iid.wording import contrary_findings, describe
-from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
+from marterdsl.render.blocks import Block, Cell, Heading, Table, Text, fields
 from marterdsl.render.cells import p_cell, p_phrase, resamples_in
 from marterdsl.render.views.combined import TOGETHER, combined_verdict
 from marterdsl.render.views.reading import reading_blocks
@@ -19,6 +19,8 @@ _GROUPS_IN_FULL = 6
 _ROWS_SHOWN = 30
 _GAPS_SHOWN = 8
 _TESTS = ("response", "sequence_response", "pattern_sequence")
+_TEST = ("n", "chi2", "G", "df", "p", "p_method", "p_asymptotic")
+_RUNS = ("choice", "showings", "observed", "expected", "p")
 _PARTICIPANT_HEADER = ("participant", "sessions", "variance", "p", "correlation", "p")
 
 
@@ -82,35 +84,20 @@ def _small_samples(one: Independence, alpha: float) -> list[Block]:
         found.append(table.shortened(_ROWS_SHOWN, "--csv --table participants"))
     if gaps := one.reversals.gap[:_GAPS_SHOWN]:
         means: list[Cell] = ["mean", *one.reversals.mean[:_GAPS_SHOWN], one.reversals.overall]
-        found.append(
-            Table(
-                "Reversals by gap",
-                ["gap", *map(str, gaps), "iid"],
-                [means],
-                ".2f",
-                _neighbours(one),
-            )
-        )
+        header = ["gap", *map(str, gaps), "iid"]
+        found.append(Table("Reversals by gap", header, [means], ".2f", _neighbours(one)))
     if len(one.participants) == 1:
-        runs: list[list[Cell]] = [
-            [a.choice, a.showings, a.observed, a.expected, a.p]
-            for a in one.participants[0].alternations
-        ]
+        runs = [fields(test, _RUNS) for test in one.participants[0].alternations]
         header = ["choice", "showings", "alternations", "expected", "exact p"]
         title = "Alternations between successive showings"
         return [*found, Table(title, header, runs, ["", "", "", ".1f", "p"])]
-    tally = one.significant
+    tally, tail = one.significant, alpha / 2
     counts = [
         ("variance", tally.variance_tested, tally.variance, alpha),
-        ("correlation, positive", tally.correlation_tested, tally.positive, alpha / 2),
-        ("correlation, negative", tally.correlation_tested, tally.negative, alpha / 2),
-        ("alternations, too few", tally.alternations_tested, tally.too_few_alternations, alpha / 2),
-        (
-            "alternations, too many",
-            tally.alternations_tested,
-            tally.too_many_alternations,
-            alpha / 2,
-        ),
+        ("correlation, positive", tally.correlation_tested, tally.positive, tail),
+        ("correlation, negative", tally.correlation_tested, tally.negative, tail),
+        ("alternations, too few", tally.alternations_tested, tally.too_few_alternations, tail),
+        ("alternations, too many", tally.alternations_tested, tally.too_many_alternations, tail),
     ]
     tested: list[list[Cell]] = [[name, n, hits, n * rate] for name, n, hits, rate in counts if n]
     if tested:
@@ -159,19 +146,14 @@ def tidy(result: IndependenceResult) -> dict[str, Table]:
     rows: dict[str, list[list[Cell]]] = {name: [] for name in _HEADERS}
     for one in result.results:
         group = list(one.group.values())
-        for name, t in _tests(one):
-            numbers: list[Cell] = [t.n, t.chi2, t.G, t.df, t.p, t.p_method, t.p_asymptotic]
-            rows["tests"].append([*group, name, *numbers, one.conclusion])
+        rows["tests"] += [[*group, n, *fields(t, _TEST), one.conclusion] for n, t in _tests(one)]
         for person in one.participants:
             who, curve = [*group, person.participant], person.reversals
             rows["participants"].append([*group, *_participant_row(person)])
             rows["reversals"] += [
                 [*who, *at] for at in zip(curve.gap, curve.mean, curve.pairs, strict=True)
             ]
-            rows["alternations"] += [
-                [*who, a.choice, a.showings, a.observed, a.expected, a.p]
-                for a in person.alternations
-            ]
+            rows["alternations"] += [[*who, *fields(runs, _RUNS)] for runs in person.alternations]
     labels = list(result.results[0].group)
     return {name: Table(name, [*labels, *_HEADERS[name].split()], rows[name]) for name in _HEADERS}
 

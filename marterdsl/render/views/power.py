@@ -1,6 +1,6 @@
 """What `power` shows."""
 
-from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
+from marterdsl.render.blocks import Block, Cell, Heading, Table, Text, fields
 from marterdsl.results.power import ModelPower, PowerResult, Rate, SizePower
 
 MOST_QUANTITIES = 12
@@ -35,7 +35,7 @@ def blocks(result: PowerResult) -> list[Block]:
 def _shares(result: PowerResult, varied: list[str]) -> Table:
     any_tie = any(model.tied for _, model in _cases(result))
     rows = [
-        [*_size(size, varied), model.model, *map(_spelt, _rates(model, _RATES + _TIES * any_tie))]
+        [*fields(size, varied), model.model, *map(_spelt, _rates(model, _RATES + _TIES * any_tie))]
         for size, model in _cases(result)
     ]
     header = [*varied, "model", "fit rejected", "rejected v. parent", "best by AIC", "best by BIC"]
@@ -51,9 +51,9 @@ def _recovery(result: PowerResult, varied: list[str]) -> Table:
     for size, model in _cases(result):
         names = [name for name in model.recovery if not name.startswith(("move[", "stay["))]
         for name in names[:MOST_QUANTITIES]:
-            r = model.recovery[name]
-            numbers: list[Cell] = [r.truth, r.bias, r.bias_se, r.rmse, _spelt(r.coverage)]
-            rows.append([*_size(size, varied), model.model, name, *numbers])
+            found = model.recovery[name]
+            numbers = [*fields(found, ["truth", "bias", "bias_se", "rmse"]), _spelt(found.coverage)]
+            rows.append([*fields(size, varied), model.model, name, *numbers])
     header = [*varied, "model", "quantity", "truth", "bias", "its se", "RMSE", "coverage"]
     note = "Coverage is that of the 95% intervals. --csv --table recovery has every quantity."
     return Table("Recovery", header, rows, note=note)
@@ -63,11 +63,11 @@ def tidy(result: PowerResult) -> dict[str, Table]:
     rates: list[list[Cell]] = []
     recovery: list[list[Cell]] = []
     for size, model in _cases(result):
-        lead = [*_size(size, _SIZE), model.model]
+        lead = [*fields(size, _SIZE), model.model]
         rates.append([*lead, *_numbers(*_rates(model, _RATES)), model.failed])
         rates[-1] += _numbers(*_rates(model, _TIES))
         recovery += [
-            [*lead, name, *(getattr(found, key) for key in _RECOVERY), *_numbers(found.coverage)]
+            [*lead, name, *fields(found, _RECOVERY), *_numbers(found.coverage)]
             for name, found in model.recovery.items()
         ]
     of_rates = [*_with_errors(_RATES), "failed", *_with_errors(_TIES)]
@@ -80,10 +80,6 @@ def tidy(result: PowerResult) -> dict[str, Table]:
 
 def _cases(result: PowerResult) -> list[tuple[SizePower, ModelPower]]:
     return [(size, model) for size in result.results for model in size.models]
-
-
-def _size(size: SizePower, names: list[str]) -> list[Cell]:
-    return [getattr(size, name) for name in names]
 
 
 def _rates(model: ModelPower, names: list[str]) -> list[Rate | None]:

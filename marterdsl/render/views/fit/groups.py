@@ -26,8 +26,7 @@ def group_blocks(result: FitResult, n_groups: int) -> list[Block]:
 
 
 def _estimates(fits: list[Fit]) -> Table:
-    main = ("declared", "derived", "prob", "error", "people", "choice")
-    names = [n for n, e in fits[0].parameters.items() if e.kind in main and not e.fixed]
+    names = [n for n, e in fits[0].parameters.items() if not (e.is_matrix_entry or e.fixed)]
     del names[MOST_QUANTITIES:]
 
     def row(fit: Fit) -> list[Cell]:
@@ -54,7 +53,7 @@ def _tests(fits: list[Fit]) -> Table:
 
 
 def _notes(fits: list[Fit]) -> Iterator[Text]:
-    """The commonest, which are those about the design or the spec."""
+    """The commonest notes, which are usually those about the design or the spec."""
     notes: dict[tuple[str, str], list[Fit]] = {}
     for fit in fits:
         for note in fit.notes:

@@ -1,6 +1,6 @@
 """Fits as tidy tables. A column is named as the field that it holds."""
 
-from marterdsl.render.blocks import Cell, Table
+from marterdsl.render.blocks import Cell, Table, fields
 from marterdsl.results.fit import FitResult
 
 _ESTIMATE = ["kind", "estimate", "se", "lower", "upper", "method"]
@@ -15,14 +15,14 @@ def tidy(result: FitResult) -> dict[str, Table]:
     estimates, fits, tests = [], [], []
     for fit in result.fits:
         lead: list[Cell] = [*fit.group.values(), fit.model]
-        estimates += [[*lead, name, *_fields(e, _ESTIMATE)] for name, e in fit.parameters.items()]
-        row = [*lead, *_fields(fit, _CRITERIA), *_fields(fit.gof, _TEST), int(fit.converged)]
-        plain = _fields(fit.as_written, ["loglik", "G"]) if fit.as_written else [None, None]
-        fits.append([*row, *_fields(fit.gof, _PRECISION), *plain])
+        estimates += [[*lead, name, *fields(e, _ESTIMATE)] for name, e in fit.parameters.items()]
+        row = [*lead, *fields(fit, _CRITERIA), *fields(fit.gof, _TEST), int(fit.converged)]
+        plain = fields(fit.as_written, ["loglik", "G"]) if fit.as_written else [None, None]
+        fits.append([*row, *fields(fit.gof, _PRECISION), *plain])
         if fit.versus_parent and result.command == "fit":
-            tests.append([*lead, *_fields(fit.versus_parent, _VERSUS)])
+            tests.append([*lead, *fields(fit.versus_parent, _VERSUS)])
     for one in result.nested:
-        tests.append([*one.group.values(), one.model, *_fields(one.test, _VERSUS)])
+        tests.append([*one.group.values(), one.model, *fields(one.test, _VERSUS)])
     keys = [*result.fits[0].group, "model"]
     further = ["converged", *_PRECISION, "loglik_as_written", "G_as_written"]
     best: list[list[Cell]] = [
@@ -37,10 +37,6 @@ def tidy(result: FitResult) -> dict[str, Table]:
     }
     if best:
         tables["best"] = Table("Best", [*keys, "criterion", "tied"], best)
-    if combined := [_fields(one, _COMBINED) for one in result.combined]:
+    if combined := [fields(one, _COMBINED) for one in result.combined]:
         tables["combined"] = Table("Combined", _COMBINED, combined)
     return tables if result.command == "fit" else {"fits": tables["fits"], **tables}
-
-
-def _fields(record: object, names: list[str]) -> list[Cell]:
-    return [getattr(record, name) for name in names]
