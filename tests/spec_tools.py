@@ -1,7 +1,7 @@
 """Short ways to compile a spec and read numbers off its model."""
 
 from marterdsl.compiler import build, parse_spec
-from marterdsl.compiler.loading.default_choices import default_choices
+from marterdsl.compiler.default_choices import default_choices
 from marterdsl.model.matrices import values_of
 
 TE = 'model m extends "te.marter"\n'

@@ -2,7 +2,7 @@
 
 from marterdsl.api.sources import SpecSource, SpecSources, each_spec
 from marterdsl.compiler import build, load_spec
-from marterdsl.compiler.loading.default_choices import default_choices
+from marterdsl.compiler.default_choices import default_choices
 from marterdsl.results.check import CheckedSpec, CheckResult, Finding
 from marterdsl.support.diagnostics import SpecError
 

@@ -10,7 +10,7 @@ import numpy as np
 from marterdsl.api.settings import Assignments, SavedFit, Settings
 from marterdsl.compiler import Spec, load_spec
 from marterdsl.compiler.assemble import compile_spec
-from marterdsl.compiler.loading.default_choices import default_choices
+from marterdsl.compiler.default_choices import default_choices
 from marterdsl.model import matrices
 from marterdsl.model.choice import Choice
 from marterdsl.model.components import LatentStates, Region

@@ -7,7 +7,7 @@ from pathlib import Path
 from marterdsl.api.settings import Settings
 from marterdsl.api.sources import SpecSources, each_spec
 from marterdsl.compiler import Spec, load_spec
-from marterdsl.compiler.loading.default_choices import default_choices
+from marterdsl.compiler.default_choices import default_choices
 from marterdsl.datasets.groups import Group
 from marterdsl.datasets.load import load_data, load_design
 from marterdsl.datasets.options import DataOptions, DataSource

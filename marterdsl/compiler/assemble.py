@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from marterdsl.compiler.hashing import model_hash
-from marterdsl.compiler.loading.default_choices import default_choices
+from marterdsl.compiler.default_choices import default_choices
+from marterdsl.compiler.finishing.hashing import model_hash
 from marterdsl.compiler.loading.loader import read_spec
 from marterdsl.compiler.loading.spec import Spec
 from marterdsl.compiler.passes import Compiled, run_passes

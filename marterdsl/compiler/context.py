@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from marterdsl.compiler.constraints.pending import PendingConstraint
+from marterdsl.compiler.expressions.pending import PendingConstraint
 from marterdsl.compiler.loading.spec import Spec
-from marterdsl.compiler.names.symbols import Symbols, Unit
 from marterdsl.compiler.problems import Problems
 from marterdsl.compiler.states.selection import States
 from marterdsl.compiler.states.sets import Sets
+from marterdsl.compiler.symbols import Symbols, Unit
 from marterdsl.model.algebra import Algebra
 from marterdsl.model.components import Process
 from marterdsl.model.model import Parameter

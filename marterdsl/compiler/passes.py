@@ -8,26 +8,26 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from marterdsl.compiler.blocks.errors import compile_errors
+from marterdsl.compiler.blocks.parameters import declare_parameters
 from marterdsl.compiler.blocks.process import compile_process, recheck_chain
 from marterdsl.compiler.blocks.region import compile_rules
+from marterdsl.compiler.blocks.scope import Scope
 from marterdsl.compiler.constraints.bounds import tighten_bounds
 from marterdsl.compiler.constraints.feasibility import is_identity
-from marterdsl.compiler.constraints.pending import PendingConstraint, conjuncts, lower_constraint
 from marterdsl.compiler.constraints.values import complete_values, verify_values
 from marterdsl.compiler.context import Context
-from marterdsl.compiler.expressions.parameters import declare_parameters
-from marterdsl.compiler.expressions.scope import Scope
+from marterdsl.compiler.expressions.pending import PendingConstraint, conjuncts, lower_constraint
 from marterdsl.compiler.expressions.translate import Expressions
-from marterdsl.compiler.finish import compacted, draft_model, without_states
+from marterdsl.compiler.finishing.model import compacted, draft_model, without_states
+from marterdsl.compiler.finishing.usage import add_parameters
 from marterdsl.compiler.loading.spec import IMPORTS, STATE_BLOCKS, Spec
-from marterdsl.compiler.names.resolve import resolve_names
 from marterdsl.compiler.problems import Halt, Problems
+from marterdsl.compiler.resolve import resolve_names
 from marterdsl.compiler.settings import apply_values
 from marterdsl.compiler.states.removal import remove_states
 from marterdsl.compiler.states.selection import list_states
 from marterdsl.compiler.states.sets import Sets
 from marterdsl.compiler.theories.user_defined import verify_theory
-from marterdsl.compiler.usage import add_parameters
 from marterdsl.language.syntax import ast
 from marterdsl.model.algebra import Algebra
 from marterdsl.model.choice import Choice

@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.constraints.values import within_range
 from marterdsl.compiler.context import Context
+from marterdsl.compiler.expressions.pending import PendingConstraint
 from marterdsl.compiler.loading.spec import Spec
 from marterdsl.language.syntax import ast
 from marterdsl.language.syntax.parser import parse

@@ -7,7 +7,7 @@ from spec_tools import CHAIN, TE, bounds, compiled
 
 import marterdsl
 from marterdsl.compiler import build, load_spec
-from marterdsl.compiler.loading.default_choices import default_choices
+from marterdsl.compiler.default_choices import default_choices
 from marterdsl.language import bundled
 from marterdsl.language.format import format_source
 from marterdsl.language.syntax.source import Source

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from marterdsl.compiler import build, parse_spec
-from marterdsl.compiler.loading.default_choices import default_choices
+from marterdsl.compiler.default_choices import default_choices
 from marterdsl.language import bundled
 from marterdsl.support.diagnostics import SpecError
 

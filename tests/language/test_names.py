@@ -9,8 +9,8 @@ from spec_tools import CHAIN, TE, compiled
 
 from marterdsl.compiler import build, load_spec, parse_spec
 from marterdsl.compiler.loading.loader import read_spec
-from marterdsl.compiler.names.resolve import resolve_names
-from marterdsl.compiler.names.symbols import Kind
+from marterdsl.compiler.resolve import resolve_names
+from marterdsl.compiler.symbols import Kind
 from marterdsl.language import bundled
 from marterdsl.language.syntax import ast, grammar
 from marterdsl.language.syntax.parser import parse, parse_with_recovery

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from engine_tools import messy_data, model_of, simulate
 
-from marterdsl.compiler.finish import compacted
-from marterdsl.compiler.hashing import model_hash
+from marterdsl.compiler.finishing.hashing import model_hash
+from marterdsl.compiler.finishing.model import compacted
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.model.graph import GraphBuilder, Op

@@ -1,1 +1,1 @@
-"""Compiling each block of a spec."""
+"""Compiling each block of a model, and the names that its expressions may use."""

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from marterdsl.compiler.constraints.pending import PendingConstraint, Subject
+from marterdsl.compiler.blocks.scope import Scope
 from marterdsl.compiler.context import Context
-from marterdsl.compiler.expressions.scope import Scope
+from marterdsl.compiler.expressions.pending import PendingConstraint, Subject
 from marterdsl.model.graph import Op, Reference
 from marterdsl.model.model import Parameter
 from marterdsl.support.diagnostics import Span

@@ -12,10 +12,10 @@ from marterdsl.compiler.blocks.builder import BlockBuilder
 from marterdsl.compiler.blocks.precedence import Coverage, winners
 from marterdsl.compiler.blocks.rules import PairRule, verify_edges
 from marterdsl.compiler.blocks.weights import FREE
-from marterdsl.compiler.constraints.pending import Subject
-from marterdsl.compiler.names.symbols import Kind
+from marterdsl.compiler.expressions.pending import Subject
 from marterdsl.compiler.problems import follow_on
 from marterdsl.compiler.states.selection import States
+from marterdsl.compiler.symbols import Kind
 from marterdsl.language.syntax import ast
 from marterdsl.model import limits
 from marterdsl.model.algebra import Algebra

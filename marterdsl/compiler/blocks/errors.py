@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from marterdsl.compiler.blocks.builder import BlockBuilder
+from marterdsl.compiler.blocks.builtins import error_cells
 from marterdsl.compiler.blocks.precedence import Coverage, winners
+from marterdsl.compiler.blocks.scope import Scope
 from marterdsl.compiler.blocks.weights import FREE, REST, Share, read_share, simplex
-from marterdsl.compiler.constraints.pending import Subject
 from marterdsl.compiler.context import Context, Emission
-from marterdsl.compiler.expressions.builtins import error_cells
-from marterdsl.compiler.expressions.scope import Scope
+from marterdsl.compiler.expressions.pending import Subject
 from marterdsl.compiler.problems import follow_on
 from marterdsl.compiler.states.selection import States
 from marterdsl.language.syntax import ast

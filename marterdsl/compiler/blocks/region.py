@@ -8,9 +8,9 @@ from itertools import permutations
 
 import numpy as np
 
-from marterdsl.compiler.constraints.pending import PendingConstraint, conjuncts, lower_constraint
+from marterdsl.compiler.blocks.scope import Scope
 from marterdsl.compiler.context import Context
-from marterdsl.compiler.expressions.scope import Scope
+from marterdsl.compiler.expressions.pending import PendingConstraint, conjuncts, lower_constraint
 from marterdsl.language.syntax import ast
 from marterdsl.model import limits
 from marterdsl.model.algebra import Algebra

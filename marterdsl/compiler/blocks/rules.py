@@ -8,9 +8,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from marterdsl.compiler.blocks.scope import Scope
 from marterdsl.compiler.blocks.weights import FREE
 from marterdsl.compiler.context import Context
-from marterdsl.compiler.expressions.scope import Scope
 from marterdsl.compiler.expressions.translate import terms
 from marterdsl.compiler.problems import follow_on
 from marterdsl.language.syntax import ast

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from marterdsl.compiler.blocks.builder import BlockBuilder
 from marterdsl.compiler.blocks.precedence import Coverage, winners
-from marterdsl.compiler.constraints.pending import Subject
+from marterdsl.compiler.expressions.pending import Subject
 from marterdsl.compiler.problems import follow_on
 from marterdsl.language.syntax import ast
 from marterdsl.model.graph import Op

@@ -11,8 +11,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from marterdsl.compiler.constraints.interval_arithmetic import Interval, intervals
-from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.context import Context
+from marterdsl.compiler.expressions.pending import PendingConstraint
 from marterdsl.model.graph import Op
 from marterdsl.model.linear import Linear, Number
 from marterdsl.support.diagnostics import SpecError

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.constraints.system import System
 from marterdsl.compiler.context import Context
+from marterdsl.compiler.expressions.pending import PendingConstraint
 from marterdsl.model.graph import Op
 from marterdsl.support.arrays import Bools, Floats, Ints
 from marterdsl.support.diagnostics import SpecError

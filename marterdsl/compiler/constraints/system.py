@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.context import Context
+from marterdsl.compiler.expressions.pending import PendingConstraint
 from marterdsl.model.evaluate import LEAVES, evaluate
 from marterdsl.model.graph import Node, Op
 from marterdsl.support.arrays import Floats

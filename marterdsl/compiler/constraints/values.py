@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.constraints.system import solving_steps
 from marterdsl.compiler.context import Context
+from marterdsl.compiler.expressions.pending import PendingConstraint
 from marterdsl.model.evaluate import evaluate
 from marterdsl.model.graph import Node, Op, Reference
 from marterdsl.model.model import Parameter

@@ -1,1 +1,1 @@
-"""Translating a spec's expressions and names into the expression graph."""
+"""Lowering expressions and constraints to the expression graph, whatever their names mean."""

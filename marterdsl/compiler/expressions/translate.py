@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterator, MutableMapping, Sequence
 from fractions import Fraction
 
-from marterdsl.compiler.names.symbols import Kind, Symbols, Unit
 from marterdsl.compiler.problems import Problems, follow_on, unknown
+from marterdsl.compiler.symbols import Kind, Symbols, Unit
 from marterdsl.language.syntax import ast
 from marterdsl.model import limits
 from marterdsl.model.algebra import Algebra

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from marterdsl.compiler.blocks.design import Design, read_design
+from marterdsl.compiler.loading.design import Design, read_design
 from marterdsl.compiler.problems import Problems, twice
 from marterdsl.language.syntax import ast
 from marterdsl.model.choice import Choice

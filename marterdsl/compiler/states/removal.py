@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from marterdsl.compiler.constraints.pending import lower_constraint
-from marterdsl.compiler.expressions.builtins import members
+from marterdsl.compiler.expressions.pending import lower_constraint
 from marterdsl.compiler.expressions.translate import Expressions
 from marterdsl.compiler.states.selection import States
 from marterdsl.language.syntax import ast
@@ -33,7 +32,7 @@ class _StateProbabilities(Expressions):
     def term(self, tree: ast.Expression) -> int:
         match tree:
             case ast.Index(name=ast.Name(word="prob")) if all(s.is_plain for s in tree.selectors):
-                states = members(self._states, tree).tolist()
+                states = self._states.united(tree.selectors).tolist()
                 self.problems.spend(3 * len(states), tree)
                 return self.algebra.total([self.algebra.add(Op.CHOICE, payload=s) for s in states])
         return super().term(tree)

@@ -1,15 +1,15 @@
 """A model's states, and the selecting of them by sets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from marterdsl.compiler.loading.spec import Spec
-from marterdsl.compiler.names.symbols import Kind
 from marterdsl.compiler.problems import follow_on
 from marterdsl.compiler.states.sets import Sets, verify_count
+from marterdsl.compiler.symbols import Kind
 from marterdsl.language.syntax import ast
 from marterdsl.model.patterns import Rows, to_rows
 from marterdsl.support.arrays import Bools, Ints
@@ -62,6 +62,10 @@ class States:
         if isinstance(tree, ast.Number) and ast.is_one_pattern(tree):
             return np.array(self.with_pattern.get(self.sets.template(tree), []), int)
         return np.flatnonzero(self.sets.holds(tree, self.rows, self.named))
+
+    def united(self, selectors: Sequence[ast.Selector]) -> Ints:
+        """The states that prob[S, T] speaks of."""
+        return np.unique(np.concatenate([self.matching(s.subject) for s in selectors]))
 
     def select(self, tree: ast.PatternSet) -> Ints:
         """The states in a set that is meant to name some."""

@@ -6,9 +6,9 @@ import numpy as np
 
 from marterdsl.compiler.expressions.translate import Expressions
 from marterdsl.compiler.loading.spec import Spec
-from marterdsl.compiler.names.symbols import Kind
 from marterdsl.compiler.problems import follow_on, unknown
 from marterdsl.compiler.states.cycles import Cycles
+from marterdsl.compiler.symbols import Kind
 from marterdsl.compiler.theories.predictions import predict
 from marterdsl.language.syntax import ast
 from marterdsl.model import limits
@@ -89,7 +89,9 @@ class Sets:
         if text not in self.predictions:
             self.predictions[text] = None
             with self.problems.noting(tree):
-                self.predictions[text] = predict(tree, self._spec, self.choices, self._numbers)
+                self.predictions[text] = predict(
+                    tree, self._spec.design, self.choices, self._numbers
+                )
         if (found := self.predictions[text]) is None:
             raise follow_on()
         return to_rows(list(dict.fromkeys(s.pattern for s in found.stretches)), self.width)

@@ -4,11 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from marterdsl.compiler.blocks.design import Design
 from marterdsl.compiler.expressions.translate import Expressions
-from marterdsl.compiler.loading.spec import Spec
-from marterdsl.compiler.names.symbols import Kind
+from marterdsl.compiler.loading.design import Design
 from marterdsl.compiler.problems import follow_on, unknown
+from marterdsl.compiler.symbols import Kind
 from marterdsl.compiler.theories import builtin
 from marterdsl.compiler.theories.builtin import Preference
 from marterdsl.compiler.theories.preferences import PreferenceMap, Range
@@ -23,12 +22,12 @@ from marterdsl.model.model import TheoryMap
 
 
 def predict(
-    tree: ast.Prediction, spec: Spec, choices: Sequence[Choice], numbers: Expressions
+    tree: ast.Prediction, design: Design, choices: Sequence[Choice], numbers: Expressions
 ) -> TheoryMap:
     if numbers.symbols.kind(tree.theory) is Kind.UNRESOLVED:
         raise follow_on()
-    use = _Use(tree, spec.design, numbers)
-    sides = [spec.design.sides(choice, tree) for choice in choices]
+    use = _Use(tree, design, numbers)
+    sides = [design.sides(choice, tree) for choice in choices]
     if isinstance(theory := numbers.symbols.definition(tree.theory), ast.Theory):
         preferences = use.written(theory, sides)
     else:

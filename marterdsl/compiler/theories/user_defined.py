@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from functools import partial
 
-from marterdsl.compiler.blocks.design import Design
 from marterdsl.compiler.expressions.translate import FUNCTIONS, Expressions
-from marterdsl.compiler.names.symbols import Kind
+from marterdsl.compiler.loading.design import Design
 from marterdsl.compiler.problems import unknown
+from marterdsl.compiler.symbols import Kind
 from marterdsl.language.syntax import ast
 from marterdsl.model.algebra import Algebra
 from marterdsl.model.graph import Op

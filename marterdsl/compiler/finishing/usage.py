@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from marterdsl.compiler.blocks.region import unconditional_constraints
 from marterdsl.compiler.constraints.feasibility import independent_equalities
-from marterdsl.compiler.constraints.pending import PendingConstraint
 from marterdsl.compiler.context import Context
+from marterdsl.compiler.expressions.pending import PendingConstraint
 from marterdsl.model.graph import Op, Reference
 from marterdsl.model.model import Model, Quantity, nodes_of
 

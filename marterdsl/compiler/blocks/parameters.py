@@ -2,7 +2,7 @@
 
 from marterdsl.compiler.expressions.translate import Expressions
 from marterdsl.compiler.loading.spec import Spec
-from marterdsl.compiler.names.symbols import INDEXED
+from marterdsl.compiler.symbols import INDEXED
 from marterdsl.language.syntax import ast
 from marterdsl.model.model import Parameter
 

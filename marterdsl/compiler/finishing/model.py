@@ -1,10 +1,10 @@
-"""Putting the compiled blocks together as a model, and leaving out all that nothing uses."""
+"""The draft of a model, and the removal from it of all that nothing uses."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from marterdsl.compiler.context import Context
-from marterdsl.compiler.quantities import built_in_quantities
+from marterdsl.compiler.finishing.quantities import built_in_quantities
 from marterdsl.language.syntax import ast
 from marterdsl.model.components import (
     Component,

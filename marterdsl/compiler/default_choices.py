@@ -4,8 +4,8 @@ from itertools import combinations, islice
 from string import ascii_uppercase
 
 from marterdsl.compiler.loading.spec import Spec
-from marterdsl.compiler.names.resolve import resolve_names
-from marterdsl.compiler.names.symbols import Kind
+from marterdsl.compiler.resolve import resolve_names
+from marterdsl.compiler.symbols import Kind
 from marterdsl.model import limits
 from marterdsl.model.choice import Choice
 

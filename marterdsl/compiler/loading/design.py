@@ -6,8 +6,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from marterdsl.compiler.expressions.translate import Expressions, literal
-from marterdsl.compiler.names.symbols import Symbols
 from marterdsl.compiler.problems import Halt, Problems, follow_on, twice, unknown
+from marterdsl.compiler.symbols import Symbols
 from marterdsl.language.syntax import ast
 from marterdsl.model import limits
 from marterdsl.model.algebra import Algebra

@@ -6,10 +6,9 @@ import numpy as np
 
 from marterdsl.compiler.context import Context, Emission
 from marterdsl.compiler.problems import follow_on, unknown
-from marterdsl.compiler.states.selection import States
 from marterdsl.language.syntax import ast
 from marterdsl.model.graph import Op
-from marterdsl.support.arrays import Bools, Ints
+from marterdsl.support.arrays import Bools
 from marterdsl.support.wording import listed
 
 _FORMS = {
@@ -39,11 +38,6 @@ def built_in(context: Context, tree: ast.Index) -> int:
     raise tree.error(f"this is not a form of {name}[...]", f"write {_FORMS[name]}")
 
 
-def members(states: States, tree: ast.Index) -> Ints:
-    """The states that prob[...] unites."""
-    return np.unique(np.concatenate([states.matching(s.subject) for s in tree.selectors]))
-
-
 def share(context: Context, weights: Sequence[int], states: Sequence[int]) -> int:
     """The total weight of some states, which is exactly 1 if they are all that are kept."""
     kept, algebra = context.states.kept, context.algebra
@@ -52,7 +46,7 @@ def share(context: Context, weights: Sequence[int], states: Sequence[int]) -> in
 
 
 def _probability(context: Context, tree: ast.Index) -> int:
-    states, process = members(context.states, tree), context.process
+    states, process = context.states.united(tree.selectors), context.process
     context.problems.spend(len(states), tree)
     if context.states.final and not context.states.kept[states].any():
         return context.algebra.zero

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from marterdsl.compiler.blocks.builtins import share
 from marterdsl.compiler.blocks.edges import exits_by_state
 from marterdsl.compiler.blocks.errors import rate_name, response_name
 from marterdsl.compiler.context import Context, Emission
-from marterdsl.compiler.expressions.builtins import share
 from marterdsl.language.syntax import ast
 from marterdsl.model.components import Process
 from marterdsl.model.graph import Op

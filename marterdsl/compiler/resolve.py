@@ -12,7 +12,8 @@ from itertools import pairwise
 
 from marterdsl.compiler.expressions.translate import terms
 from marterdsl.compiler.loading.spec import Spec
-from marterdsl.compiler.names.symbols import (
+from marterdsl.compiler.problems import Halt, twice, unknown
+from marterdsl.compiler.symbols import (
     BUILT_IN_SETS,
     INDEXED,
     RESERVED,
@@ -21,7 +22,6 @@ from marterdsl.compiler.names.symbols import (
     Symbols,
     Unit,
 )
-from marterdsl.compiler.problems import Halt, twice, unknown
 from marterdsl.compiler.theories import builtin
 from marterdsl.language.syntax import ast
 from marterdsl.model import limits

@@ -3,11 +3,11 @@
 from collections import ChainMap
 from collections.abc import Sequence
 
+from marterdsl.compiler.blocks.builtins import built_in
 from marterdsl.compiler.context import Context
-from marterdsl.compiler.expressions.builtins import built_in
 from marterdsl.compiler.expressions.translate import Expressions
-from marterdsl.compiler.names.symbols import Kind
 from marterdsl.compiler.problems import follow_on, unknown
+from marterdsl.compiler.symbols import Kind
 from marterdsl.language.syntax import ast
 from marterdsl.model.choice import Choice
 from marterdsl.model.components import Hull

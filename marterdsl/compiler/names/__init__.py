@@ -1,1 +1,0 @@
-"""Name resolution: what each name in a spec refers to."""
