@@ -19,6 +19,7 @@ import numba
 import numpy as np
 from numba.core import caching, compiler, registry, serialize
 
+from marterdsl import progress
 from marterdsl.model import graph
 from marterdsl.support.cache import cache_folder, trim_cache
 from marterdsl.support.files import replace_atomically
@@ -39,6 +40,13 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
+        parts = self._read(signature)
+        if parts is None:
+            with progress.task(progress.COMPILING):  # numba compiles next, so tell the user why.
+                return None
+        return compiler.CompileResult._rebuild(context, *parts)
+
+    def _read(self, signature: Any) -> Any:
         try:
             stored = self._file(signature).read_bytes()
         except OSError:
@@ -47,9 +55,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         if checksum != _digest(content).encode():
             return None
         compiled_for, parts = pickle.loads(content)
-        if compiled_for != signature:  # Two types may print alike, and so share a file name.
-            return None
-        return compiler.CompileResult._rebuild(context, *parts)
+        # Two types may print alike, and so share a file name.
+        return parts if compiled_for == signature else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # The code holds addresses in this process.

@@ -1,14 +1,11 @@
 """The one way that loops are compiled."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
 
-from marterdsl import progress
 from marterdsl.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -55,22 +52,3 @@ def _cached(function: Function, options: dict[str, Any]) -> Function:
     dispatcher = numba.njit(nogil=True, **options)(function)
     dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
-
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Tells the user why the first run is slow."""
-
-    def __init__(self) -> None:
-        self._open: list[ExitStack] = []
-
-    def on_start(self, _: object) -> None:
-        stack = ExitStack()
-        if not self._open:
-            stack.enter_context(progress.task(progress.COMPILING))
-        self._open.append(stack)
-
-    def on_end(self, _: object) -> None:
-        self._open.pop().close()
-
-
-event.register("numba:compile", _Announcer())
