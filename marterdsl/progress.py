@@ -1,4 +1,4 @@
-"""How long computations say where they are, without knowing who listens."""
+"""Progress reports from long computations. The command line listens; by default nothing does."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -20,7 +20,7 @@ _listener: ContextVar[Listener] = ContextVar("listener", default=silent)
 
 
 def task(label: str, total: int | None = None) -> AbstractContextManager[Advance]:
-    """A stretch of work of `total` steps, or of unknown length. Yields a function to count them."""
+    """Report work of `total` steps, or of unknown length. Yield a function that counts steps."""
     return _listener.get()(label, total)
 
 

@@ -1,4 +1,4 @@
-"""Spelling a call as the command line that repeats it."""
+"""Writing the command line that repeats a Python call."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +9,7 @@ from marterdsl.support.wording import command_text
 
 
 def command_line(command: str, operands: Iterable[object], keywords: Mapping[str, Any]) -> str:
-    """What was only in memory, such as a data frame, appears as DATA or FIT.json."""
+    """An input that has no file, such as a data frame, is written as DATA or FIT.json."""
     words = ["marterdsl", command, *(_path(operand, "DATA") for operand in operands)]
     for keyword, value in keywords.items():
         flag = "--" + keyword.rstrip("_").replace("_", "-")
@@ -26,7 +26,7 @@ def _path(value: object, otherwise: str) -> str:
 
 
 def _spellings(keyword: str, value: Any) -> Iterator[str]:
-    """The option's argument each time that it is repeated."""
+    """Yield the option's argument once for each time that the option must be repeated."""
     if keyword == "from_":
         yield _path(value, "FIT.json")
     elif isinstance(value, str) or not isinstance(value, Iterable):

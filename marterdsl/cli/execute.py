@@ -1,4 +1,4 @@
-"""One command, from its arguments to its exit status."""
+"""Running one command, delivering its result and choosing the exit status."""
 
 import errno
 import sys
@@ -32,7 +32,7 @@ class Delivery:
     inputs: Sequence[str]
 
     def verify(self, output: str | None) -> None:
-        """Refuse what cannot be done now, not after a long computation."""
+        """Refuse an impossible output before the computation starts, so that none is wasted."""
         if self.json + self.csv + self.data_to_stdout > 1:
             raise UsageError("only one of --json, --csv and -o - can have standard output")
         suffixes = [export.suffix_of(path) for path in self.save]

@@ -1,4 +1,4 @@
-"""The table of commands as an argument parser."""
+"""Building the argument parser from the table of commands in `commands.py`."""
 
 import os
 from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter

@@ -1,4 +1,4 @@
-"""What belongs to the process as a whole: threads, signals, streams and a quick start and end."""
+"""Settings for the whole process, which only the command line may change: signals and streams."""
 
 import gc
 import io
@@ -13,9 +13,8 @@ from marterdsl.parallel.executors import ONE_THREAD
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
-NOTICE_SECONDS = 1.0
-"""How long Python has to notice an interrupt, and then how long to clean up."""
-UNWIND_SECONDS = 5.0
+NOTICE_SECONDS, UNWIND_SECONDS = 1.0, 5.0
+"""How long Python has to notice Ctrl-C, and then to clean up, before the process is ended."""
 
 _interrupted = threading.Event()
 
@@ -38,7 +37,7 @@ def run_process() -> int:
             sys.stdout.flush()
         except OSError:  # Python would try again as it ends, and complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        gc.freeze()  # Spares the last collection, which is slow once numba has loaded.
+        gc.freeze()  # This skips the garbage collection at exit, which numba makes slow.
 
 
 def _prepare() -> None:
@@ -63,7 +62,7 @@ def _prepare() -> None:
 
 
 def _on_interrupt(number: int, frame: object) -> None:
-    """Unwind once, undisturbed, so that workers are stopped and drafts removed."""
+    """Act only on the first Ctrl-C, so that another cannot disturb the cleaning up."""
     if not _interrupted.is_set():
         _interrupted.set()
         sys.unraisablehook = lambda unraisable: None

@@ -1,4 +1,4 @@
-"""The one way that loops are compiled."""
+"""The decorators that compile the numerical loops with numba."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -43,8 +43,7 @@ def unrolled(function: Function) -> Function:
 
 
 def integers(*values: int) -> list[int]:
-    """Constants to pass between compiled functions, each of which Numba would otherwise compile
-    again for every plain constant that it is given."""
+    """Make constants into NumPy integers, since numba compiles anew for each literal argument."""
     return cast(list[int], list(np.array(values, np.int64)))
 
 

@@ -1,7 +1,4 @@
-"""Other processes to run tasks in: on this machine, or on a Dask cluster.
-
-Each executor comes with the number of tasks that it can run at once.
-"""
+"""Executors on this machine or a Dask cluster, each with the number of tasks it runs at once."""
 
 import os
 import signal
@@ -20,7 +17,7 @@ if TYPE_CHECKING:
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
-"""Our matrices are small, so threads for linear algebra would only fight the workers."""
+"""Our matrices are small, so threads for linear algebra would only compete with the workers."""
 CONNECT_SECONDS = 10
 
 
@@ -60,7 +57,7 @@ def _prepare_worker(parent: "Connection") -> None:
 
 @contextmanager
 def cluster(address: str, trial: Callable[[], object]) -> Iterator[tuple[Executor, int]]:
-    """`trial` is run there first. It fails on a cluster that could not run the real tasks."""
+    """Connect, and run `trial` first to find out whether the cluster can run our tasks at all."""
     try:
         from distributed import Client, KilledWorker
     except ImportError:

@@ -1,6 +1,6 @@
 """Running independent tasks here, on this machine's cores or on a Dask cluster.
 
-Tasks carry their own seeds and results come back in order, so where they ran never shows.
+Tasks carry their own seeds and results come back in order, so the workers change no result.
 """
 
 import pickle
@@ -22,7 +22,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 WORTH_WORKERS_SECONDS = 3.0
-"""Work expected to end sooner than this is done before workers could have started."""
+"""Shorter work stays in this process, as it would end before the workers had started."""
 BATCH_SECONDS = 0.2
 
 
@@ -39,7 +39,7 @@ class Workers:
 
     @property
     def cores(self) -> int:
-        """On this machine, within any limit that a container or a batch system sets."""
+        """The cores to use on this machine, within any limit of a container or a batch system."""
         if self.jobs:
             return self.jobs
         import loky
@@ -58,7 +58,7 @@ class Workers:
             while done < len(tasks) and not self._worth_sharing(done, len(tasks), seconds):
                 began = time.perf_counter()
                 (outcome,) = _run_batch(function, tasks[done : done + 1])
-                # The first task may have paid for imports and compiling, so it sets no pace.
+                # The first task is not timed, since it may include imports and compiling.
                 seconds += time.perf_counter() - began if done else 0.0
                 done += 1
                 advance(1)
@@ -76,16 +76,17 @@ class Workers:
         return long and total - done > 1 and self.cores > 1
 
     def _share(
-        self, function: Callable[[Task], Outcome], tasks: Sequence[Task], pace: float
+        self, function: Callable[[Task], Outcome], tasks: Sequence[Task], task_seconds: float
     ) -> Iterator[Outcome]:
-        """This process is one of the local workers, so none of its time goes on their start-up."""
+        """Send batches of tasks to the workers, and run one here whenever they are all busy."""
         from cloudpickle import dumps
 
-        # As bytes, each batch gets work arrays of its own, which no thread is writing to, and Dask
-        # cannot take a tuple among the tasks for a call.
+        # Pickling here gives each batch its own copy of the work arrays. It also stops Dask from
+        # mistaking a task that is a tuple for a function call.
         remote = partial(_run_packed, __version__, dumps(function))
         with self._executor() as (executor, width):
-            size = max(1, min(int(BATCH_SECONDS / max(pace, 1e-6)), len(tasks) // (8 * width)))
+            fill = int(BATCH_SECONDS / max(task_seconds, 1e-6))
+            size = max(1, min(fill, len(tasks) // (8 * width)))
             started: deque[Future[list[Outcome]]] = deque()
             for first in range(0, len(tasks), size):
                 batch = tasks[first : first + size]
@@ -122,7 +123,7 @@ def _run_packed(version: str, function: bytes, tasks: bytes) -> list[Any]:
 
 
 def _verify_version(wanted: str) -> None:
-    """Another version might give other numbers."""
+    """Refuse a worker with another version of marterdsl, which might give other numbers."""
     if wanted != __version__:
         message = f"a worker has marterdsl {__version__}, and this is {wanted}"
         raise UsageError(message, hint="install the same version on all of them")

@@ -112,7 +112,7 @@ class _Column:
     width: int
 
     def narrow(self, excess: int) -> None:
-        """Give up what can be spared by wrapping the heading and any sentences."""
+        """Shrink by up to `excess` cells, by wrapping the heading and any text but no numbers."""
         body = max(map(cell_len, self.cells[1:]), default=0)
         least = body if self.numeric else min(body, NARROWEST_WRAPPED_COLUMN)
         wanted = max(self.width - excess, least, 1)
@@ -147,7 +147,7 @@ def _span(columns: Sequence[_Column]) -> int:
 
 
 def _panels(columns: list[_Column], width: int | None) -> list[list[_Column]]:
-    """Split the columns into runs that fit, each led by the first column."""
+    """Split a wide table into panels that fit the screen, each repeating the first column."""
     if width is None:
         return [columns]
     for column in sorted(columns, key=lambda column: -column.width):

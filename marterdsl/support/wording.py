@@ -22,7 +22,7 @@ def shown(text: str) -> str:
 
 
 def listed(names: Iterable[str], most: int = 12, *, whole: bool = False) -> str:
-    """The first few names, a very long one shortened unless they are wanted `whole`."""
+    """List the first few names, and shorten a very long one unless `whole` is set."""
     every = list(names)
     more = f" and {len(every) - most:,} more" if len(every) > most else ""
     first = every[:most] if whole else map(shortened, every[:most])

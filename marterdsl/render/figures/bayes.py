@@ -9,15 +9,15 @@ from matplotlib.lines import Line2D
 
 from marterdsl.render.cells import visible
 from marterdsl.render.figures import style
-from marterdsl.render.figures.fit import cloud
+from marterdsl.render.figures.fit import strip_plot
 from marterdsl.results.bayes import BayesResult, Participant, Share
 from marterdsl.support.wording import group_label
 
 MOST_NAMED = 40
-"""Participants who each get a row; more are drawn as a cloud for each model."""
+"""Up to this many participants get a row each. More are drawn as a strip plot for each model."""
 MOST_GROUPS = 4
 FLOOR = -6.0
-"""Smaller Bayes factors, in powers of ten, are drawn here: they would squash the rest."""
+"""A lower log10 Bayes factor is drawn at this value, so that the others stay apart."""
 INCONCLUSIVE = 0.5
 
 
@@ -62,14 +62,16 @@ def _shares(axes: Axes, shares: Mapping[str, Share]) -> None:
     axes.grid(axis="x")
 
 
-def _powers(people: Sequence[Participant], model: str) -> list[float]:
+def _log10_factors(people: Sequence[Participant], model: str) -> list[float]:
     logs = (person.models[model].log_bf for person in people)
     return [FLOOR if log is None else max(log / math.log(10), FLOOR) for log in logs]
 
 
 def _by_participant(axes: Axes, people: Sequence[Participant], models: Sequence[str]) -> None:
     for position, model in enumerate(models):
-        axes.add_line(Line2D(_powers(people, model), range(len(people)), **style.points(position)))
+        axes.add_line(
+            Line2D(_log10_factors(people, model), range(len(people)), **style.points(position))
+        )
     axes.autoscale()
     style.name_rows(axes, [person.participant for person in people])
     axes.set_ylabel("participant" if axes is axes.figure.axes[0] else "")
@@ -78,5 +80,5 @@ def _by_participant(axes: Axes, people: Sequence[Participant], models: Sequence[
 
 def _by_model(axes: Axes, people: Sequence[Participant], models: Sequence[str]) -> None:
     for row, model in enumerate(models):
-        cloud(axes, row, _powers(people, model))
+        strip_plot(axes, row, _log10_factors(people, model))
     style.name_rows(axes, models)

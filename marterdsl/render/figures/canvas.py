@@ -1,4 +1,4 @@
-"""A sheet measured in inches that grows to hold what is drawn. Points are complex numbers."""
+"""A figure that grows to hold what is drawn on it. A point is x + iy, in inches."""
 
 import cmath
 import textwrap
@@ -34,15 +34,15 @@ class Canvas:
         self._figure = Picture()
         self._axes = self._figure.add_axes((0, 0, 1, 1))
         self._axes.set_axis_off()
-        self._reach: list[complex] = []
+        self._extremes: list[complex] = []
 
     def text(self, at: complex, text: str, size: float = 9, **settings: Any) -> None:
         self._axes.text(*_xy(at), visible(text), size=size, ha="center", va="center", **settings)
         corner = complex(text_width(text, size), LINE) / 2
-        self._reach += [at - corner, at + corner]
+        self._extremes += [at - corner, at + corner]
 
     def label(self, at: complex, text: str) -> None:
-        """Text that blanks out the line beneath it."""
+        """Draw text on a white backing, which hides the line beneath it."""
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 1.2}
         self.text(at, text, bbox=backing, zorder=4)
 
@@ -55,7 +55,7 @@ class Canvas:
         self.text(top, name, 10, weight="bold")
         for position, detail in enumerate(details, 1):
             self.text(top - 1j * LINE * position, detail, 8, color="#444444")
-        self._reach += [at - radius * (1 + 1j), at + radius * (1 + 1j)]
+        self._extremes += [at - radius * (1 + 1j), at + radius * (1 + 1j)]
 
     def arrow(
         self, curve: Points, thickness: float, *, both_ways: bool = False, colour: str = INK
@@ -69,7 +69,7 @@ class Canvas:
             self._axes.add_patch(Polygon([_xy(corner) for corner in corners], fc=colour, lw=0))
             shaft = shaft[np.abs(shaft - tip) >= 0.6 * _HEAD]
         self._axes.plot(shaft.real, shaft.imag, color=colour, lw=thickness, solid_capstyle="butt")
-        self._reach += curve.tolist()
+        self._extremes += curve.tolist()
 
     def finish(self, title: str, notes: Sequence[str]) -> Figure:
         low, high = self._bounds()
@@ -86,6 +86,6 @@ class Canvas:
         return self._figure
 
     def _bounds(self) -> tuple[complex, complex]:
-        reach = np.array(self._reach)
-        low = complex(reach.real.min(), reach.imag.min())
-        return low, complex(reach.real.max(), reach.imag.max())
+        points = np.array(self._extremes)
+        low = complex(points.real.min(), points.imag.min())
+        return low, complex(points.real.max(), points.imag.max())

@@ -19,7 +19,7 @@ MOST_ARROWS = 40
 MOST_CROSSINGS = 3
 LONGEST_LABEL = 16
 NEGLIGIBLE = 0.005
-"""A free fitted edge below this share of the largest possible is left out."""
+"""A fitted `free` edge is left out below this probability, or this share of the largest rate."""
 _BOW = 0.42
 _LOOP = 0.17
 
@@ -35,7 +35,7 @@ class Arrow:
 
 
 def draw(graph: GraphResult, notes: Sequence[str]) -> Figure | None:
-    """None if there is too much to draw legibly."""
+    """Draw the chain, or return None if it has too many states or arrows to be legible."""
     if len(graph.states) > MOST_STATES:
         return None
     arrows, remarks = _arrows(graph)
@@ -77,7 +77,7 @@ def node_radius(graph: GraphResult) -> float:
 
 
 def _arrows(graph: GraphResult) -> tuple[list[Arrow], list[str]]:
-    """One arrow for each edge, or for a pair that says the same both ways; and footnotes."""
+    """Make the arrows and their footnotes. Opposite edges with the same label share an arrow."""
     position = {state.name: at for at, state in enumerate(graph.states)}
     values = [edge.value or 0 for edge in graph.edges]
     least = NEGLIGIBLE * (max(values, default=1) if graph.kind == "rates" else 1)
@@ -105,7 +105,7 @@ def _arrows(graph: GraphResult) -> tuple[list[Arrow], list[str]]:
 
 
 def _curve(start: complex, end: complex, radius: float, *, bowed: bool) -> Points:
-    """From the rim of one circle to the rim of the other."""
+    """Give the points of an arrow from the rim of one circle to the rim of the other."""
     along = np.linspace(0, 1, 240)
     sideways = 1j * (end - start) / abs(end - start) * _BOW * bowed
     curve = start + (end - start) * along + 2 * along * (1 - along) * sideways
@@ -149,7 +149,7 @@ def _within(offsets: complex | Points, half: complex) -> bool:
 
 
 def _loop(canvas: Canvas, at: complex, radius: float, text: str, curves: Sequence[Points]) -> None:
-    """The chance of staying, on the side that is furthest from any arrow; on top if all are."""
+    """Draw the loop for staying on the side furthest from any arrow, and on top in a tie."""
     directions = 1j * np.exp(2j * np.pi * np.arange(16) / 16)
     drawn = np.concatenate([np.array([at - 9j]), *curves])
     room = np.abs((at + directions * (radius + 0.35))[:, None] - drawn).min(axis=1)

@@ -19,7 +19,7 @@ from marterdsl.support.wording import group_label
 MOST_IN_DETAIL = 3
 MOST_LANES = 10
 MOST_ENTRIES = 300
-"""Beyond this a session is thinner than a line, so only the first are drawn."""
+"""Only this many sessions are drawn, since with more each would be thinner than a line."""
 MOST_PARTICIPANTS = 240
 _STRIPS_IN_A_COLUMN = 48
 

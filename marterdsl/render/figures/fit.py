@@ -15,7 +15,7 @@ from marterdsl.support.wording import group_label
 
 MOST_ROWS = 24
 MOST_SERIES = 5
-"""Groups that each get their own marker and interval; more are drawn as a cloud."""
+"""Up to this many groups get a marker and an interval each. More are drawn as a strip plot."""
 _ROW_HEIGHT = 0.22
 
 
@@ -26,7 +26,7 @@ def figure(result: FitResult) -> Figure:
 
 @style.styled
 def estimates(fits: Sequence[Fit]) -> Figure:
-    """One model, fitted to one or more groups."""
+    """Draw the estimates of one model, fitted to one or more groups."""
     names, left_out = _chosen_rows(fits)
     # Probabilities share the scale 0 to 1; a slope or a rate would squash them.
     wide = [name for name in names if not all(map(_is_probability, _known(fits, name)))]
@@ -40,7 +40,7 @@ def estimates(fits: Sequence[Fit]) -> Figure:
     stack = halves[0].subgridspec(len(heights), 1, height_ratios=heights)
     for position, rows in enumerate(panels):
         axes = drawing.add_subplot(stack[position])
-        (_intervals if apart else _clouds)(axes, fits, rows)
+        (_intervals if apart else _strip_plots)(axes, fits, rows)
         style.name_rows(axes, rows)
         axes.grid(axis="x")
         if rows is not wide:
@@ -66,7 +66,7 @@ def _known(fits: Sequence[Fit], name: str) -> list[Estimate]:
 
 
 def _is_estimated(entry: Estimate) -> bool:
-    """False for what the spec settles, if only by its symmetry."""
+    """A quantity is not estimated if the spec fixes it, or if its interval has no width."""
     return not entry.fixed and (entry.lower is None or (entry.upper or 0) - entry.lower > 1e-9)
 
 
@@ -76,7 +76,7 @@ def _is_probability(entry: Estimate) -> bool:
 
 
 def _chosen_rows(fits: Sequence[Fit]) -> tuple[list[str], int]:
-    """The estimated quantities worth a row, and how many others there are."""
+    """Choose the quantities to draw, and count those for which there is no room."""
     entries = {name: entry for fit in fits for name, entry in fit.parameters.items()}
     names = [name for name in entries if any(map(_is_estimated, _known(fits, name)))]
     central = [name for name in names if not entries[name].is_matrix_entry]
@@ -103,13 +103,13 @@ def _intervals(axes: Axes, fits: Sequence[Fit], names: Sequence[str]) -> None:
                 axes.plot([entry.estimate or 0], [row + offset], **look)
 
 
-def _clouds(axes: Axes, fits: Sequence[Fit], names: Sequence[str]) -> None:
+def _strip_plots(axes: Axes, fits: Sequence[Fit], names: Sequence[str]) -> None:
     for row, name in enumerate(names):
-        cloud(axes, row, [entry.estimate or 0 for entry in _known(fits, name)])
+        strip_plot(axes, row, [entry.estimate or 0 for entry in _known(fits, name)])
 
 
-def cloud(axes: Axes, row: int, values: Sequence[float]) -> None:
-    """Many values along one row, spread a little so that ties show, with a bar at the median."""
+def strip_plot(axes: Axes, row: int, values: Sequence[float]) -> None:
+    """Draw values along one row, with jitter so that ties show and a bar at the median."""
     spread = np.linspace(-0.28, 0.28, len(values))
     axes.plot(values, row + spread, "o", color="#0072b2", alpha=0.45, markersize=3, mew=0)
     axes.plot([np.median(values)] * 2, [row - 0.38, row + 0.38], color=style.INK, lw=1.8)
@@ -123,7 +123,7 @@ def _observed_against_fitted(axes: Axes, fit: Fit) -> None:
         axes.plot(fitted, observed, **look, ms=4, label=visible(table.title), clip_on=False)
         largest = max(largest, fitted.max(), observed.max())
     axes.axline((0, 0), (1, 1), color=style.GREY, lw=0.8, zorder=1)
-    # On a square-root scale chance scatters small and large counts alike.
+    # The square root stabilises the variance of counts, so small and large ones scatter alike.
     roots = (lambda count: np.sqrt(np.abs(count)) * np.sign(count), np.square)
     axes.set_xscale("function", functions=roots)
     axes.set_yscale("function", functions=roots)
@@ -152,7 +152,7 @@ def ranking(result: FitResult) -> Figure:
                 gaps[fit.model].append(getattr(fit, criterion) - best)
         for row, values in enumerate(gaps.values()):
             if len(groups) > 1:
-                cloud(axes, row, values)
+                strip_plot(axes, row, values)
             else:
                 bars = axes.barh(row, values, 0.55, color="#0072b2")
                 axes.bar_label(bars, fmt="{:,.1f}", padding=3, size=8)

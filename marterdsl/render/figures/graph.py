@@ -19,9 +19,9 @@ MOST_IN_A_ROW = 8
 MOST_IN_A_MIXTURE = 24
 RARE = 0.02
 MOST_LEFT_OUT = 0.1
-"""Of the long run, in rare states."""
+"""Rare states are left out only if their long-run probabilities sum to no more than this."""
 MOST_WRITTEN_CELLS = 16
-"""States in a matrix whose cells still have room for their text."""
+"""With more states than this, the cells of a matrix have no room for their text."""
 
 
 @style.styled
@@ -36,12 +36,12 @@ def figure(graph: GraphResult) -> Figure:
     if graph.kind != "mixture":
         arrows = chain.draw(graph, [*shading, *notes]) or _main_states(graph, [*shading, *notes])
         return arrows or _matrix(graph, notes)
-    draw = _fan if len(graph.states) <= MOST_IN_A_ROW else _field
+    draw = _mixture_tree if len(graph.states) <= MOST_IN_A_ROW else _mixture_rows
     return draw(graph, [*shading, *notes])
 
 
 def _main_states(graph: GraphResult, notes: list[str]) -> Figure | None:
-    """A fitted chain without its rare states, whose ill-known edges would crowd out the rest."""
+    """Draw a fitted chain without its rare states, whose noisy edges would crowd out the rest."""
     rare = {s.name: s.probability for s in graph.states if s.probability is not None}
     rare = {name: share for name, share in rare.items() if share < RARE}
     if not graph.fitted or not rare or sum(rare.values()) > MOST_LEFT_OUT:
@@ -55,8 +55,8 @@ def _main_states(graph: GraphResult, notes: list[str]) -> Figure | None:
     return chain.draw(main, [*notes, f"Rare states left out: {len(rare)}, with {total} in all."])
 
 
-def _fan(graph: GraphResult, notes: list[str]) -> Figure:
-    """A mixture as one draw that leads to each state."""
+def _mixture_tree(graph: GraphResult, notes: list[str]) -> Figure:
+    """Draw a mixture as a tree, with one branch to each state."""
     canvas = Canvas()
     radius = chain.node_radius(graph)
     texts = [captions.weight_text(state, graph) for state in graph.states]
@@ -73,7 +73,7 @@ def _fan(graph: GraphResult, notes: list[str]) -> Figure:
     return canvas.finish(captions.title(graph), notes)
 
 
-def _field(graph: GraphResult, notes: list[str]) -> Figure:
+def _mixture_rows(graph: GraphResult, notes: list[str]) -> Figure:
     """A large mixture as rows of states, the likeliest first."""
     ranked = sorted(graph.states, key=lambda state: -round(state.probability or 0, 9))
     shown, rest = ranked[:MOST_IN_A_MIXTURE], ranked[MOST_IN_A_MIXTURE:]

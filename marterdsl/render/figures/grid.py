@@ -1,4 +1,4 @@
-"""A matrix as shaded cells."""
+"""Drawing a matrix as a heat map."""
 
 from collections.abc import Mapping, Sequence
 
@@ -19,7 +19,7 @@ def shaded_grid(
     columns: Sequence[str],
     written: Mapping[tuple[int, int], str] | None = None,
 ) -> AxesImage:
-    """Darker is larger, and NaN is blank. A long side names only some of its cells."""
+    """Shade larger values darker and leave NaN blank. A long axis labels only some cells."""
     largest = float(np.nanmax(values, initial=0)) or 1.0
     image = axes.imshow(values, cmap="Blues", vmin=0, vmax=largest, interpolation="nearest")
     for axis, names in ((axes.yaxis, rows), (axes.xaxis, columns)):

@@ -1,4 +1,4 @@
-"""Where to put a small graph's nodes. Points are complex numbers, and a link is about 1 long."""
+"""Laying out the nodes of a small graph. A point is x + iy, and a link is about 1 long."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,7 +17,7 @@ _RESTARTS = 24
 
 
 def arrange(n_nodes: int, links: Sequence[Link]) -> Points:
-    """The clearest of several layouts: fewest hidden nodes, then fewest crossings."""
+    """Choose the layout with the fewest links through nodes, and then the fewest crossings."""
     if n_nodes == 1:
         return np.zeros(1, complex)
     candidates = [points / _closest(points) for points in _candidates(n_nodes, links)]
@@ -26,20 +26,20 @@ def arrange(n_nodes: int, links: Sequence[Link]) -> Points:
 
 def hidden_nodes(points: Points, links: Sequence[Link]) -> int:
     """How often a link runs through a node."""
-    seen, lengths = _seen_along(points, links)
+    seen, lengths = _link_coordinates(points, links)
     between = (seen.real > 0.01) & (seen.real < 0.99)
     return int((between & (np.abs(seen.imag) * lengths < CLEARANCE)).sum())
 
 
 def crossings(points: Points, links: Sequence[Link]) -> int:
-    seen, _ = _seen_along(points, links)
+    seen, _ = _link_coordinates(points, links)
     first, second = (seen.imag[:, [link[end] for link in links]].round(9) for end in (0, 1))
     straddles = first * second < 0
     return int((straddles & straddles.T).sum()) // 2
 
 
-def _seen_along(points: Points, links: Sequence[Link]) -> tuple[Points, Floats]:
-    """[link, node]: real from 0 to 1 between the link's ends, imaginary to its side; lengths."""
+def _link_coordinates(points: Points, links: Sequence[Link]) -> tuple[Points, Floats]:
+    """Give the nodes in axes where each link runs from 0 to 1, by [link, node], and its length."""
     starts, ends = (points[[link[end] for link in links]][:, None] for end in (0, 1))
     return (points[None, :] - starts) / (ends - starts), np.abs(ends - starts)
 
@@ -55,8 +55,8 @@ def _closest(points: Points) -> float:
 
 
 def _candidates(n_nodes: int, links: Sequence[Link]) -> Iterator[Points]:
-    """In order of preference, where they are equally clear."""
-    order = _walk(n_nodes, links)
+    """Yield a row, a ring, a cube and stress layouts, as they apply. The earlier wins a tie."""
+    order = _depth_first_order(n_nodes, links)
     place = np.argsort(order)
     if all(abs(place[a] - place[b]) == 1 for a, b in links):
         per_row = n_nodes if n_nodes <= LONGEST_ROW else 4
@@ -73,11 +73,12 @@ def _candidates(n_nodes: int, links: Sequence[Link]) -> Iterator[Points]:
     distances = _distances(n_nodes, links)
     rng = np.random.default_rng(0)
     for _ in range(_RESTARTS):
-        yield _upright(_relax(rng.normal(size=n_nodes) + 1j * rng.normal(size=n_nodes), distances))
+        start = rng.normal(size=n_nodes) + 1j * rng.normal(size=n_nodes)
+        yield _levelled(_majorise_stress(start, distances))
 
 
-def _walk(n_nodes: int, links: Sequence[Link]) -> list[int]:
-    """Depth first from a node with fewest links, so that a path comes out in its order."""
+def _depth_first_order(n_nodes: int, links: Sequence[Link]) -> list[int]:
+    """Search depth first from the node with the fewest links, so that a path stays in order."""
     near = [sorted(a + b - node for a, b in links if node in (a, b)) for node in range(n_nodes)]
     pending = sorted(range(n_nodes), key=lambda node: (len(near[node]), node), reverse=True)
     order: list[int] = []
@@ -97,8 +98,8 @@ def _distances(n_nodes: int, links: Sequence[Link]) -> Floats:
     return np.where(np.isinf(steps), steps[np.isfinite(steps)].max() / 2 + 1, steps)
 
 
-def _relax(points: Points, distances: Floats) -> Points:
-    """Stress majorisation: make distances on the page follow distances in the graph."""
+def _majorise_stress(points: Points, distances: Floats) -> Points:
+    """Use stress majorisation to make distances on the page follow those in the graph."""
     weights = np.divide(1, distances**2, out=np.zeros_like(distances), where=distances > 0)
     inverse = np.linalg.pinv(np.diag(weights.sum(axis=1)) - weights)
     for _ in range(120):
@@ -107,7 +108,7 @@ def _relax(points: Points, distances: Floats) -> Points:
     return points
 
 
-def _upright(points: Points) -> Points:
-    """Turn the long axis level, with the first node on the left."""
+def _levelled(points: Points) -> Points:
+    """Rotate the principal axis to the horizontal, with the first node on the left."""
     points = points * np.exp(-0.5j * np.angle((points**2).sum()))
     return np.asarray(-points if points[0].real > 0 else points)

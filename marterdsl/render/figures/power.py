@@ -72,7 +72,7 @@ def _curves(axes: Axes, sizes: Sequence[SizePower], along: str, measure: str) ->
 
 
 def _wilson(rate: Rate) -> tuple[float, float]:
-    """Unlike two standard errors, this has a width at a rate of 0 or 1."""
+    """Give Wilson's score interval, which keeps a width even at a rate of 0 or 1."""
     weight = NORMAL**2 / rate.studies
     half = (weight * rate.rate * (1 - rate.rate) + weight**2 / 4) ** 0.5
     centre = rate.rate + weight / 2

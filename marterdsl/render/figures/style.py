@@ -1,7 +1,4 @@
-"""The look that all figures share.
-
-No meaning rests on hue alone: series also differ in marker and dash, and fills in lightness.
-"""
+"""The style of all figures. So that they print in grey, no meaning rests on hue alone."""
 
 import io
 import warnings
@@ -30,7 +27,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00", "#
 _MARKERS = "os^DvPX*"
 _DASHES = ("-", "--", "-.", ":")
 FILLS = ("#14213d", "#f5d76e", "#2f7fb8", "#ee8f3c", "#7a2a55", "#a8ddd0")
-"""Each of a different lightness, the first few furthest apart."""
+"""These fills all differ in lightness, and the first few differ most."""
 
 _WIDE_SCRIPT_FONTS = (
     "Noto Sans CJK JP",
@@ -43,7 +40,7 @@ _WIDE_SCRIPT_FONTS = (
 
 
 class Picture(Figure):
-    """A figure that a notebook shows although pyplot does not know of it."""
+    """A figure that a notebook can display without pyplot, which we avoid for its global state."""
 
     def _repr_png_(self) -> bytes:
         return encode(self, ".png", dots_per_inch=110)
