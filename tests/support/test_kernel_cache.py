@@ -4,12 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import numba
 import pytest
 
 import marterdsl
+from marterdsl import progress
 from marterdsl.kernels import cache
 from marterdsl.kernels.jit import kernel
 from marterdsl.support.cache import ENTRIES_KEPT, cache_folder, trim_cache
@@ -68,6 +70,13 @@ def test_a_damaged_file_is_rebuilt(damage, root):
     (file,) = stored(root)
     file.write_bytes(damage(file.read_bytes()))
     assert (compilations(1), compilations(1)) == (1, 0)
+
+
+def test_the_user_is_told_only_when_something_is_compiled(root):
+    labels = []
+    with progress.listening(lambda label, total: labels.append(label) or nullcontext()):
+        compilations(1), compilations(1)
+    assert labels == [progress.COMPILING]
 
 
 def test_a_folder_that_is_deleted_during_a_run_is_made_again(root):
