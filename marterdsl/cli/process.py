@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 import time
+from typing import TextIO
 
 from marterdsl.parallel.executors import ONE_THREAD
 
@@ -44,6 +45,8 @@ def _prepare() -> None:
     if os.environ.keys().isdisjoint(ONE_THREAD):
         os.environ.update(ONE_THREAD)
     gc.set_threshold(200_000)  # Imports make many objects and almost no garbage.
+    # A stream that the caller has closed is None.
+    sys.stdout, sys.stderr = sys.stdout or _nowhere(), sys.stderr or _nowhere()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # What is redirected may be a spec or a DOT file, which are UTF-8 wherever they go.
@@ -59,6 +62,10 @@ def _prepare() -> None:
         signal.set_wakeup_fd(writer.detach())
         signal.signal(signal.SIGINT, _on_interrupt)
         threading.Thread(target=_enforce_interrupt, args=(reader,), daemon=True).start()
+
+
+def _nowhere() -> TextIO:
+    return open(os.devnull, "w", encoding="utf-8")
 
 
 def _on_interrupt(number: int, frame: object) -> None:

@@ -46,6 +46,8 @@ def refuse_overwriting(path: str | Path, inputs: Iterable[str | Path]) -> None:
     """
     if path == "-":  # Standard output.
         return
+    if not path:
+        raise UsageError("the name of the output file is empty")
     with _explaining_failure(path):
         if not os.path.basename(path) or os.path.isdir(path):
             raise _unwritable(path, "this names a folder", "end the path with a name for the file")

@@ -43,7 +43,7 @@ def argument(text: str) -> str:
         return _windows_argument(text)
     if re.fullmatch(r"(?!=)[\w=:,./+-]+", text):
         return text
-    return shlex.quote(text) if re.search(r'["$`\\!]', text) else f'"{text}"'
+    return shlex.quote(text) if re.search(r'["$`\\]|!(?!=)', text) else f'"{text}"'
 
 
 def _windows_argument(text: str) -> str:

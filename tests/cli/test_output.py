@@ -67,6 +67,7 @@ def test_a_fit_that_stops_short_ends_with_3_and_is_still_shown(call):
         (f"compare te {'x' * 300} data.csv", 1, "xxx"),
         ("run intrans2 -o nul\0.csv", 1, "its name holds a character"),
         ("data data.csv -o new.csv/", 1, "this names a folder"),
+        ("run intrans2 --output=", 2, "is empty"),
         ("report te data.csv -o .", 1, "this names a folder"),
         ("fit te d*.csv -o data.csv", 2, "one of this command's inputs"),
         ("fit te data.csv -o ./data.csv", 2, "one of this command's inputs"),

@@ -31,6 +31,12 @@ def test_a_closed_pipe_ends_quietly():
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+def test_a_file_is_written_even_if_both_streams_are_closed(tmp_path):
+    command = ["sh", "-c", '"$@" >&- 2>&-', "sh", *MARTERDSL, "specs", "te", "-o", "te.marter"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert "model te" in (tmp_path / "te.marter").read_text()
+
+
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_a_full_disk_is_an_error_with_no_traceback():
     with open("/dev/full", "w") as full:

@@ -62,5 +62,5 @@ def test_a_model_of_cmd_gives_back_each_word(monkeypatch):
 @pytest.mark.parametrize("platform", ["linux", "win32"])
 def test_ordinary_words_are_spelt_alike_for_every_shell(platform, monkeypatch):
     monkeypatch.setattr(sys, "platform", platform)
-    words = ["fit", "my data.csv", "--set", "p[a]=0.1", "--by", "day"]
-    assert command_text(words) == 'fit "my data.csv" --set "p[a]=0.1" --by day'
+    words = ["fit", "my data.csv", "--set", "p[a]=0.1", "--where", "day!=1"]
+    assert command_text(words) == 'fit "my data.csv" --set "p[a]=0.1" --where "day!=1"'
