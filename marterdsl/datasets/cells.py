@@ -1,4 +1,4 @@
-"""Keeping text as text in a CSV file that a spreadsheet opens."""
+"""Spreadsheet conventions: the names of cells, their errors, and text that must stay text."""
 
 import re
 
@@ -7,6 +7,20 @@ _NUMBER = re.compile(r"-[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?")
 
 ESCAPED = r"^'('*[=+\-@\t\r])"
 """Replacing this by its group undoes `spreadsheet_safe`."""
+
+UNCOMPUTED = "#FORMULA!"
+"""What a worksheet's grid holds for a formula whose value was never stored."""
+ERROR = r"^#[¡¿]?[\p{Lu}/0_]+[!?]$|^Err:[0-9]{3}$"
+"""An error such as #REF! or #DIV/0!, in any language of Excel or LibreOffice."""
+
+
+def cell_name(line: int, position: int) -> str:
+    """Such as B2. Lines count from 1, and positions from 0."""
+    letters = ""
+    while position >= 0:
+        position, letter = divmod(position, 26)
+        letters, position = chr(ord("A") + letter) + letters, position - 1
+    return f"{letters}{line}"
 
 
 def spreadsheet_safe(text: str) -> str:

@@ -1,26 +1,37 @@
 """Reading data: the one way in, for every layout and source."""
 
-import hashlib
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
 
 from marterdsl.datasets import groups as reshape
-from marterdsl.datasets.checks import ambiguities
+from marterdsl.datasets.checks import ambiguities, limits
+from marterdsl.datasets.checks.screens import verify_no_practice, without_screens
+from marterdsl.datasets.checks.tallies import settle_tallies
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.datasets.groups import Group
+from marterdsl.datasets.hashing import data_hash
 from marterdsl.datasets.layouts.assemble import Assembled, Needs, assemble, group_bounds
 from marterdsl.datasets.layouts.choices import OtherChoices, in_natural_order, label
+from marterdsl.datasets.layouts.reshape import (
+    add_joined,
+    add_stacked,
+    assign_respondents,
+    melted,
+    number_respondents,
+)
 from marterdsl.datasets.layouts.roles import TRUE_STATE
-from marterdsl.datasets.layouts.rows import data_rows, selected_rows
+from marterdsl.datasets.layouts.rows import data_rows, selected_rows, verify_unbroken
 from marterdsl.datasets.options import DataOptions, DataSource, Source
-from marterdsl.datasets.readers.sources import sources_of
+from marterdsl.datasets.readers.header import UnknownLayout
+from marterdsl.datasets.readers.sources import held, sources_of
 from marterdsl.datasets.readers.table import SourceTable
+from marterdsl.datasets.suggestions import with_suggestion
 from marterdsl.datasets.write import clean_frame, guarded
 from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.results.reading import Reading
@@ -29,6 +40,7 @@ from marterdsl.support.wording import counted, listed
 __all__ = ["Group", "Loaded", "load_data", "load_design"]
 
 _FEW_VALUES = 12
+_FILES_OFFERED = 8
 _LAYOUTS = {"session": "sessions", "pattern": "pattern counts", "response": "choice counts"}
 
 
@@ -61,9 +73,17 @@ def load_data(
     first = sources[0]
     as_it_is = len(sources) == 1 and options == DataOptions()
     if as_it_is and isinstance(first, Dataset) and wanted in (None, first.choices):
-        reading = Reading(files=[], layout=_LAYOUTS[first.unit], roles={}, hash=_hash(first))
+        digest = data_hash(first, first.columns if all_columns else keep, options)
+        reading = Reading(files=[], layout=_LAYOUTS[first.unit], roles={}, hash=digest)
         return Loaded(reading, [Group({}, first)], (), len(first), len(first))
-    return _load(sources, options, wanted, keep, timed=timed, all_columns=all_columns)
+    sources = held(sources)
+    try:
+        return _load(sources, options, wanted, keep, timed=timed, all_columns=all_columns)
+    except UnknownLayout as error:
+        first_few = sources[:_FILES_OFFERED]
+        attempt = partial(_load, first_few, wanted=None, keep=(), timed=False)
+        names = [os.fspath(one) for one in first_few if isinstance(one, os.PathLike)]
+        raise with_suggestion(error, options, names, attempt) from None
 
 
 def load_design(
@@ -79,7 +99,7 @@ def load_design(
     It may have no responses, and then has no replicates; or responses to other choices, and then
     every one of the `wanted` choices counts as answered in each replicate.
     """
-    load = partial(_load, sources_of(source), options, keep=keep, timed=timed, design=True)
+    load = partial(_load, held(source), options, keep=keep, timed=timed, design=True)
     try:
         return load(wanted=wanted)
     except OtherChoices:
@@ -108,30 +128,62 @@ def _load(
 ) -> Loaded:
     tables = [guarded(clean_frame(one)) if isinstance(one, Dataset) else one for one in sources]
     table = SourceTable(tables, options, design=design)
+    assign_respondents(table)
     needs = _needs(table, None if options.each else wanted, keep, timed, all_columns)
-    filters = [table.require(name, "--where") for name, _ in options.where]
-    table.read([*table.roles.values(), *needs.by, *needs.columns.values(), *filters])
-    table, rows = data_rows(table)
-    ambiguities.note_near_twins(table, [*filters, *needs.by, *needs.keep])
-    table = selected_rows(table)
-    ambiguities.verify_participants(table)
+    filters = [table.require(one.column, "--where") for one in options.where]
+    table, rows = _selected(table, needs, filters)
     ambiguities.verify_sides(table)
-    assembled = assemble(table, needs)
-    if table.layout != "design" and not assembled.dataset.responses.any():
+    settle_tallies(table, [*needs.by, *needs.keep])
+    counts = table.roles.get("count")
+    needs = replace(needs, columns={n: key for n, key in needs.columns.items() if key != counts})
+    assembled = assemble(without_screens(table), needs)
+    dataset = assembled.dataset
+    if table.layout != "design" and not dataset.responses.any():
         raise table.error("every response is missing")
-    ambiguities.verify_sessions(assembled)
+    verify_no_practice(assembled.table, [*filters, *needs.by, *needs.keep])
     ambiguities.note_assumptions(assembled, needs)
     groups = _groups(assembled, needs, wanted)
+    used = dataset.columns if all_columns and not design else [*keep, *needs.by]
     reading = Reading(
         files=list(table.files),
-        layout=table.layout,
-        roles={role: table.names[key] for role, key in table.roles.items()},
-        hash=_hash(assembled.dataset),
+        layout="wide"
+        if table.wide
+        else _LAYOUTS["response"]
+        if dataset.unit == "response"
+        else table.layout,
+        roles=_role_names(table),
+        hash=data_hash(dataset, used, options),
         notes=list(dict.fromkeys(table.notes)),
     )
     names = (os.fspath(one) for one in sources if isinstance(one, str | os.PathLike))
     paths = tuple(Path(name) for name in names if name != "-")
-    return Loaded(reading, groups, paths, rows, len(assembled.table))
+    return Loaded(reading, groups, paths, rows, assembled.table.count_source_rows())
+
+
+def _role_names(table: SourceTable) -> dict[str, str]:
+    """The participant first, and without the roles that a wide file's template already shows."""
+    roles = sorted(table.roles, key=lambda role: role != "participant")
+    labelled = table.headers[0].roles.labelled
+    return {role: table.names[table.roles[role]] for role in roles if role not in labelled}
+
+
+def _selected(table: SourceTable, needs: Needs, filters: list[str]) -> tuple[SourceTable, int]:
+    """The rows of data that --where keeps, in long form; and the number of rows in the sources."""
+    parts = list(chain(*table.joined.values()))
+    table.read([*table.roles.values(), *parts, *needs.by, *needs.columns.values(), *filters])
+    add_stacked(table)
+    table, rows = data_rows(table)
+    add_joined(table)
+    number_respondents(table)
+    # The roles that a wide file's column names give can be filtered only once it is melted.
+    where = list(zip(table.options.where, map(table.has, filters), strict=True))
+    ambiguities.note_near_twins(table, filter(table.has, [*filters, *needs.by, *needs.keep]))
+    table = selected_rows(table, [one for one, ready in where if ready])
+    ambiguities.verify_participants(table)
+    table = selected_rows(melted(table), [one for one, ready in where if not ready])
+    used = [key for role, key in table.roles.items() if role != "time" or needs.timed]
+    verify_unbroken(table, [*parts, *used, *needs.by, *needs.keep], table.options.missing)
+    return table, rows
 
 
 def _needs(
@@ -153,9 +205,20 @@ def _needs(
     if table.roles.get("time") not in (None, table.roles.get("session")):
         others.append(table.roles["time"])
     carried = [k for k in others if everything or len(set(table.samples.get(k, ()))) <= _FEW_VALUES]
+    if table.wide:
+        carried = _affordable(table, carried)
     carried += [key for key in by if key in others]
     spare = [key for key in kept.values() if key in (*others, TRUE_STATE)]
     return Needs(choices, by, spare, {key: key for key in carried} | kept, timed)
+
+
+def _affordable(table: SourceTable, keys: list[str]) -> list[str]:
+    """Melting copies a wide file's other columns once for each question, so not all may be kept."""
+    cells = len(table) * max(map(len, table.wide.values()))
+    most = min(limits.REPEATED_CELLS // max(cells, 1), limits.REPEATED_COLUMNS)
+    if len(keys) > most:
+        table.notes.append(f"Of the other columns, only the first {most:,} were read.")
+    return keys[:most]
 
 
 def _is_alone(table: SourceTable, name: str) -> bool:
@@ -195,8 +258,10 @@ def _groups(assembled: Assembled, needs: Needs, wanted: tuple[Choice, ...] | Non
         return groups
     parts = [p for g in groups for p in reshape.subsets(g, options.each, wanted, len(groups))]
     if not any(parts):
-        held = listed(map(label, assembled.dataset.choices))
-        raise table.error(f"the data hold no {options.each} with all its choices; they have {held}")
+        found = listed(map(label, assembled.dataset.choices))
+        raise table.error(
+            f"the data hold no {options.each} with all its choices; they have {found}"
+        )
     if None in parts:
         table.notes.append(
             f"Left out {counted(parts.count(None), options.each)} for lack of a pair."
@@ -207,17 +272,3 @@ def _groups(assembled: Assembled, needs: Needs, wanted: tuple[Choice, ...] | Non
             f"The spec's {names} stand for the stimuli of each {options.each} in order."
         )
     return [part for part in parts if part]
-
-
-def _hash(dataset: Dataset) -> str:
-    digest = hashlib.sha256(repr(dataset.responses.shape).encode())
-    digest.update(dataset.responses.data)
-    # Only the steps between sessions matter, and most are 1, so the others are listed.
-    steps = np.diff(dataset.session, prepend=0)
-    unusual = np.flatnonzero(steps != 1)
-    numbers = [dataset.participant_bounds(), unusual, steps[unusual], dataset.weight]
-    for values in numbers:
-        digest.update(b"|" if values is None else values.astype("<i8").tobytes())
-    if dataset.time is not None:
-        digest.update(dataset.time.astype("<f8").tobytes())
-    return digest.hexdigest()[:16]

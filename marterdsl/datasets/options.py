@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypedDict, Unpack
+from typing import Any, NamedTuple, Protocol, TypedDict, Unpack
 
 from marterdsl.model.choice import Choice
 from marterdsl.model.scale import FORCED_CHOICE, ResponseScale
@@ -64,17 +64,26 @@ class Assignment:
     """The column that the user gave a role."""
 
     name: str | None
-    """None: no column has the role, whatever the header says."""
+    """A column, several joined by +, or a template. None gives the role to no column at all."""
     order: tuple[str, ...] = ()
     """The column's text values, first to last."""
+
+
+class Filter(NamedTuple):
+    column: str
+    values: tuple[str, ...]
+    keeps: bool = True
+    """Whether the rows with one of these values are kept, or dropped."""
 
 
 @dataclass(frozen=True)
 class DataOptions:
     by: tuple[str, ...] = ()
-    where: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    """(column, values): a row is kept if, for every column, it has one of the values."""
+    where: tuple[Filter, ...] = ()
+    """A row is kept if it passes every filter."""
     choices: tuple[Choice, ...] | None = None
+    pairs: Mapping[str, Choice] = field(default_factory=dict)
+    """The stimuli that each of the data's names stands for, from entries like `Q1 = A vs B`."""
     each: str | None = None
     column: Mapping[str, Assignment] = field(default_factory=dict)
     codes: tuple[str, ...] | None = None
@@ -96,14 +105,18 @@ class DataOptions:
             each = each.lower().removesuffix("s")
             if each not in EACH:
                 raise UsageError(f"--each takes {', '.join(EACH)}, not {keywords['each']}")
+        choices, pairs = _choices(keywords.get("choices"))
         return cls(
             by=tuple(dict.fromkeys(name.strip() for name in _many(keywords.get("by")))),
             where=_where(keywords.get("where")),
-            choices=_choices(keywords.get("choices")),
+            choices=choices,
+            pairs=pairs,
             each=each,
             column=_assignments(keywords.get("column")),
             codes=_codes(keywords.get("codes")),
-            missing=tuple(part for text in _many(keywords.get("missing")) for part in _split(text)),
+            missing=tuple(
+                code for text in _many(keywords.get("missing")) for code in _listed(text)
+            ),
             pair_sessions=bool(keywords.get("pair_sessions")),
             sheet=None if sheet is None else str(sheet),
             encoding=_encoding(keywords.get("encoding")),
@@ -127,13 +140,14 @@ def _many(value: object) -> list[str]:
     return [str(value)]
 
 
-_QUOTED = r'"[^"]*"'
+_VERSUS = r"\s+vs\.?\s+"
+_QUOTED, _BRACED = r'"[^"]*"', r"\{\w+:[^{}]*\}"
 
 
 def _split(text: str, separator: str = ",") -> list[str]:
-    """Split outside double quotes, which are kept."""
+    """Split outside double quotes, which are kept, and outside braces."""
     parts, start = [], 0
-    for match in re.finditer(f"{_QUOTED}|({separator})", text, re.IGNORECASE):
+    for match in re.finditer(f"{_QUOTED}|{_BRACED}|({separator})", text, re.IGNORECASE):
         if match[1]:
             parts.append(text[start : match.start()].strip())
             start = match.end()
@@ -142,6 +156,10 @@ def _split(text: str, separator: str = ",") -> list[str]:
 
 def _unquoted(text: str) -> str:
     return text[1:-1] if re.fullmatch(_QUOTED, text) else text
+
+
+def _listed(text: str) -> list[str]:
+    return [_unquoted(part) for part in _split(text)]
 
 
 def _equations(option: str, form: str, value: object) -> list[tuple[str, str]]:
@@ -154,14 +172,17 @@ def _equations(option: str, form: str, value: object) -> list[tuple[str, str]]:
     return found
 
 
-def _where(value: object) -> tuple[tuple[str, tuple[str, ...]], ...]:
+def _where(value: object) -> tuple[Filter, ...]:
     pairs: Iterable[tuple[str, object]]
     is_mapping = isinstance(value, Mapping)
     pairs = value.items() if is_mapping else _equations("--where", "COLUMN=VALUE", value)  # type: ignore[attr-defined]
     allowed: dict[str, list[str]] = {}
     for name, values in pairs:
         allowed.setdefault(str(name).lower(), []).extend(_many("" if values is None else values))
-    return tuple((name, tuple(values)) for name, values in allowed.items())
+    return tuple(
+        Filter(name.removesuffix("!").strip(), tuple(values), keeps=not name.endswith("!"))
+        for name, values in allowed.items()
+    )
 
 
 def _assignments(value: object) -> dict[str, Assignment]:
@@ -189,14 +210,13 @@ def _assignments(value: object) -> dict[str, Assignment]:
 
 def _assignment(given: object) -> Assignment:
     name, *rest = _split("" if given is None else str(given), ":")
-    order = _split(":".join(rest)) if rest else []
-    return Assignment(_unquoted(name) or None, tuple(map(_unquoted, order)))
+    return Assignment(_unquoted(name) or None, tuple(_listed(":".join(rest)) if rest else ()))
 
 
 def _codes(value: object) -> tuple[str, str] | None:
     if value is None:
         return None
-    codes = [_unquoted(c) for c in _split(value)] if isinstance(value, str) else _many(value)
+    codes = _listed(value) if isinstance(value, str) else _many(value)
     if len(codes) != 2 or codes[0] == codes[1] or not all(codes):
         message = f"--codes takes two different codes, not {','.join(codes)}"
         raise UsageError(message, hint="give what stands for 1, then for 2: --codes R,S")
@@ -205,24 +225,28 @@ def _codes(value: object) -> tuple[str, str] | None:
 
 def _choices(
     value: str | Sequence[str | tuple[str, str] | Choice] | None,
-) -> tuple[Choice, ...] | None:
-    if value is None:
-        return None
-    choices = tuple(map(_choice, _split(value) if isinstance(value, str) else value))
-    seen = set()
-    for choice in choices:
+) -> tuple[tuple[Choice, ...] | None, dict[str, Choice]]:
+    """The distinct choices, and the pair that each name stands for. Names may share a pair."""
+    choices: dict[object, Choice] = {}
+    pairs: dict[str, Choice] = {}
+    for entry in _split(value) if isinstance(value, str) else value or ():
+        parts = _split(entry, r"\s=\s") if isinstance(entry, str) else []
+        named = len(parts) == 2 and len(_split(parts[0], _VERSUS)) < len(_split(parts[1], _VERSUS))
+        choice = _choice(parts[1] if named else entry)
         key = frozenset((choice.first, choice.second)) if choice.first else choice.name
-        if key in seen:
-            raise UsageError(f"--choices has {choice.name} twice")
-        seen.add(key)
-    return choices or None
+        if _unquoted(parts[0]) in pairs if named else key in choices:
+            raise UsageError(f"--choices has {parts[0] if named else choice.name} twice")
+        choices.setdefault(key, choice)
+        if named:
+            pairs[_unquoted(parts[0])] = choice
+    return tuple(choices.values()) or None, pairs
 
 
 def _choice(entry: str | tuple[str, str] | Choice) -> Choice:
     if isinstance(entry, Choice):
         return entry
     is_text = isinstance(entry, str)
-    names = [_unquoted(n) for n in _split(entry, r"\s+vs\.?\s+")] if is_text else _many(entry)  # type: ignore[arg-type]
+    names = [_unquoted(n) for n in _split(entry, _VERSUS)] if is_text else _many(entry)  # type: ignore[arg-type]
     if len(names) not in (1, 2) or not all(names) or len(set(names)) < len(names):
         hint = 'write pairs of different stimuli: --choices "A vs B, B vs C, C vs A"'
         raise UsageError(f"--choices cannot read the entry '{entry}'", hint=hint)

@@ -10,7 +10,7 @@ class Reading:
     roles: dict[str, str]
     """The column that took each role."""
     hash: str
-    """Of the responses as understood, so it does not depend on how the file was saved."""
+    """Of all the data that the result depends on, as understood and not as saved."""
     notes: list[str] = field(default_factory=list)
     """What was left out or assumed, in sentences with counts."""
 

@@ -77,7 +77,7 @@ def test_every_way_of_saving_gives_one_result(read, content):
     assert read.spelt(dataset) == ROWS
     dose = dataset.column("dose")
     assert dose.numbers[dose.codes].tolist() == [0.5, 1.5, 2, 0.5]
-    assert loaded.reading.hash == read.load(CLEAN).reading.hash
+    assert loaded.reading.hash == read.load(CLEAN, keep=["dose"]).reading.hash
 
 
 def test_the_hash_changes_with_a_response_or_a_session(read):

@@ -8,34 +8,37 @@ import numpy as np
 from marterdsl.datasets.checks.duplicates import assignment, is_wordy
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.datasets.layouts.assemble import Assembled, Needs
-from marterdsl.datasets.layouts.keys import Key, combined, count_repeats, first_varying, grouped
+from marterdsl.datasets.layouts.keys import combined, count_repeats, first_varying, grouped
 from marterdsl.datasets.layouts.roles import TRUE_STATE, squashed
 from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import plainly_spelt
-from marterdsl.support.diagnostics import DataError
-from marterdsl.support.wording import argument, counted, listed
+from marterdsl.datasets.remedies import assigning, remediable, spelt
+from marterdsl.support.wording import counted, listed
 
 _MOST_CONDITIONS = 12
-_PERSON = re.compile(
-    r"id|(participant|subj(?!ective)|person|respondent|observer|listener).*|(user|sona|s|p)id|vp|vpn"
+PERSON = re.compile(
+    r"id|(participant|subj(?!ective)|person|respondent|observer|listener).*|(user|sona|s|p)id|vp|vpn|who"
 )
-_SMALL_TABLE = 4096
 _MOST_COMPARED = 1000
 
 
 def verify_participants(table: SourceTable) -> None:
     """Many people's rows would pass for one person's if their column has an unknown name."""
-    if "participant" in table.roles or "participant" in table.options.column:
+    numbered = (
+        table.roles.get("participant") == " participant" and "participant" not in table.joined
+    )
+    if ("participant" in table.roles and not numbered) or "participant" in table.options.column:
         return
     for key in table.others():
-        if _PERSON.fullmatch(squashed(key)) and len(table[key]) > 1:
+        if not PERSON.fullmatch(squashed(key)) or table[key].absent().all():
+            continue
+        # Where each row is a person anyway, a name matters only if it recurs.
+        if len(table[key]) < len(table) if numbered else len(table[key]) > 1:
             name = table.names[key]
             message = f"no column is called participant, but {name} may say who responded"
-            hint = (
-                f"add --column {argument('participant=' + name)}, or --column participant= if "
-                "these are one person's data"
-            )
-            raise DataError(message, table.headers[0].span, hint)
+            using = assigning("participant", name)
+            hint = f"add {spelt(using)}, or --column participant= if these are one person's data"
+            raise remediable(message, table.headers[0].span, hint, [using])
 
 
 def verify_sides(table: SourceTable) -> None:
@@ -50,31 +53,7 @@ def verify_sides(table: SourceTable) -> None:
     if (row := first_varying(table[left].codes, grouped(choice.key))) is not None:
         message = "a response may give the side that was chosen, or a stimulus of the named choice"
         hint = "add --column choice= if it gives the side, or --column left= if it does not"
-        raise table.error(message, row, hint)
-
-
-def verify_sessions(assembled: Assembled) -> None:
-    """Pattern counts whose count column has an unknown name would pass for a few sessions."""
-    table, dataset = assembled.table, assembled.dataset
-    plain = table.layout == "sessions" and not table.roles.keys() & {"session", "time"}
-    if not plain or "count" in table.options.column or not 4 <= len(dataset) <= _SMALL_TABLE:
-        return
-    flat = dataset.responses.reshape(len(dataset), -1)
-    person = dataset.participant.key
-    key = combined(person, *(Key(digits, dataset.scale.radix) for digits in flat.T))
-    listing = (np.diff(key.codes) > 0).all() or len(dataset) % dataset.scale.n_patterns(
-        flat.shape[1]
-    ) == 0
-    if count_repeats(key) or not listing or len(dataset) < 4 * person.size:
-        return
-    for column in (table[key] for key in table.others() if key != TRUE_STATE):
-        if not column.is_text and len(column) > 1 and not (np.diff(column.codes) == 1).all():
-            message = f"each pattern is listed once, so {column.name} may say how often it occurred"
-            hint = (
-                f"add --column {argument('count=' + column.name)}, or --column count= if each "
-                "row is one session"
-            )
-            raise DataError(message, table.headers[0].span, hint)
+        raise table.error(message, row, hint, assigning("choice"))
 
 
 def note_assumptions(assembled: Assembled, needs: Needs) -> None:
@@ -83,6 +62,8 @@ def note_assumptions(assembled: Assembled, needs: Needs) -> None:
         notes.append(f"Skipped {counted(titles, 'line')} above the table.")
     if not all(header.written for header in table.headers) and not table.options.column:
         notes.append("There is no header, so each row is a session and each column a replicate.")
+    if skipped := sum(header.survey_rows for header in table.headers):
+        notes.append(f"Skipped {counted(skipped, 'further header row')} that Qualtrics wrote.")
     if any(header.shifted for header in table.headers):
         notes.append("The header is one cell short, so the first column was taken as row names.")
     if tabs := list(
@@ -90,7 +71,7 @@ def note_assumptions(assembled: Assembled, needs: Needs) -> None:
     ):
         notes.append(f"Read the sheet {listed(tabs)}.")
     for encoding in dict.fromkeys(header.sheet.encoding for header in table.headers):
-        if encoding and table.options.encoding:
+        if encoding and (table.options.encoding or not table.separator):
             notes.append(f"Read the text as {encoding}.")
         elif encoding:
             notes.append(
@@ -149,8 +130,8 @@ def _note_pooled(assembled: Assembled, needs: Needs) -> None:
             table.notes.append(
                 f"No two of a person's sessions have the same {table.names[key]}, so "
                 f"{table.names[table.roles['session']]} may not number the sessions. If so, add "
-                f"--by {argument(table.names[key])}, or give their order with --column "
-                f"{argument(assignment(table, 'session', key))}."
+                f"{spelt(('by', table.names[key]))}, or give their order with "
+                f"{spelt(assignment(table, 'session', key))}."
             )
         else:
             pooled.append(f"{table.names[key]} ({len(table[key])} values)")

@@ -8,13 +8,14 @@ from marterdsl.datasets.layouts.keys import Key, combined, count_repeats, groupe
 from marterdsl.datasets.layouts.roles import TRUE_STATE, squashed
 from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import Values
+from marterdsl.datasets.remedies import Option, assigning, filtering, spelt
 from marterdsl.support.diagnostics import DataError
-from marterdsl.support.wording import argument, counted, listed
+from marterdsl.support.wording import counted, listed
 
 _MOST_CONDITIONS = 50
 _LIKELY_ROLES = {
     "participant": ("file", "id", "name", "code", "worker", "listener", "observer", "rater", "vp"),
-    "session": ("time", "day", "date", "week", "wave", "visit", "block", "occasion"),
+    "session": ("time", "day", "date", "week", "wave", "visit", "block", "occasion", "file"),
     "replicate": ("repetition", "rep", "repeat", "showing", "presentation"),
 }
 
@@ -53,7 +54,13 @@ def repeated_rows(table: SourceTable, parts: Mapping[str, Key], what: str) -> Da
     spare = [column for column in spare if column not in (TRUE_STATE, table.roles.get("session"))]
     table.read(spare)
     if mended := _options_that_mend(table, dict(parts), spare):
-        return table.error(message, row, mended)
+        hint, remedy = mended
+        session = table.role("session") if table.layout == "trials" else None
+        # PsychoPy and E-Prime write session 1 in every row, however often a choice is shown.
+        if session and len(session) == 1 and all(name == "by" for name, _ in remedy):
+            remedy = [assigning("session")]
+            hint += f"; or count each showing as a session with {spelt(*remedy)}"
+        return table.error(message, row, hint, *remedy)
     differing = [table[c].name for c in spare if table[c].at(row) != table[c].at(int(earlier[row]))]
     hint = f"they differ in {listed(differing)}" if differing else "no column tells them apart"
     hint += ". Remove the row if it is a copy"
@@ -62,12 +69,15 @@ def repeated_rows(table: SourceTable, parts: Mapping[str, Key], what: str) -> Da
             "; if not, number the showings with --column replicate=NAME, or count each as a "
             "session with --column session="
         )
-    elif table.layout == "choice counts":
+        return table.error(message, row, hint, assigning("session"))
+    if table.layout == "choice counts":
         hint += "; a pair has one row, whichever stimulus comes first"
     return table.error(message, row, hint)
 
 
-def _options_that_mend(table: SourceTable, parts: dict[str, Key], spare: list[str]) -> str | None:
+def _options_that_mend(
+    table: SourceTable, parts: dict[str, Key], spare: list[str]
+) -> tuple[str, list[Option]] | None:
     original = combined(*parts.values())
     repeats = count_repeats(original)
     open_roles = {"trials": _LIKELY_ROLES, "sessions": ("participant", "session")}
@@ -93,25 +103,24 @@ def _options_that_mend(table: SourceTable, parts: dict[str, Key], spare: list[st
     if left:
         return None
     names = [table[column].name for column in [*by, *roles.values()]]
-    options = [f"--by {argument(table[column].name)}" for column in by]
-    options += [f"--column {argument(assignment(table, r, c))}" for r, c in roles.items()]
-    hint = f"they are told apart by {', '.join(names)}: add {' '.join(options)}"
+    options = [("by", table[column].name) for column in by]
+    options += [assignment(table, role, column) for role, column in roles.items()]
+    hint = f"they are told apart by {', '.join(names)}: add {spelt(*options)}"
     if by:
-        hint += f" (or keep one value: --where {argument(f'{names[0]}={table[by[0]].at(0)}')})"
+        hint += f" (or keep one value: {spelt(filtering(names[0], table[by[0]].at(0)))})"
     if "session" in roles and "session" in table.roles:
         name = table[table.roles["session"]].name
         hint += f". The column called {name} does not seem to number the sessions"
-    return hint
+    return hint, options
 
 
 def is_wordy(column: Values) -> bool:
     """Whether some of its values are plain words, which give no order."""
-    return column.is_text and not column.text.str.contains("[0-9]").all()
+    return column.is_text and column.stored is None and not column.text.str.contains("[0-9]").all()
 
 
-def assignment(table: SourceTable, role: str, key: str) -> str:
-    """What follows --column, with the values of a text column in the order of the file."""
+def assignment(table: SourceTable, role: str, key: str) -> Option:
+    """The option that gives the column the role, with words in the order of the file."""
     column = table[key]
     unordered = role == "session" and len(column) <= _MOST_CONDITIONS and is_wordy(column)
-    order = f":{','.join(column.in_file_order())}" if unordered else ""
-    return f"{role}={column.name}{order}"
+    return assigning(role, column.name, order=column.in_file_order() if unordered else ())

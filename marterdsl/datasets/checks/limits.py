@@ -5,7 +5,9 @@ from marterdsl.support.diagnostics import DataError, Span
 FILE_BYTES = 2 * 2**30
 """Of one file; of a workbook, once unpacked."""
 WORKBOOK_CELLS = 100_000_000
-COLUMNS = 5_000
+EMPTY_CELLS, EMPTY_TO_FILLED = 5_000_000, 20
+"""A worksheet may span the first number of cells, and the second more for each filled one."""
+COLUMNS = 10_000
 RESPONSE_CELLS = 1_000_000_000
 """Sessions times replicates times choices."""
 GROUPS = 100_000
@@ -13,6 +15,8 @@ COUNT = 10**12
 SESSION_NUMBER = 2**31 - 1
 HEADER_LINES = 200
 """How far down the header is looked for."""
+REPEATED_COLUMNS, REPEATED_CELLS = 300, 50_000_000
+"""How much of a wide file's unused columns is kept. Each is copied once for each question."""
 
 
 def verify_bytes(name: str, size: int) -> None:

@@ -13,6 +13,7 @@ from marterdsl.datasets.layouts.keys import (
     Grouping,
     Key,
     combined,
+    count_repeats,
     first_varying,
     grouped,
     occurrence,
@@ -21,7 +22,7 @@ from marterdsl.datasets.layouts.ordering import replicate_order, verify_filled
 from marterdsl.datasets.layouts.patterns import read_patterns
 from marterdsl.datasets.layouts.sessions import Sessions, gather, session_times
 from marterdsl.datasets.layouts.trials import Trials, read_trials
-from marterdsl.datasets.readers.numbers import times_of
+from marterdsl.datasets.readers.dates import times_of
 from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import Values
 from marterdsl.model.choice import Choice
@@ -64,14 +65,14 @@ def assemble(table: SourceTable, needs: Needs) -> Assembled:
     participant = table.role("participant")
     people = {f" {key}": table[key].key for key in needs.by}
     people["participant"] = Key.constant(len(table)) if participant is None else participant.key
-    if table.layout in ("sessions", "trials", "design"):
+    if table.layout in ("sessions", "trials", "design") and "count" not in table.roles:
         return _sessions(table, needs, people, choices, trials or responses)
     cells = people | {f" {key}": table[key].key for key in needs.keep}
-    rows, responses, weight = (
-        counts.choice_counts(trials, cells)
-        if trials
-        else counts.pattern_counts(table, cells, responses)
-    )
+    if trials is None:
+        rows, responses, weight = counts.pattern_counts(table, cells, responses)
+    else:
+        read = counts.tallied_trials if table.layout == "trials" else counts.choice_counts
+        rows, responses, weight = read(trials, cells)
     if not len(rows):
         raise table.error("every count is zero")
     dataset = Dataset(
@@ -101,6 +102,8 @@ def _sessions(
         if "replicate" in table.roles:
             slots["replicate"] = replicate_order(table)
         slots["choice"] = Key(answers.choice, len(choices))
+        if table.wide and "trial" not in table.roles:
+            slots = _with_showings_in_a_row(table, slots)
     sessions = gather(table, people, slots, needs.keep)
     rows = sessions.rows.first_rows
     if isinstance(answers, Trials):
@@ -128,10 +131,25 @@ def _sessions(
     return Assembled(table, dataset, rows)
 
 
+def _with_showings_in_a_row(table: SourceTable, slots: dict[str, Key]) -> dict[str, Key]:
+    """Columns of a wide row that hold the same pair, as AB and BA do, are further replicates."""
+    session = [table[table.roles["session"]].key] if "session" in table.roles else []
+    cell = combined(table.row_key(), *session, *slots.values())
+    if not count_repeats(cell):
+        return slots
+    table.notes.append("Columns that hold the same pair were taken as replicates, in their order.")
+    replicate = combined(slots.get("replicate", Key.constant(len(table))), occurrence(cell))
+    return {"replicate": replicate, "choice": slots["choice"]}
+
+
 def _filled(trials: Trials, sessions: Sessions, slots: Mapping[str, Key]) -> NDArray[np.int8]:
     table, session, choice = trials.table, sessions.rows.key, slots["choice"]
     replicate = slots.get("replicate", Key.constant(len(table)))
-    if replicate.size > 2 and 2 * len(table) <= session.size * replicate.size * choice.size:
+    if (
+        "replicate" in table.roles
+        and replicate.size > 2
+        and 2 * len(table) <= session.size * replicate.size * choice.size
+    ):
         # Replicates may be numbered through the whole study, as trials are.
         showing = occurrence(combined(session, choice), replicate)
         if 2 * showing.size <= replicate.size:

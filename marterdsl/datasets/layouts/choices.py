@@ -7,8 +7,10 @@ from itertools import permutations
 
 import polars as pl
 
+from marterdsl.datasets.layouts.questions import PAIR_FORMS
 from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import naturally_sorted, plainly_spelt
+from marterdsl.datasets.remedies import choice_entry, spelt
 from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.support.diagnostics import DataError, Span, UsageError, did_you_mean
 from marterdsl.support.wording import counted, listed
@@ -118,7 +120,7 @@ def _places(
 
 def _all_held(held: Sequence[Choice]) -> tuple[Choice, ...]:
     """Every pair once, with stimuli sorted by name; then the choices that have only a name."""
-    pairs = _spelt_pairs([choice.name for choice in held if not choice.first])
+    pairs = spelt_pairs([choice.name for choice in held if not choice.first])
     bare = {choice.name for choice in held if not choice.first} - pairs.keys()
     both = {*pairs.values(), *((c.first, c.second) for c in held if c.first and c.second)}
     order = in_natural_order({name for pair in both for name in pair})
@@ -130,15 +132,15 @@ def _all_held(held: Sequence[Choice]) -> tuple[Choice, ...]:
     )
 
 
-def _spelt_pairs(names: Sequence[str]) -> dict[str, tuple[str, str]]:
+def spelt_pairs(names: Sequence[str]) -> dict[str, tuple[str, str]]:
     """Names that spell a pair: A vs B always; AB and Civic_X if they link up, unlike Qa, Qb."""
     pairs: dict[str, tuple[str, str]] = {}
-    for form in (r"(.+?) vs\.? (.+)", r"([^\W\d_])([^\W\d_])", r"([^_]+)_([^_]+)"):
+    for form in PAIR_FORMS:
         matches = [found for name in names if (found := re.fullmatch(form, name))]
-        spelt = {m[0]: (m[1], m[2]) for m in matches if m[1] != m[2] and m[0] not in pairs}
-        firsts, seconds = ({pair[side] for pair in spelt.values()} for side in (0, 1))
+        named = {m[0]: (m[1], m[2]) for m in matches if m[1] != m[2] and m[0] not in pairs}
+        firsts, seconds = ({pair[side] for pair in named.values()} for side in (0, 1))
         if "vs" in form or firsts & seconds:
-            pairs |= spelt
+            pairs |= named
     return pairs
 
 
@@ -174,7 +176,7 @@ def _not_held(
     message = f"the data hold no {listed((label(targets[i]) for i in missed), 6)}; their {holding}"
     unknown = [s for s in stimuli_of(targets) or [t.name for t in targets] if s not in names]
     hint = did_you_mean(unknown[0], names[:1000]) if unknown and len(unknown[0]) > 2 else None
-    if not table.options.choices:
+    if not table.options.choices and len(_all_held(held)) >= len(targets):
         hint = (
             f"give the data's names for the spec's choices, in its order: {_example(held, targets)}"
         )
@@ -186,11 +188,12 @@ def _not_held(
 def _example(held: Sequence[Choice], targets: Sequence[Choice]) -> str:
     available = _all_held(held)
     ours, theirs = stimuli_of(targets), stimuli_of(available)
-    entries = [label(choice) for choice in available[: len(targets)]]
+    examples = list(available[: len(targets)])
     if all(target.first for target in targets) and len(ours) <= len(theirs):
         name = dict(zip(ours, theirs, strict=False))
-        entries = [f"{name[str(t.first)]} vs {name[str(t.second)]}" for t in targets]
-    return f'--choices "{", ".join(entries[:15])}{", ..." * (len(entries) > 15)}"'
+        alike = [Choice.between(name[str(t.first)], name[str(t.second)]) for t in targets]
+        examples = examples if _missed(_places(held, alike, str), alike) else alike
+    return spelt(("choices", ", ".join(map(choice_entry, examples))))
 
 
 def renamed(

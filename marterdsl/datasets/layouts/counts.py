@@ -9,9 +9,10 @@ from marterdsl.datasets.checks import limits
 from marterdsl.datasets.checks.duplicates import repeated_rows
 from marterdsl.datasets.layouts.keys import Key, combined, count_repeats, grouped
 from marterdsl.datasets.layouts.roles import squashed
-from marterdsl.datasets.layouts.trials import Trials
+from marterdsl.datasets.layouts.trials import Trials, answer_role, naming_roles
 from marterdsl.datasets.readers.numbers import numbers_of
 from marterdsl.datasets.readers.table import SourceTable
+from marterdsl.model.scale import MISSING
 from marterdsl.support.arrays import Ints
 from marterdsl.support.wording import counted, shown
 
@@ -27,13 +28,39 @@ def pattern_counts(
     flat = responses.reshape(len(table), -1)
     patterns = combined(*(Key(digits, table.options.scale.radix) for digits in flat.T))
     order = _in_order(table, {**cells, "patterns": patterns}, "the same patterns")
-    weights = _counts(table, "count")
-    if (weights < 0).any():
-        raise table.error(
-            "a count is missing from this row", int((weights < 0).argmax()), "write 0 for none"
-        )
+    weights = _weights(table)
     rows = order[weights[order] > 0]
     return rows, responses[rows], weights[rows]
+
+
+def _weights(table: SourceTable) -> Ints:
+    weights = _counts(table, "count")
+    if (absent := weights < 0).any():
+        raise table.error(
+            "a count is missing from this row", int(absent.argmax()), "write 0 for none"
+        )
+    return weights
+
+
+def tallied_trials(trials: Trials, cells: Mapping[str, Key]) -> Counted:
+    """Rows of trials, each with the number of times that its answer was given."""
+    table, response, weights = trials.table, trials.response, _weights(trials.table)
+    assert response is not None
+    roles = (*naming_roles(table), str(answer_role(table)), *table.roles.keys() & {"trial"})
+    shown = combined(*(table[table.roles[role]].key for role in roles))
+    parts = {**cells, "choice": Key(trials.choice, len(trials.choices)), "as shown": shown}
+    order = _in_order(table, parts, "the same pair and answer")
+    if unanswered := int(weights[response == MISSING].sum()):
+        table.notes.append(f"Left out {counted(unanswered, 'showing')} with no response.")
+    rows = order[(weights[order] > 0) & (response[order] != MISSING)]
+    return rows, _one_response_each(trials, rows, response[rows]), weights[rows]
+
+
+def _one_response_each(trials: Trials, rows: Ints, response: Ints) -> NDArray[np.int8]:
+    limits.verify_cells(len(rows), 1, len(trials.choices))
+    responses = np.zeros((len(rows), 1, len(trials.choices)), np.int8)
+    responses[np.arange(len(rows)), 0, trials.choice[rows]] = response
+    return responses
 
 
 def choice_counts(trials: Trials, cells: Mapping[str, Key]) -> Counted:
@@ -51,10 +78,7 @@ def choice_counts(trials: Trials, cells: Mapping[str, Key]) -> Counted:
     counts = np.where(trials.flipped[:, None], counts[:, ::-1], counts)[order]
     positions, sides = np.nonzero(counts > 0)
     rows = order[positions]
-    limits.verify_cells(len(rows), 1, size)
-    responses = np.zeros((len(rows), 1, size), np.int8)
-    responses[np.arange(len(rows)), 0, trials.choice[rows]] = sides + 1
-    return rows, responses, counts[positions, sides]
+    return rows, _one_response_each(trials, rows, sides + 1), counts[positions, sides]
 
 
 def _in_order(table: SourceTable, parts: dict[str, Key], what: str) -> Ints:

@@ -3,13 +3,15 @@
 import numpy as np
 import polars as pl
 
+from marterdsl.datasets.checks.broken_cells import broken_cell, is_broken
+from marterdsl.datasets.layouts.roles import Roles
 from marterdsl.datasets.readers.header import MARGINS, Header, pattern_label
 from marterdsl.datasets.readers.sheets import Body
 from marterdsl.support.diagnostics import DataError, Span
 from marterdsl.support.wording import counted
 
 NAMES = ["rows", "columns", "cells"]
-ROLES = {"replicate1": 0, "replicate2": 1, "count": 2}
+ROLES = Roles({"replicate1": 0, "replicate2": 1, "count": 2})
 
 
 def melted(header: Header, notes: list[str]) -> Body:
@@ -33,6 +35,8 @@ def melted(header: Header, notes: list[str]) -> Body:
         if _unlabelled_counts(names, labelled, row):
             message = "this row has a count in a column with no pattern above it"
             raise DataError(message, Span(header.sheet.name, line))
+        if broken := [i for i in labelled if row[i][:1] in ("#", "E") and is_broken(row[i])]:
+            raise broken_cell(row[broken[0]], header, line, broken[0])
         cells += [(label, pattern_label(names[i]), row[i], None) for i in labelled]
         origins += [line] * len(labelled)
     frame = pl.DataFrame(cells, schema=dict.fromkeys("0123", pl.String), orient="row")

@@ -4,21 +4,28 @@ import numpy as np
 import polars as pl
 
 from marterdsl.datasets.checks import limits
-from marterdsl.datasets.layouts.keys import Key
-from marterdsl.datasets.readers.numbers import DATE_LIKE, numbers_of, times_of
+from marterdsl.datasets.layouts.keys import Key, first_varying, grouped
+from marterdsl.datasets.layouts.reshape import listed_order
+from marterdsl.datasets.readers.dates import DATE_LIKE, times_of, verify_not_short_dates
+from marterdsl.datasets.readers.numbers import numbers_of
 from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import Values
+from marterdsl.datasets.remedies import assigning, spelt
 from marterdsl.support.arrays import Floats, Ints
-from marterdsl.support.wording import argument, listed, shown
+from marterdsl.support.wording import listed, shown
+
+_SHORTEST_DATE = 10_100
+"""1 January 2000 written as 010100, once its leading zero is lost."""
+_MOST_LISTED = 200
 
 
 def given_order(table: SourceTable, role: str) -> Floats | None:
     """[level]: its place, from 1, in the order that --column gave the role."""
     assignment, column = table.options.column.get(role), table[table.roles[role]]
-    if not (assignment and assignment.order):
+    if not (order := (assignment and assignment.order) or listed_order(table, role)):
         return None
-    places = {value.casefold(): place for place, value in enumerate(assignment.order, 1)}
-    places |= {value: place for place, value in enumerate(assignment.order, 1)}
+    places = {value.casefold(): place for place, value in enumerate(order, 1)}
+    places |= {value: place for place, value in enumerate(order, 1)}
     found = np.array(
         [places.get(t) or places.get(t.casefold(), np.nan) for t in column.texts], float
     )
@@ -47,12 +54,14 @@ def session_order(table: SourceTable) -> tuple[Key, Ints | None]:
     """Each row's session in rising order, and their numbers; None if they have only an order."""
     column = table[table.roles["session"]]
     numbers, dated = given_order(table, "session"), False
-    if numbers is None and not column.is_text and column.levels[0] < DATE_LIKE:
+    if numbers is None and not column.is_text and column.levels[0] < _SHORTEST_DATE:
         return column.key, column.levels.to_numpy()
     if numbers is None:
-        numbers = numbers_of(table, column, whole=True)
-        if np.isnan(numbers).any() or numbers.min() >= DATE_LIKE:
-            numbers, dated = times_of(table, column)
+        example = spelt(
+            assigning("session", column.name, order=column.in_file_order()[:_MOST_LISTED])
+        )
+        verify_not_short_dates(table, column, f"list them from first to last, as in {example}")
+        numbers, dated = times_of(table, column, whole=True)
     if np.isnan(numbers).any():
         numbers = _numbers_in_names(table, column, numbers)
     distinct, ranks = np.unique(numbers, return_inverse=True)
@@ -70,6 +79,8 @@ def _numbers_in_names(table: SourceTable, column: Values, numbers: Floats) -> Fl
     prefix, number, suffix = parts.struct.unnest()
     if not number.has_nulls() and prefix.n_unique() == suffix.n_unique() == 1:
         return number.cast(pl.Float64).to_numpy()
+    if table.roles["session"] == "file" and (last := _last_numbers(table, column)) is not None:
+        return last
     row = column.first_row(np.isnan(numbers))
     assert row is not None
     if 2 * np.isnan(numbers).sum() <= len(numbers):
@@ -77,8 +88,19 @@ def _numbers_in_names(table: SourceTable, column: Values, numbers: Floats) -> Fl
         raise table.error(message, row)
     values = column.in_file_order()
     message = f"the sessions in {column.name} are text, which has no order: {listed(values)}"
-    option = argument(f"session={column.name}:{','.join(values[:30])}")
-    raise table.error(message, row, f"list them from first to last, as in --column {option}")
+    option = assigning("session", column.name, order=values[:_MOST_LISTED])
+    raise table.error(message, row, f"list them from first to last, as in {spelt(option)}", option)
+
+
+def _last_numbers(table: SourceTable, files: Values) -> Floats | None:
+    """The number that ends each name such as ann_day2, if a person's names differ only there."""
+    stem, number, _ = files.text.str.extract_groups(r"^(.*?)([0-9]{1,9})(\D*)$").struct.unnest()
+    people = table.role("participant")
+    if number.has_nulls() or people is None:
+        return None
+    stems = Values.of("", stem, files.codes)
+    alike = first_varying(stems.codes, grouped(people.key)) is None
+    return number.cast(pl.Float64).to_numpy() if alike else None
 
 
 def replicate_order(table: SourceTable) -> Key:

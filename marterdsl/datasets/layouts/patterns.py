@@ -11,10 +11,11 @@ from marterdsl.datasets.layouts import choices as matching
 from marterdsl.datasets.layouts.roles import replicate_roles
 from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.readers.values import Values
+from marterdsl.datasets.remedies import spelt, value_list
 from marterdsl.model.choice import Choice
 from marterdsl.model.scale import MISSING
 from marterdsl.support.diagnostics import DataError, Span, UsageError
-from marterdsl.support.wording import argument, counted, listed, shown
+from marterdsl.support.wording import counted, listed, shown
 
 _GAPS = "?._- *"
 _UNKNOWN = -1
@@ -113,16 +114,21 @@ def _title(table: SourceTable, column: Values) -> str:
 def _uncoded(
     table: SourceTable, column: Values, row: int, codes: tuple[str, ...], used: list[str]
 ) -> DataError:
-    cell = column.at(row)
+    cell, remedy = column.at(row), []
+    words = column.text.filter(~column.absent(*table.options.missing)).to_list()
     if re.search(r"[0-9][eE]\+?[0-9]+$", cell) or (len(cell) > 15 and cell.endswith("0")):
         hint = "a spreadsheet has rounded it as a number; save the original column as text"
-    elif len(used) == 2:
-        a, b = (argument(",".join(pair)) for pair in (used, used[::-1]))
-        hint = f"say what stands for 1 (the first stimulus) and for 2: --codes {a} or --codes {b}"
+    elif len(used) == len(codes) or (
+        len(words) == len(codes) and all(word.lower() != word.upper() for word in words)
+    ):
+        found = used if len(used) == len(codes) else words
+        remedy = [("codes", value_list(found))]
+        orders = f"{spelt(*remedy)} or {spelt(('codes', value_list(found[::-1])))}"
+        hint = f"say what stands for 1 (the first stimulus) and for 2: {orders}"
     else:
         hint = f"the patterns use {listed(used)}; see --codes, and --missing for no response"
     message = f"{shown(cell)} in {_title(table, column)} is not a pattern of {' and '.join(codes)}"
-    return table.error(message, row, hint)
+    return table.error(message, row, hint, *remedy)
 
 
 def _named(
@@ -137,7 +143,10 @@ def _named(
         message = f"the patterns have {counted(width, 'response')} each, but {asking} {due}"
         hint = None
         if width == 1:
-            hint = "each cell must hold a whole pattern, such as 221"
+            hint = (
+                "each cell must hold a whole pattern, such as 221; or join the columns of each "
+                "replicate, as in --column replicate1=Q1+Q2+Q3"
+            )
         elif width > len(named):
             hint = f"name all {width} with --choices; the spec then takes its own from among them"
         raise matching.OtherChoices(message, Span(table.files[0]), hint)

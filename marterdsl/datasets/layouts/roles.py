@@ -1,80 +1,168 @@
 """Which column of a header takes which role, and what layout they make."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Literal
 
-from marterdsl.datasets.options import REPLICATE_COLUMN, ROLES, Assignment
+from marterdsl.datasets.layouts.templates import Matches, is_template, matches
+from marterdsl.datasets.options import REPLICATE_COLUMN, ROLES, DataOptions
 
 Layout = Literal["sessions", "trials", "pattern counts", "crosstab", "choice counts", "design"]
 
 _OTHER_NAMES = {
     "participant": "participantid participantnumber subject subjectid subjectnr subjectnumber "
-    "subj subjid sub ppt pid person respondent prolificpid workerid runid",
+    "subj subjid sub ppt pid person respondent prolificpid workerid runid participantcode "
+    "participantprivateid participantpublicid",
     "session": "sessionid sessionnumber sessionnr sessionno",
     "replicate": "replication",
-    "trial": "trialindex trialnumber",
+    "trial": "trialindex trialnumber roundnumber subsessionroundnumber",
     "count": "counts freq frequency n",
 }
 _SPELLINGS = {role: [role.replace("_", ""), *_OTHER_NAMES.get(role, "").split()] for role in ROLES}
-_REPLICATE = re.compile(r"(?:replicate|replication|repetition|rep)0*([0-9]{1,4})")
+_ROLE_BY_SPELLING = {name: role for role, names in _SPELLINGS.items() for name in names}
+_REPLICATE = re.compile(r"(?i)[\W_]*rep(?:licate|lication|etition)?[\W_]*0*([0-9]{1,4})[\W_]*")
 TRUE_STATE = "true_state"
 """The column that `run` adds, and that no analysis reads unless a spec or an option names it."""
-_KEYS = ("participant", "session", "time")
+DESIGN_ROLES = ("participant", "session", "time")
 
 
+@lru_cache(2**15)
 def squashed(name: str) -> str:
     """`Chose first`, `chose.first` and `ChoseFirst` are one name."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+@lru_cache(2**15)
 def role_of(name: str) -> str | None:
     """The role that a column of this name takes unless told otherwise."""
-    plain = squashed(name)
-    if numbered := _REPLICATE.fullmatch(plain):
+    if numbered := _REPLICATE.fullmatch(name):
         return f"replicate{numbered[1]}"
-    return next((role for role, names in _SPELLINGS.items() if plain in names), None)
+    return _ROLE_BY_SPELLING.get(squashed(name))
 
 
 def position_of(name: str, names: Sequence[str]) -> int | None:
     """Where the column that the user named stands: as typed, or else spelt another way."""
     for same in (str, str.casefold, squashed):
-        for position, other in enumerate(names):
-            if same(other) == same(name) != "":
-                return position
+        if (spelling := same(name)) and spelling in (spellings := list(map(same, names))):
+            return spellings.index(spelling)
     return None
 
 
-def candidates(names: Sequence[str], given: Mapping[str, Assignment]) -> dict[str, int]:
-    """The position of the column for each role that one could take."""
-    assigned = {
-        role: position
-        for role, assignment in given.items()
-        if assignment.name and (position := position_of(assignment.name, names)) is not None
-    }
+def positions_of(name: str, names: Sequence[str]) -> list[int]:
+    """The columns meant by `a`, by `a+b`, or by the range `a..d`. None if any is absent."""
+    whole = name.casefold() in map(str.casefold, names)
+    found: list[int] = []
+    for part in [name] if whole else name.split("+"):
+        ends = [position_of(end.strip(), names) for end in ([part] if whole else part.split(".."))]
+        if ends[0] is None or ends[-1] is None or ends[0] > ends[-1]:
+            return []
+        found += range(ends[0], ends[-1] + 1)
+    return found
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns of a header that have roles, by position."""
+
+    single: Mapping[str, int] = field(default_factory=dict)
+    joined: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """Roles that several columns define together."""
+    wide: Mapping[str, Matches] = field(default_factory=dict)
+    """Roles that have a column for each question and showing."""
+    templates: Mapping[str, str] = field(default_factory=dict)
+    """How the columns of each `wide` role were named."""
+
+    @cached_property
+    def labelled(self) -> set[str]:
+        """The roles that the names of the `wide` columns give."""
+        return {role for found in self.wide.values() for labels in found for role, _ in labels}
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {*self.single, *self.joined, *self.wide, *self.labelled}
+
+    @cached_property
+    def positions(self) -> set[int]:
+        several = chain(*self.joined.values(), *(found.values() for found in self.wide.values()))
+        return {*self.single.values(), *several}
+
+    def only(self, roles: Sequence[str]) -> "Roles":
+        joined = {role: self.joined[role] for role in roles if role in self.joined}
+        single = {role: self.single[role] for role in roles if role in self.single}
+        return replace(self, single=single, joined=joined)
+
+
+def candidates(names: Sequence[str], options: DataOptions) -> Roles:
+    """The columns that the user assigned, and then those whose names give them a role."""
+    assigned = _assigned(names, options)
     ranked = []
     for position, name in enumerate(names):
         role = role_of(name)
-        taken = position in assigned.values() and (role, position) != (
-            "time",
-            assigned.get("session"),
-        )
-        if role and role not in given and not taken:
+        # A column called time still gives the times when it also orders the sessions.
+        both = (role, position) == ("time", assigned.single.get("session"))
+        taken = role in options.column or role in assigned.names
+        if role and not taken and (both or position not in assigned.positions):
             rank = _SPELLINGS[role].index(squashed(name)) if role in _SPELLINGS else 0
             ranked.append((rank, position, role))
-    return {role: position for _, position, role in sorted(ranked, reverse=True)} | assigned
+    by_name = {role: position for _, position, role in sorted(ranked, reverse=True)}
+    if assigned.wide:
+        by_name = {role: at for role, at in by_name.items() if not REPLICATE_COLUMN.fullmatch(role)}
+    return replace(assigned, single=by_name | dict(assigned.single))
 
 
-def replicate_roles(roles: Mapping[str, object]) -> list[str]:
+def _assigned(names: Sequence[str], options: DataOptions) -> Roles:
+    given = {role: one.name for role, one in options.column.items() if one.name}
+    templates = {role: name for role, name in given.items() if is_template(name)}
+    found = {role: positions_of(given[role], names) for role in given if role not in templates}
+    taken = set(chain(*found.values()))
+    free = {i: name for i, name in enumerate(names) if name and i not in taken}
+    wide = {
+        role: matches(template, _free_for(template, free)) for role, template in templates.items()
+    }
+    replicates = {role: found[role] for role in replicate_roles(found)}
+    # A replicate given as several columns has one answer in each, in the order of the choices.
+    word_codes = any(len(code) > 1 for code in options.codes or ())
+    if replicates and (word_codes or any(len(parts) > 1 for parts in replicates.values())):
+        templates["response"] = ", ".join(given[role] for role in replicates)
+        wide["response"] = {
+            (("choice", str(number)), ("replicate", role.removeprefix("replicate"))): position
+            for role in replicates
+            for number, position in enumerate(found.pop(role), 1)
+        }
+    return Roles(
+        {role: parts[0] for role, parts in found.items() if len(parts) == 1},
+        {role: parts for role, parts in found.items() if len(parts) > 1},
+        {role: columns for role, columns in wide.items() if columns},
+        templates,
+    )
+
+
+def _free_for(template: str, names: Mapping[int, str]) -> Mapping[int, str]:
+    """The bare template `{choice}` matches any name, but does not take those that have a role."""
+    bare = template.casefold() == "{choice}"
+    return {i: name for i, name in names.items() if not (bare and (role_of(name) or is_id(name)))}
+
+
+def is_id(name: str) -> bool:
+    """Whether the column names the respondents, in a file with a row for each."""
+    return squashed(name) in ("id", "responseid")
+
+
+def replicate_roles(roles: Iterable[str]) -> list[str]:
     numbered = [role for role in roles if REPLICATE_COLUMN.fullmatch(role)]
     return sorted(numbered, key=lambda role: int(role.removeprefix("replicate")))
 
 
 def layout_of(
-    found: Mapping[str, int], names: Sequence[str], given: Mapping[str, Assignment]
-) -> tuple[Layout, dict[str, int]] | None:
+    roles: Roles, names: Sequence[str], options: DataOptions
+) -> tuple[Layout, Roles] | None:
     """The layout that these columns make, with the roles that it uses."""
-    trial_keys = ("participant", "session", "replicate", "time", "trial")
+    found, given = roles.names, {*options.column, *roles.wide, *roles.labelled}
+    # Only the rows can show whether a column called count tallies trials: see checks/tallies.py.
+    trial_keys = ("participant", "session", "replicate", "time", "trial", *given & {"count"})
     patterns = tuple(replicate_roles(found))
     # Beside a session number, a column called n or freq is more likely a covariate.
     plain_count = "count" in given or "count" in map(squashed, names) or "session" not in found
@@ -86,7 +174,7 @@ def layout_of(
     if patterns and plain_count:
         forms.append(("pattern counts", (*patterns, "count"), counted))
     if patterns:
-        forms.append(("sessions", patterns, _KEYS))
+        forms.append(("sessions", patterns, DESIGN_ROLES))
     forms += [
         ("trials", needed, trial_keys)
         for needed in (
@@ -103,9 +191,5 @@ def layout_of(
     possible = [form for form in forms if all(role in found for role in form[1])]
     if not possible:
         return None
-    layout, needed, optional = max(possible, key=lambda form: len(given.keys() & set(form[1])))
-    return layout, {role: found[role] for role in (*optional, *needed) if role in found}
-
-
-def design_roles(found: Mapping[str, int]) -> dict[str, int]:
-    return {role: found[role] for role in _KEYS if role in found}
+    layout, needed, optional = max(possible, key=lambda form: len(given & set(form[1])))
+    return layout, roles.only((*optional, *needed))

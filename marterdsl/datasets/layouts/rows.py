@@ -1,7 +1,13 @@
 """Which rows count: those that hold data, and that --where asks for."""
 
+from collections.abc import Iterable
+from itertools import chain
+
 import numpy as np
 
+from marterdsl.datasets.checks.broken_cells import broken_cell, broken_levels
+from marterdsl.datasets.layouts.roles import position_of, replicate_roles
+from marterdsl.datasets.options import Filter
 from marterdsl.datasets.readers.header import MARGINS
 from marterdsl.datasets.readers.numbers import numbers_of
 from marterdsl.datasets.readers.table import SourceTable
@@ -14,35 +20,45 @@ _REMARK = r"^#|^//|^[`=*]{3}|\pL{2}.*[\s:]"
 
 def data_rows(table: SourceTable) -> tuple[SourceTable, int]:
     """Without empty rows, repeated headers, remarks and totals; and how many were not empty."""
-    if (filled := table.filled()) is not None:
-        table = table.keeping(filled)
-    rows = len(table)
+    empty = [(column, column.among([""])) for column in table.written_columns().values()]
+    if (found := marked_in_all(empty)) is not None:
+        table = table.keeping(~found)
+    rows, keys = len(table), {*table.roles.values(), *chain(*table.joined.values())}
     for find, note in (
         (_headers, "repeating the header"),
         (_remarks, "of remarks"),
         (_totals, "of totals"),
     ):
-        # The name of a row's file does not make it a row of data.
-        columns = [table[key] for key in table.samples if key in table.roles.values()]
-        if len(table) and columns and (found := find(table, columns)) is not None:
+        columns = [column for key, column in table.written_columns().items() if key in keys]
+        plain = bool(columns) and columns[0].codes.ndim == 1
+        if len(table) and plain and (found := find(table, columns)) is not None:
             table = table.keeping(~found, note)
+    if table.wide and (found := _unanswered(table)) is not None:
+        table = table.keeping(~found, "with no answers")
     if not len(table):
         raise table.error("there are no rows of data under the header")
     return table, rows
 
 
+def _unanswered(table: SourceTable) -> Bools | None:
+    """Rows of a wide file with nothing in any column that has a role."""
+    columns = [c for key, c in table.written_columns().items() if key in table.roles.values()]
+    return marked_in_all([(column, column.among([""])) for column in columns])
+
+
 def _headers(table: SourceTable, columns: list[Values]) -> Bools | None:
     if not table.headers[0].written or not all(column.is_text for column in columns):
         return None
-    return marked_in_all([(column, column.among([column.name])) for column in columns])
+    named = [column for column in columns if column.codes.ndim == 1]
+    return marked_in_all([(column, column.among([column.name])) for column in named])
 
 
 def _remarks(table: SourceTable, columns: list[Values]) -> Bools | None:
     """Rows with nothing in the columns that have roles, but for words in the first of them."""
     first, *rest = columns
-    marks = (
-        first.text.str.contains(_REMARK).to_numpy() if first.is_text else np.zeros(len(first), bool)
-    )
+    marks = np.zeros(len(first), bool)
+    if first.is_text:
+        marks = first.text.str.contains(_REMARK).to_numpy() & ~broken_levels(first, worksheet=True)
     # Where rows are known only by their order, a blank one is a session that was missed.
     if table.layout != "sessions" or table.roles.keys() & {"participant", "session"}:
         marks = marks | first.among([""])
@@ -59,13 +75,17 @@ def _totals(table: SourceTable, columns: list[Values]) -> Bools | None:
     return found if (np.diff(files, append=-1) != 0)[found].all() else None
 
 
-def selected_rows(table: SourceTable) -> SourceTable:
-    for name, wanted in table.options.where:
-        column = table[table.require(name, "--where")]
-        marks = np.logical_or.reduce([_matching(table, column, value) for value in wanted])
-        table = table.keeping(
-            column.spread(marks), f"where {column.name} is not {' or '.join(wanted)}"
-        )
+def selected_rows(table: SourceTable, filters: Iterable[Filter]) -> SourceTable:
+    for name, values, keeps in filters:
+        key = table.require(name, "--where")
+        verify_unbroken(table, [key], values)
+        column = table[key]
+        marks = np.logical_or.reduce([_matching(table, column, value) for value in values])
+        spelt = " or ".join(value or "empty" for value in values)
+        note = f"where {column.name} is {'not ' * keeps}{spelt}"
+        table = table.keeping(column.spread(marks == keeps), note)
+    if not len(table):
+        raise table.error("--where leaves no rows")
     return table
 
 
@@ -80,3 +100,21 @@ def _matching(table: SourceTable, column: Values, value: str) -> Bools:
         hint = f"its values are {listed(column.texts, 20)}"
         raise table.error(f"--where: no row has {column.name} = {value}", hint=hint)
     return marks
+
+
+def verify_unbroken(table: SourceTable, keys: Iterable[str], allowed: Iterable[str]) -> None:
+    """Stop at the first spreadsheet error in these columns, unless the user has named it."""
+    worksheet, faults = any(header.sheet.tab for header in table.headers), []
+    for key in keys:
+        if (column := table[key]).is_text:
+            broken = broken_levels(column, worksheet=worksheet) & ~column.among(allowed)
+            if (row := column.first_row(broken)) is not None:
+                faults.append((row, table.heading(column, row), column.at(row), key))
+    if faults:
+        row, name, text, key = min(faults, key=lambda fault: fault[0])
+        ((file, line),) = table.origins(slice(row, row + 1))
+        header, answers = table.headers[file], ("response", "chosen", *replicate_roles(table.roles))
+        answer = key in map(table.roles.get, answers)
+        raise broken_cell(
+            text, header, int(line), position_of(name, header.names) or 0, answer=answer
+        )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from marterdsl.datasets.checks.duplicates import repeated_rows, telling_apart
+from marterdsl.datasets.checks.showings import verify_showings
 from marterdsl.datasets.layouts.keys import (
     Grouping,
     Key,
@@ -16,12 +17,15 @@ from marterdsl.datasets.layouts.keys import (
     occurrence,
 )
 from marterdsl.datasets.layouts.ordering import given_order, session_order
-from marterdsl.datasets.readers.numbers import DATE_LIKE, numbers_of, times_of
+from marterdsl.datasets.readers.dates import times_of, verify_not_short_dates
+from marterdsl.datasets.readers.numbers import numbers_of
 from marterdsl.datasets.readers.table import SourceTable
+from marterdsl.datasets.remedies import assigning, spelt
 from marterdsl.support.arrays import Floats, Ints
 from marterdsl.support.diagnostics import DataError
-from marterdsl.support.wording import argument, shown
+from marterdsl.support.wording import shown
 
+_SEVEN_DIGITS = 1_000_000
 _TIME_HINT = (
     "give the times with --column time=NAME, or use the session numbers with --column time="
 )
@@ -72,7 +76,7 @@ def _counted(
     """With no session column, the k-th showing of each choice is session k."""
     person = combined(*people.values())
     trial = _trial_order(table, people, slots)
-    if slots:
+    if slots and not table.wide:
         order_name = "the file" if trial is None else table[table.roles["trial"]].name
         table.notes.append(
             "There is no session column, so the k-th showing of each choice, in the order of "
@@ -88,7 +92,9 @@ def _counted(
             grouped(split).first_rows
         ) * len(grouped(combined(*slots.values())).first_rows):
             showing = occurrence(combined(split, *slots.values()), trial)
+            verify_showings(table, split, slots, showing, numbered=trial is not None)
             return _in_phases(table, person, phases, showing, None)
+    verify_showings(table, person, slots, showing, numbered=trial is not None)
     return Sessions(rows, showing.codes[rows.first_rows] + 1)
 
 
@@ -99,6 +105,8 @@ def _trial_order(
     column = table.role("trial")
     if column is None or np.isnan(numbers_of(table, column)).any():
         return None
+    if table.wide:  # The trial numbers in column names begin again in each row.
+        return combined(table.row_key(), column.key)
     parts = {**people, "trial": column.key}
     repeats = count_repeats(combined(*parts.values()))
     copies = repeats and count_repeats(combined(*parts.values(), *slots.values()))
@@ -145,16 +153,23 @@ def _earliest_times(table: SourceTable, rows: Grouping) -> Floats | None:
         return None
 
 
-def _times(table: SourceTable, rows: Grouping) -> tuple[Floats, bool]:
-    """[session]: the earliest time among its rows; and whether times are dates."""
+def _row_times(table: SourceTable) -> tuple[Floats, bool]:
+    """[row]: its time, or NaN; and whether times are dates."""
     column = table[table.roles["time"]]
     values, dated = given_order(table, "time"), False
     if values is None:
+        verify_not_short_dates(table, column, _TIME_HINT)
         values, dated = times_of(table, column)
     if (row := column.first_row(np.isnan(values) & ~column.absent())) is not None:
         message = f"{shown(column.at(row))} in {column.name} is neither a number nor a date"
         raise table.error(message, row, _TIME_HINT)
-    times = column.spread(values)
+    return column.spread(values), dated
+
+
+def _times(table: SourceTable, rows: Grouping) -> tuple[Floats, bool]:
+    """[session]: the earliest time among its rows; and whether times are dates."""
+    column = table[table.roles["time"]]
+    times, dated = _row_times(table)
     earliest = times[rows.first_rows]
     if len(earliest) < len(times):
         np.fmin.at(earliest, rows.codes, times)
@@ -175,7 +190,7 @@ def session_times(
     dated = False
     try:
         times, dated = _times(table, sessions.rows)
-        _verify_rising(table, times, person, sessions.rows.first_rows)
+        _verify_rising(table, times, person, sessions.rows)
     except DataError as error:
         orders_sessions = table.roles["time"] == table.roles.get("session")
         rows_misordered = dated and "session" not in table.roles
@@ -196,18 +211,24 @@ def _sessions_are_dates(table: SourceTable) -> bool:
         or given_order(table, "session") is not None
     ):
         return False
-    return (column.is_text or column.levels[0] >= DATE_LIKE) and times_of(table, column)[1]
+    return (column.is_text or column.levels[0] >= _SEVEN_DIGITS) and times_of(
+        table, column, whole=True
+    )[1]
 
 
-def _verify_rising(table: SourceTable, times: Floats, person: Key, first_rows: Ints) -> None:
-    column, who = table[table.roles["time"]], person.codes[first_rows]
+def _verify_rising(table: SourceTable, times: Floats, person: Key, rows: Grouping) -> None:
+    column, who = table[table.roles["time"]], person.codes[rows.first_rows]
     if (back := (times[1:] < times[:-1]) & (who[1:] == who[:-1])).any():
-        before, row = (int(first_rows[back.argmax() + step]) for step in (0, 1))
+        before, row = (_earliest_row(table, rows, int(back.argmax()) + step) for step in (0, 1))
         message = (
             f"{column.name} goes back to {column.at(row)} here, from {column.at(before)} in the "
             f"session before (line {table.place(before).line})"
         )
-        option = argument(f"session={column.name}")
-        raise table.error(
-            message, row, f"order the sessions by it with --column {option}; or {_TIME_HINT}"
-        )
+        option = assigning("session", column.name)
+        hint = f"order the sessions by it with {spelt(option)}; or {_TIME_HINT}"
+        raise table.error(message, row, hint, option)
+
+
+def _earliest_row(table: SourceTable, rows: Grouping, session: int) -> int:
+    members = np.flatnonzero(rows.codes == session)
+    return int(members[np.nanargmin(_row_times(table)[0][members])])

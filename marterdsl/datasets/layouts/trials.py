@@ -1,24 +1,20 @@
 """Rows that each hold one choice: which one it is, and what was chosen."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from marterdsl.datasets.layouts.choices import Matching, Place, label, match
+from marterdsl.datasets.layouts.answers import Kind, pairs_from_answers, responses_of
+from marterdsl.datasets.layouts.choices import Matching, label, match
 from marterdsl.datasets.layouts.keys import combined, grouped
 from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import MISSING_WORDS, Values, narrow
+from marterdsl.datasets.readers.values import MISSING_WORDS, narrow
 from marterdsl.model.choice import Choice
 from marterdsl.model.scale import MISSING
 from marterdsl.support.arrays import Bools, Ints
-from marterdsl.support.diagnostics import DataError
-from marterdsl.support.wording import argument, counted, listed, shown
-
-_SIDE_WORDS: list[tuple[str, ...]] = [("left", "right"), ("first", "second")]
+from marterdsl.support.wording import counted, listed
 
 
 @dataclass(frozen=True)
@@ -34,22 +30,10 @@ class Trials:
     """[row], for trials."""
 
 
-class _Kind(NamedTuple):
-    """Rows with the same choice as shown and the same answer. There are few, however many rows."""
-
-    row: int
-    """The first of them."""
-    shown: Choice | None
-    answer: str
-    place: Place | None = None
-    """None if the choice is left out."""
-    sides: tuple[str | None, ...] = ()
-    """The stimuli, in the row's order."""
-
-
 def read_trials(table: SourceTable, wanted: tuple[Choice, ...] | None) -> Trials:
-    role = _answer_role(table)
+    role = answer_role(table)
     index, kinds = _kinds(table, role)
+    kinds = _with_stimuli(table, role, kinds, wanted)
     held = list(dict.fromkeys(kind.shown for kind in kinds if kind.shown))
     if not held:
         raise table.error("no row names a choice")
@@ -60,10 +44,12 @@ def read_trials(table: SourceTable, wanted: tuple[Choice, ...] | None) -> Trials
     position, flipped = places[:, 0], places[:, 1] == 1
     response = np.zeros(len(kinds), np.int8)
     if role:
-        column = table[table.roles[role]]
-        response[used] = _responses(table, role, column, [kind for kind in kinds if kind.place])
+        response[used] = responses_of(table, role, [kind for kind in kinds if kind.place])
         response = np.where(flipped, table.options.scale.flipped(response), response)
-        _note_missing(table, index, [kind.answer for kind in kinds], used & (response == MISSING))
+        if "count" not in table.roles:
+            _note_missing(
+                table, index, [kind.answer for kind in kinds], used & (response == MISSING)
+            )
     if not used.all():
         _note_left_out(table, np.bincount(index), [kind.shown for kind in kinds], used)
         kept = used.take(index)
@@ -73,20 +59,41 @@ def read_trials(table: SourceTable, wanted: tuple[Choice, ...] | None) -> Trials
     return Trials(table, matching.choices, position.take(index), flipped=flipped.take(index))
 
 
-def _kinds(table: SourceTable, answer_role: str | None) -> tuple[Ints, list[_Kind]]:
+def _kinds(table: SourceTable, role: str | None) -> tuple[Ints, list[Kind]]:
     """Each row's kind, and the kinds."""
-    naming = _naming_roles(table)
-    columns = [table[table.roles[role]] for role in (*naming, answer_role) if role]
+    naming = naming_roles(table)
+    columns = [table[table.roles[one]] for one in (*naming, role) if one]
     rows = grouped(combined(*(column.key for column in columns)))
-    cells = [[column.texts[code] for code in column.codes[rows.first_rows]] for column in columns]
-    kinds = [
-        _Kind(row, _shown(texts[: len(naming)]), texts[-1] if answer_role else "")
-        for row, texts in zip(rows.first_rows.tolist(), zip(*cells, strict=True), strict=True)
+    cells = [column.text.gather(column.codes[rows.first_rows]).to_list() for column in columns]
+    choices = map(_shown, zip(*cells[: len(naming)], strict=True))
+    answers = codes = cells[-1] if role else [""] * len(rows.first_rows)
+    if role and (stored := columns[-1].stored) is not None:
+        codes = stored.gather(columns[-1].codes[rows.first_rows]).to_list()
+    return rows.codes, list(map(Kind, rows.first_rows.tolist(), choices, answers, codes))
+
+
+def _with_stimuli(
+    table: SourceTable, role: str | None, kinds: list[Kind], wanted: tuple[Choice, ...] | None
+) -> list[Kind]:
+    """Replace a choice's bare name by its pair, as --choices gives it or as its answers show it."""
+    pairs = {name.casefold(): pair for name, pair in table.options.pairs.items()}
+    if not pairs and role and (found := pairs_from_answers(table, role, kinds)):
+        # A spec that calls its choices by the data's names may still know their stimuli.
+        asked = {choice.name: choice for choice in table.options.choices or wanted or ()}
+        if found.keys() & asked.keys():
+            return kinds
+        pairs = {name.casefold(): pair for name, pair in found.items()}
+        meanings = listed(f"{name} is {label(pair)}" for name, pair in found.items())
+        table.notes.append(f"Each choice's stimuli were taken from its answers: {meanings}.")
+    return [
+        kind._replace(shown=pairs.get(kind.shown.name.casefold(), kind.shown))
+        if pairs and kind.shown and not kind.shown.first
+        else kind
+        for kind in kinds
     ]
-    return rows.codes, kinds
 
 
-def _placed(kind: _Kind, matching: Matching, given: tuple[Choice, ...] | None) -> _Kind:
+def _placed(kind: Kind, matching: Matching, given: tuple[Choice, ...] | None) -> Kind:
     if kind.shown is None or (place := matching.places.get(kind.shown)) is None:
         return kind
     if kind.shown.first:
@@ -95,12 +102,12 @@ def _placed(kind: _Kind, matching: Matching, given: tuple[Choice, ...] | None) -
     return kind._replace(place=place, sides=(named.first, named.second)[:: -1 if place[1] else 1])
 
 
-def _naming_roles(table: SourceTable) -> tuple[str, ...]:
+def naming_roles(table: SourceTable) -> tuple[str, ...]:
     forms = (("left", "right"), ("first", "second"), ("choice",))
     return next(roles for roles in forms if roles[0] in table.roles)
 
 
-def _answer_role(table: SourceTable) -> str | None:
+def answer_role(table: SourceTable) -> str | None:
     if table.layout == "choice counts":
         return None
     return next(role for role in ("chosen", "response", "choice") if role in table.roles)
@@ -142,73 +149,3 @@ def _note_missing(table: SourceTable, index: Ints, answers: list[str], missing: 
             tally[answers[kind] or "empty"] += int(sizes[kind])
         spelt = listed(f"{word} {count:,}" for word, count in tally.most_common())
         table.notes.append(f"Took {counted(tally.total(), 'response')} as missing ({spelt}).")
-
-
-Reader = Callable[[_Kind], int | None]
-"""A kind's response, 1 being its first stimulus as shown; None if the answer makes no sense."""
-
-
-def _by_name(kind: _Kind) -> int | None:
-    for fold in (str, str.casefold, lambda name: name.lstrip("0")):
-        named = [side is not None and fold(side) == fold(kind.answer) for side in kind.sides]
-        if sum(named) == 1 and kind.answer:
-            return named.index(True) + 1
-    return None
-
-
-def _by_codes(codes: tuple[str, ...]) -> Reader:
-    meaning = {code.casefold(): i for i, code in enumerate(codes, 1)}
-    exact = {code: i for i, code in enumerate(codes, 1)}
-    return lambda kind: exact.get(kind.answer) or meaning.get(kind.answer.casefold())
-
-
-def _responses(table: SourceTable, role: str, column: Values, kinds: list[_Kind]) -> list[int]:
-    """An answer names a stimulus, or else gives its position; one reading must suit every row."""
-    codes, digits = table.options.codes, table.options.scale.digits
-    paired = _naming_roles(table) != ("choice",)
-    positions = [codes] if codes else [digits] * (role == "response") + _SIDE_WORDS * paired
-    absent = {word.lower() for word in (*MISSING_WORDS, *table.options.missing)}
-    readings = [
-        [reader(kind) or (MISSING if kind.answer.lower() in absent else None) for kind in kinds]
-        for reader in (_by_name, *map(_by_codes, positions))
-    ]
-    sound = [[r for r in reading if r is not None] for reading in readings if None not in reading]
-    if not sound:
-        closest = min(readings, key=lambda reading: reading.count(None))
-        raise _unreadable(table, column, kinds, closest, named=closest is readings[0])
-    if role == "response" and paired and not codes and any(other != sound[0] for other in sound):
-        message = f"{column.name} may name the stimulus that was chosen, or give its position"
-        option = argument(f"chosen={column.name}")
-        hint = f"if it names the stimulus, add --column {option}; if its position, --codes 1,2"
-        raise table.error(message, kinds[0].row, hint)
-    # --codes R,S on stimuli called R and S still names them, whichever side they are on.
-    return sound[-1] if role == "response" and codes in (None, digits) else sound[0]
-
-
-def _unreadable(
-    table: SourceTable,
-    column: Values,
-    kinds: list[_Kind],
-    reading: list[int | None],
-    *,
-    named: bool,
-) -> DataError:
-    kind = min((k for k, r in zip(kinds, reading, strict=True) if r is None), key=lambda k: k.row)
-    answers = sorted({k.answer for k, r in zip(kinds, reading, strict=True) if r != MISSING})
-    meant = "the first stimulus" if "left" not in table.roles else "the left stimulus"
-    message = f"cannot tell which stimulus {shown(kind.answer)} in {column.name} stands for"
-    hint = f"if it stands for no preference or no response, add --missing {argument(kind.answer)}"
-    if named and any(reading):
-        message = (
-            f"{shown(kind.answer)} in {column.name} is neither {kind.sides[0]} nor {kind.sides[1]}"
-        )
-    elif len(answers) <= 2 and not table.options.codes:
-        message += f"; the column holds {' and '.join(answers)}"
-        pair = [*answers, "OTHER"][:2]
-        a, b = (argument(",".join(codes)) for codes in (pair, pair[::-1]))
-        hint = f"give the code for {meant}, then the other: --codes {a} or --codes {b}"
-    else:
-        message += f"; the column holds {listed(answers)}"
-        if not any(reading):
-            hint = f"give --codes for {meant} and the other, and --missing for no response"
-    return table.error(message, kind.row, hint)

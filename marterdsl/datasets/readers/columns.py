@@ -7,13 +7,16 @@ import numpy as np
 import polars as pl
 
 from marterdsl.datasets.cells import ESCAPED
-from marterdsl.datasets.readers.values import Values, narrow, naturally_sorted
+from marterdsl.datasets.readers.values import Values, narrow
 
 _EDGES = " \t\r\n\u00a0\u202f\u200b\u3000\ufeff\x1a"
 _WIDE = {chr(ord(mark) + 0xFEE0): mark for mark in "0123456789.-"}
 """The numerals of East Asian keyboards."""
 _WHOLE = re.compile(r"0|[1-9][0-9]{0,8}|")
 _DECIMAL = re.compile(r"(-?(0|[1-9][0-9]{0,11})(\.[0-9]+)?([eE][+-]?[0-9]+)?)?")
+_FRACTION = re.compile(r"\.(?![0-9]{3}$)|^-?0\.")
+"""A point that cannot be one between thousands."""
+_LABEL = "\x1f"
 _MANY = 100
 _SPARE_NUMBERS = 10_000
 _MOST_COMPARED = 10
@@ -24,11 +27,16 @@ def encode(
     names: Mapping[str, str],
     samples: Mapping[str, Sequence[str]],
     measures: Collection[str] = (),
+    *,
+    thousands: str = "",
+    whole_rows: bool = False,
 ) -> dict[str, Values]:
     """The columns that `names` lists by key. Their first cells show the quickest way to read each.
 
     Numbers are read as such, which spares a dictionary of ten million sessions or times. Only
     `measures` may be read as fractions, since 1.1 and 1.10 can name two participants.
+    `thousands` is the mark that may group digits in this file. With `whole_rows`, polars parses
+    every cell, and so notices a row that is too long.
     """
     numeric = {
         key: parsed
@@ -40,17 +48,18 @@ def encode(
     for key, (number, doubtful) in numeric.items():
         selected += [number, (doubtful & pl.col(key).is_not_null()).alias(f"{key} doubtful ")]
     compared = cells.with_columns(column.comparisons() for column in texts.values())
-    frame = compared.select(selected).collect(engine="streaming")
+    flags = pl.QueryOptFlags(projection_pushdown=not whole_rows)
+    frame = compared.select(selected).collect(engine="streaming", optimizations=flags)
     found, again = {}, {}
     for key, name in names.items():
         column = frame.drop_in_place(key)
         if key in texts:
-            found[key] = texts[key].values(name, column)
+            found[key] = texts[key].values(name, column, thousands if key in measures else "")
         elif frame[f"{key} doubtful "].any():
             again[key] = name
         else:
             found[key] = _from_numbers(name, column)
-    return found | (encode(cells, again, {}) if again else {})
+    return found | (encode(cells, again, {}, measures, thousands=thousands) if again else {})
 
 
 def _as_numbers(key: str, sample: Sequence[str], measure: bool) -> tuple[pl.Expr, pl.Expr] | None:
@@ -59,7 +68,8 @@ def _as_numbers(key: str, sample: Sequence[str], measure: bool) -> tuple[pl.Expr
     if all(map(_WHOLE.fullmatch, sample)):
         number = text.cast(pl.Int32, strict=False)
         return number, number.is_null() | ((text < "1") & (text != "0"))  # As 04 does.
-    if measure and len(set(sample)) > _MANY and all(map(_DECIMAL.fullmatch, sample)):
+    fractions = measure and any(map(_FRACTION.search, sample))
+    if fractions and len(set(sample)) > _MANY and all(map(_DECIMAL.fullmatch, sample)):
         number = text.cast(pl.Float64, strict=False)
         return number, ~number.is_finite().fill_null(False)
     return None
@@ -86,14 +96,31 @@ class _TextColumn:
         other = pl.when(matched == 0).then(pl.col(self._key)).cast(pl.Categorical(self._others))
         return (other.to_physical() + len(self._expected) + 1).fill_null(matched).alias(self._key)
 
-    def values(self, name: str, codes: pl.Series) -> Values:
+    def values(self, name: str, codes: pl.Series, thousands: str) -> Values:
         written = pl.Series(["", *self._expected], dtype=pl.String)
-        texts = _cleaned(written.append(self._others.to_series()))
+        texts = _cleaned(written.append(self._others.to_series()), thousands)
         if len(codes) and codes.min() != 0:
             texts = texts.scatter(0, texts[1])
-        levels = naturally_sorted(texts.unique())
-        positions = texts.cast(pl.Enum(levels)).to_physical().to_numpy().astype(narrow(len(levels)))
-        return Values(name, positions.take(codes.to_numpy()), levels).compacted()
+        return _split_labels(Values.of(name, texts, codes.to_numpy()))
+
+
+def with_labels(cells: pl.Expr, labels: Mapping[str, str]) -> pl.Expr:
+    """Each code followed by its value label, which `encode` takes apart again."""
+    return cells.replace({code: f"{code}{_LABEL}{label}" for code, label in labels.items()})
+
+
+def _split_labels(column: Values) -> Values:
+    if not column.levels.str.contains(_LABEL, literal=True).any():
+        return column
+    code, label = column.levels.str.splitn(_LABEL, 2).struct.unnest()
+    order = (
+        code.cast(pl.Float64, strict=False)
+        .to_frame("code")
+        .select(pl.arg_sort_by("code", maintain_order=True))
+        .to_series()
+    )
+    codes = column.spread(order.arg_sort().to_numpy().astype(column.codes.dtype))
+    return Values(column.name, codes, label.fill_null(code).gather(order), code.gather(order))
 
 
 def _from_numbers(name: str, column: pl.Series) -> Values:
@@ -114,7 +141,7 @@ def _from_numbers(name: str, column: pl.Series) -> Values:
     return Values(name, codes, levels.scatter(0, None) if gaps else levels).compacted()
 
 
-def _cleaned(texts: pl.Series) -> pl.Series:
+def _cleaned(texts: pl.Series, mark: str) -> pl.Series:
     """As typed: without padding, a spreadsheet's .0 or E+02, or an apostrophe against formulas."""
     text = texts.str.strip_chars(_EDGES)
     if text.str.contains(r"[^ -~]").any():
@@ -124,8 +151,9 @@ def _cleaned(texts: pl.Series) -> pl.Series:
     if not text.str.contains(r"^'|[.,]0+$|[eE]\+").any():
         return text
     text = text.str.replace(ESCAPED, "${1}")
-    # 1.000 and 1,000 may be thousands, unless the whole column has three decimals.
-    uniform = (text.str.contains(r"[.,]000$") | ~text.str.contains("[0-9]")).all()
+    # 1.000 and 1,000 may be thousands, unless the whole column has the file's decimal mark and 000.
+    decimals = text.str.contains(f"[{'.,'.replace(mark, '')}]000$")
+    uniform = (decimals | ~text.str.contains("[0-9]")).all()
     thousands = text.str.contains(r"^-?[1-9][0-9]{0,2}[.,]000$") & (not uniform)
     text = text.zip_with(thousands, text.str.replace(r"^(-?[0-9]+)[.,]0+$", "${1}"))
     # Only where every digit is there: a pattern rounded to 1.11222E+27 must not pass.

@@ -10,13 +10,13 @@ from itertools import islice
 
 import polars as pl
 
-from marterdsl.datasets.checks import limits
-from marterdsl.datasets.readers.quoting import row_lines, standard_quotes
-from marterdsl.datasets.readers.sheets import Body, Sheet
+from marterdsl.datasets.readers.quoting import row_lines, standard_quotes, widest_row
+from marterdsl.datasets.readers.sheets import HEAD_ROWS, Body, Sheet
 from marterdsl.support.diagnostics import DataError, Span
 from marterdsl.support.encodings import Decoded, decode_text
 
-_HEAD_BYTES = 2**18
+_HEAD_BYTES, _HEAD_LINES = 2**18, 25
+"""The head is the lines of so many bytes, and so many more lines in case those are long."""
 _UTF8_LETTER = re.compile(
     rb"\A\xef\xbb\xbf|[\xc2\xc3\xd0\xd1][\x80-\xbf]|\xe2[\x80-\x82][\x80-\xbf]"
 )
@@ -72,11 +72,13 @@ class TextSheet(Sheet):
     @cached_property
     def _head(self) -> tuple[list[list[str]], list[int]]:
         """The first rows, titles included, and the line on which each and the next one begin."""
-        lines = self._tidied(self._raw[:_HEAD_BYTES]).decode(errors="replace").replace("\r", "")
+        stream = io.BytesIO(self._raw)
+        first = [*stream.readlines(_HEAD_BYTES), *islice(stream, _HEAD_LINES)]
+        lines = self._tidied(b"".join(first)).decode().replace("\r", "")
         reader = csv.reader(io.StringIO(lines), delimiter=self.separator, skipinitialspace=True)
         rows, starts = [], [1]
         with suppress(csv.Error):  # A title may open a quotation that it never closes.
-            for record in islice(reader, limits.HEADER_LINES):
+            for record in islice(reader, HEAD_ROWS):
                 rows.append([cell.strip() for cell in record])
                 starts.append(reader.line_num + 1)
         return rows, starts
@@ -90,17 +92,22 @@ class TextSheet(Sheet):
 
     def body(self, first_row: int, width: int, *, standardise: bool) -> Body:
         content, first = self._tidied(self._raw), self.line(first_row)
+        cells = width + 1
         if standardise or f'{self.separator} "'.encode() in content[:_HEAD_BYTES]:
             content = standard_quotes(content, self.separator, self.name, first)
-        cells = pl.scan_csv(
+            cells = max(cells, widest_row(content, self.separator, self.name, first))
+        rows = pl.scan_csv(
             content,
             has_header=False,
             separator=self.separator,
             skip_lines=first - 1,
-            schema={str(i): pl.String for i in range(width + 1)},
-            truncate_ragged_lines=True,
+            schema={str(i): pl.String for i in range(cells)},
             missing_columns="insert",
-            extra_columns="ignore",
             raise_if_empty=False,
         )
-        return Body(cells, row_lines(content, first))
+        if cells > width + 1:
+            extra = (
+                pl.col(str(i)).str.strip_chars().replace("", None) for i in range(width, cells)
+            )
+            rows = rows.with_columns(pl.coalesce(extra))
+        return Body(rows, row_lines(content, first))

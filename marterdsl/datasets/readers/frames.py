@@ -1,5 +1,6 @@
-"""A pandas or polars data frame, as a grid."""
+"""A pandas or polars data frame, or a Parquet file, as a grid."""
 
+import io
 import re
 from typing import Any
 
@@ -7,12 +8,20 @@ import numpy as np
 import polars as pl
 
 from marterdsl.datasets.readers.sheets import GridSheet, Sheet
-from marterdsl.support.diagnostics import UsageError
+from marterdsl.support.diagnostics import DataError, Span, UsageError
 
 FRAME = "data frame"
 
 
-def frame_sheet(frame: Any) -> Sheet:
+def parquet_sheet(name: str, content: bytes) -> Sheet:
+    try:
+        return frame_sheet(pl.read_parquet(io.BytesIO(content)), name)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        reason = str(error).partition("\n")[0]
+        raise DataError(f"cannot read the Parquet file: {reason}", Span(name)) from None
+
+
+def frame_sheet(frame: Any, source: str = FRAME) -> Sheet:
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, pl.DataFrame):
@@ -25,7 +34,7 @@ def frame_sheet(frame: Any) -> Sheet:
     grid = pl.DataFrame([_flat(column).alias(str(i)) for i, column in enumerate(columns)])
     numbered = names == grid.columns
     automatic = numbered or all(re.fullmatch(r"column_[0-9]+", name) for name in names)
-    return GridSheet(FRAME, grid, None if automatic else [name.strip() for name in names])
+    return GridSheet(source, grid, None if automatic else [name.strip() for name in names])
 
 
 def _flat(column: pl.Series) -> pl.Series:

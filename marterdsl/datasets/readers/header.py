@@ -2,24 +2,42 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from marterdsl.datasets.checks import limits
-from marterdsl.datasets.layouts import roles as role_names
-from marterdsl.datasets.layouts.roles import Layout
-from marterdsl.datasets.options import DataOptions
+from marterdsl.datasets.layouts.questions import question_columns
+from marterdsl.datasets.layouts.roles import (
+    DESIGN_ROLES,
+    Layout,
+    Roles,
+    candidates,
+    layout_of,
+    positions_of,
+)
+from marterdsl.datasets.layouts.templates import is_template
+from marterdsl.datasets.options import REPLICATE_COLUMN, DataOptions
 from marterdsl.datasets.readers.sheets import Sheet
 from marterdsl.datasets.readers.values import MISSING_WORDS
-from marterdsl.support.diagnostics import DataError, Span, did_you_mean
-from marterdsl.support.wording import argument, listed
+from marterdsl.datasets.remedies import spelt
+from marterdsl.support.diagnostics import DataError, Span, UsageError, did_you_mean
+from marterdsl.support.wording import listed
 
 MARGINS = ("total", "totals", "sum", "all", "grand total", "row total", "column total")
-_LAYOUTS = (
-    "give each role its column with --column ROLE=NAME. Trials need left, right and chosen, or "
-    "choice and response; sessions need replicate1, replicate2, ...; pattern counts need those and "
-    "count; choice counts need first, second, chose_first and chose_second"
+LAYOUTS = (
+    "Trials need left, right and chosen, or choice and response; sessions need replicate1, "
+    "replicate2, ...; pattern counts need those and count; choice counts need first, second, "
+    "chose_first and chose_second. With a column for each question, list each showing's columns, "
+    "as in --column replicate1=Q1+Q2 --column replicate2=Q3+Q4"
 )
+FROM_FILE = ("participant", "session", "replicate")
+"""The roles that a file's name can take, with `--column ROLE=file`."""
+_JOINABLE = ("participant", "choice", "left", "right", "first", "second", "chosen")
+_KEY_ROLES = ("participant", "session", "replicate", "time", "trial")
+_IMPORT_ID = re.compile(r"""\{ ?["']ImportId["']""")
+_RESPONSE_ID = re.compile("Response ID$")
 
 
 @dataclass(frozen=True)
@@ -27,16 +45,33 @@ class Header:
     sheet: Sheet
     names: list[str]
     layout: Layout
-    roles: dict[str, int]
-    """The position of each role's column."""
+    roles: Roles
     row: int
     """Where the table begins in the sheet."""
     written: bool = True
     """False if the table begins with data, and its columns are known by number."""
 
+    @cached_property
+    def survey_rows(self) -> int:
+        """Qualtrics follows its header with each question's text, and then with its ImportId."""
+        below = self.sheet.head[self.row + 1 : self.row + 7] if self.written else []
+        for marks in (_IMPORT_ID, _RESPONSE_ID):
+            for count, cells in enumerate(below, 1):
+                if any(map(marks.match, cells)) and sum(map(any, below[:count])) <= 2:
+                    return count
+        return 0
+
     @property
     def first_row(self) -> int:
-        return self.row + self.written
+        return self.row + self.written + self.survey_rows
+
+    @property
+    def sample(self) -> list[list[str]]:
+        """The first rows of data."""
+        return self.sheet.head[self.first_row :]
+
+    def cells(self, position: int) -> list[str]:
+        return [row[position] if position < len(row) else "" for row in self.sample]
 
     @property
     def span(self) -> Span:
@@ -52,38 +87,66 @@ class Header:
         return sum(any(row) for row in self.sheet.head[: self.row])
 
 
+class UnknownLayout(DataError):
+    """The header was found, but the roles of its columns were not."""
+
+    header: Header
+
+
 def find_header(sheets: Sequence[Sheet], options: DataOptions, *, design: bool) -> Header:
     """`sheets` are the ways to read one source. A `design` may lack response columns."""
+    visible = [sheet for sheet in sheets if not sheet.hidden]
     found = []
-    for sheet in sheets:
-        if header := _header_in(sheet, options):
+    for sheet in visible:
+        if header := _header_in(sheet, options) or _wide_header_in(sheet, options):
             found.append(header)
             if sheet.tab is None:
                 break
     if len(found) > 1:
         tabs = [str(header.sheet.tab) for header in found]
         message = f"several sheets hold data: {listed(tabs)}"
-        raise DataError(message, Span(sheets[0].name), f"pick one: --sheet {argument(tabs[0])}")
-    header = found[0] if found else _likeliest(sheets, options)
+        raise DataError(message, Span(sheets[0].name), f"pick one: {spelt(('sheet', tabs[0]))}")
+    if not (header := found[0] if found else _likeliest(visible, options)):
+        hidden = [("sheet", str(sheet.tab)) for sheet in sheets if sheet.hidden]
+        hint = f"to read a hidden sheet, add {spelt(hidden[0])}" if hidden else None
+        raise DataError("the file is empty", Span(sheets[0].name) if sheets else None, hint)
     _verify(header, options)
-    if not found and not (design and _named(header)):
-        raise _unrecognised(header, options)
+    if not found and not (design and is_named(header)):
+        columns = listed(filter(None, header.names), 40)
+        message = f"no layout is recognised in the header; the columns found are {columns}"
+        error = UnknownLayout(message, header.span)
+        error.header = header
+        raise error
     return header
 
 
 def _header_in(sheet: Sheet, options: DataOptions) -> Header | None:
-    for row, cells in enumerate(sheet.head):
+    for row, cells in enumerate(sheet.head[: limits.HEADER_LINES]):
         if not any(cells):
             continue
         names = _aligned(sheet, row)
-        found = role_names.candidates(names, options.column)
-        if made := role_names.layout_of(found, names, options.column):
+        if made := layout_of(candidates(names, options), names, options):
             return Header(sheet, names, *made, row)
         if _heads_crosstab(sheet, row, options):
-            return Header(sheet, names, "crosstab", {}, row)
+            return Header(sheet, names, "crosstab", Roles(), row)
         if _holds_only_patterns(cells, options):
             return _bare_patterns(sheet, row, options)
     return _by_number(sheet, options)
+
+
+def _wide_header_in(sheet: Sheet, options: DataOptions) -> Header | None:
+    if not (header := _likeliest([sheet], options)) or options.column.keys() & {
+        "response",
+        "chosen",
+    }:
+        return None
+    roles = candidates(header.names, options)
+    free = {i: name for i, name in enumerate(header.names) if name and i not in roles.positions}
+    if not (found := question_columns(free, header.cells, options)):
+        return None
+    keys = [role for role in _KEY_ROLES if role not in dict(next(iter(found[1])))]
+    roles = replace(roles.only(keys), wide={"response": found[1]}, templates={"response": found[0]})
+    return replace(header, layout="trials", roles=roles)
 
 
 def _below(sheet: Sheet, row: int) -> list[list[str]]:
@@ -168,39 +231,39 @@ def _bare_patterns(sheet: Sheet, row: int, options: DataOptions) -> Header | Non
         return _by_number(sheet, options)
     names = [str(i + 1) for i in range(filled[-1] + 1)]
     roles = {f"replicate{i - filled[0] + 1}": i for i in range(filled[0], len(names))}
-    return Header(sheet, names, "sessions", roles, row, written=False)
+    return Header(sheet, names, "sessions", Roles(roles), row, written=False)
 
 
 def _by_number(sheet: Sheet, options: DataOptions) -> Header | None:
     """A table with no header, whose columns the user gave by number."""
     numbers = [given.name for given in options.column.values() if given.name]
-    if not (numbers and all(name.isdecimal() for name in numbers) and sheet.head):
+    if not (numbers and all(re.fullmatch(r"[0-9+.]+", name) for name in numbers) and sheet.head):
         return None
     names = [str(i + 1) for i in range(max(map(len, sheet.head)))]
-    made = role_names.layout_of(role_names.candidates(names, options.column), names, options.column)
+    made = layout_of(candidates(names, options), names, options)
     return made and Header(sheet, names, *made, 0, written=False)
 
 
-def _likeliest(sheets: Sequence[Sheet], options: DataOptions) -> Header:
-    """The row that looks most like a header, though it makes no layout."""
+def _likeliest(sheets: Sequence[Sheet], options: DataOptions) -> Header | None:
+    """The row that looks most like a header, though it makes no layout.
+
+    That is the first row about as wide as the table under it, unless another names more roles.
+    """
     found = []
     for sheet in sheets:
-        for row, cells in enumerate(sheet.head):
-            if any(cells):
-                names = _aligned(sheet, row)
-                roles = role_names.candidates(names, options.column)
-                # The words of a title would otherwise pass for many columns.
-                separated = sheet.separator != " " or len(roles) > 1
-                score = (separated, len(roles), sum(map(bool, cells)) > 1, len(cells))
-                found.append(
-                    (score, Header(sheet, names, "design", role_names.design_roles(roles), row))
-                )
-    if not found:
-        raise DataError("the file is empty", Span(sheets[0].name) if sheets else None)
-    return max(found, key=lambda scored: scored[0])[1]
+        filled = [sum(map(bool, cells)) for cells in sheet.head]
+        for row in filter(filled.__getitem__, range(len(filled[: limits.HEADER_LINES]))):
+            names, widest = _aligned(sheet, row), max(filled[row : row + 21])
+            roles = candidates(names, options)
+            named = len(roles.names & {*_KEY_ROLES, *options.column})
+            # The words of a title would otherwise pass for many columns.
+            separated = (sheet.separator != " " or named > 1, filled[row] > 1)
+            score = (separated, named, 3 * filled[row] > 2 * widest, widest > 1, -row, filled[row])
+            found.append((score, Header(sheet, names, "design", roles.only(DESIGN_ROLES), row)))
+    return max(found, key=lambda scored: scored[0])[1] if found else None
 
 
-def _named(header: Header) -> bool:
+def is_named(header: Header) -> bool:
     return any(re.search(r"[^\W\d]", name) for name in header.names)
 
 
@@ -208,37 +271,40 @@ def _verify(header: Header, options: DataOptions) -> None:
     if len(header.names) > limits.COLUMNS:
         message = f"the table has more than the limit of {limits.COLUMNS:,} columns"
         raise DataError(message, header.span, "leave out columns that are not needed")
-    named = [name for name in header.names if name]
     for role, given in options.column.items():
-        if given.name is None or (role, given.name.lower()) == ("participant", "file"):
-            continue
-        if role_names.position_of(given.name, header.names) is None:
-            near = did_you_mean(given.name, named)
-            hint = f"{near + ' ' if near else ''}The columns are {listed(named, 40)}"
-            raise DataError(f"there is no column called {given.name}", header.span, hint)
-        if role not in header.roles and header.layout != "design":
-            message = f"--column {role}={given.name} has no use here: the layout is {header.layout}"
-            raise DataError(message, header.span, _LAYOUTS)
-    for role, position in header.roles.items():
-        name = header.names[position]
-        if sum(other.lower() == name.lower() for other in named) > 1:
-            message = f"two columns are called {name}, so either could be the {role}"
+        if given.name and not (role in FROM_FILE and given.name.lower() == "file"):
+            _verify_assignment(header, role, given.name)
+    uses = Counter(name.lower() for name in header.names)
+    for position in sorted(header.roles.positions):
+        if uses[(name := header.names[position]).lower()] > 1:
+            message = f"two columns are called {name}, so either could be meant"
             raise DataError(message, header.span, "rename or remove one of them")
 
 
-def _unrecognised(header: Header, options: DataOptions) -> DataError:
-    named = [name for name in header.names if name]
-    symbols = sorted(set("".join(named)))
-    hint = _LAYOUTS
-    if len(symbols) == 2 and len(set(map(len, named))) == 1 and symbols != ["1", "2"]:
-        hint = (
-            f"if these are patterns, say what stands for 1 and for 2: --codes {','.join(symbols)}"
+def _verify_assignment(header: Header, role: str, name: str) -> None:
+    named, roles = list(filter(None, header.names)), header.roles
+    columns = f"The columns are {listed(named, 40)}"
+    if is_template(name):
+        if role not in roles.wide:
+            raise DataError(f"no column's name has the form {name}", header.span, columns)
+        if len({tuple(dict(next(iter(found)))) for found in roles.wide.values()}) > 1:
+            raise UsageError("the templates in --column must all have the same placeholders")
+    elif not positions_of(name, header.names):
+        parts = re.split(r"\+|\.\.", name)
+        absent = next((part for part in parts if not positions_of(part, header.names)), name)
+        near = did_you_mean(absent, named)
+        hint = f"{near} {columns}" if near else columns
+        raise DataError(f"there is no column called {absent}", header.span, hint)
+    elif role in roles.joined and role not in _JOINABLE:
+        raise UsageError(
+            f"--column {role} takes one column; only {listed(_JOINABLE)} may have several"
         )
-    elif not _named(header):
-        hint = (
-            "add a header, or give the columns by number: --column session=1 --column replicate1=2"
-        )
-    elif found := role_names.candidates(header.names, options.column):
-        hint = f"the roles found are {', '.join(sorted(found))}; {hint}"
-    message = f"no layout is recognised in the header; the columns found are {listed(named, 40)}"
-    return DataError(message, header.span, hint)
+    elif role in roles.labelled:
+        raise UsageError(f"--column gives the {role} both as a column and as a placeholder")
+    elif (
+        role not in roles.names
+        and header.layout != "design"
+        and not (roles.wide and REPLICATE_COLUMN.fullmatch(role))
+    ):
+        message = f"--column {role}={name} has no use here: the layout is {header.layout}"
+        raise DataError(message, header.span, LAYOUTS)

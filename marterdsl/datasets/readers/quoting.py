@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from marterdsl.datasets.checks import limits
 from marterdsl.support.arrays import Ints
 from marterdsl.support.diagnostics import DataError, Span
 
@@ -38,3 +39,15 @@ def row_lines(content: bytes, first: int) -> int | Ints:
     codes = np.frombuffer(b"\n" + marks, np.uint8)
     in_quotes = np.logical_xor.accumulate(codes == ord('"'))[codes == ord("\n")]
     return np.flatnonzero(~in_quotes).astype(np.int32) + first
+
+
+def widest_row(content: bytes, separator: str, file: str, first: int) -> int:
+    """The most cells in any row from line `first` on. The quotes must be standard."""
+    rows = re.sub(rb'"[^"]*"', b"", content.split(b"\n", first - 1)[-1]).split(b"\n")
+    widths = np.array([row.count(separator.encode()) + 1 for row in rows])
+    if widths.max() > limits.COLUMNS:
+        lines, row = row_lines(content, first), int(widths.argmax())
+        line = lines + row if isinstance(lines, int) else lines[row]
+        message = f"this row has more than the limit of {limits.COLUMNS:,} cells"
+        raise DataError(message, Span(file, int(line)))
+    return int(widths.max())

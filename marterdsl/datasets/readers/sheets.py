@@ -1,7 +1,9 @@
 """A grid of text, whatever it was read from. Nothing here knows what a column means."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,9 @@ import polars as pl
 
 from marterdsl.datasets.checks import limits
 from marterdsl.support.arrays import Ints
+
+HEAD_ROWS = limits.HEADER_LINES + 50
+"""Enough to hold the lowest header allowed, and a sample of the rows under it."""
 
 
 class Body(NamedTuple):
@@ -33,6 +38,10 @@ class Sheet(ABC):
     separator: str = ""
     tab: str | None = None
     """Its name within a workbook."""
+    hidden: bool = False
+    """Whether it is a hidden worksheet that the user did not ask for."""
+    value_labels: Mapping[int, Mapping[str, str]] = MappingProxyType({})
+    """For the columns of an SPSS or Stata file, by position, the label of each stored code."""
     encoding: str | None = None
     """The encoding that its text was read in, unless that is Unicode."""
 
@@ -51,20 +60,20 @@ class Sheet(ABC):
 
 class GridSheet(Sheet):
     def __init__(self, name: str, grid: pl.DataFrame, names: list[str] | None = None) -> None:
-        """`names` stand as a first row, above the grid."""
+        """`names` stand as a first row, above the grid, whose columns are called 0, 1, ..."""
         self.name = name
         self._grid = grid
         self._above = [] if names is None else [names]
 
     @cached_property
     def head(self) -> list[list[str]]:
-        rows = self._grid.head(limits.HEADER_LINES).select(pl.all().cast(pl.String).fill_null(""))
-        return self._above + [[cell.strip() for cell in row] for row in rows.iter_rows()]
+        rows = self._grid.head(HEAD_ROWS).select(pl.all().cast(pl.String)).iter_rows()
+        return self._above + [[(cell or "").strip() for cell in row] for row in rows]
 
     def body(self, first_row: int, width: int, *, standardise: bool) -> Body:
         rows = self._grid.lazy().slice(max(first_row - len(self._above), 0))
         # Cells beyond the header are side notes here: they cannot have shifted the others.
         present = min(width, self._grid.width)
-        columns = [pl.nth(i) if i < present else pl.lit(None) for i in range(width + 1)]
+        columns = [pl.col(str(i)) if i < present else pl.lit(None) for i in range(width + 1)]
         named = [column.cast(pl.String).alias(str(i)) for i, column in enumerate(columns)]
         return Body(rows.select(named), first_row + 1)

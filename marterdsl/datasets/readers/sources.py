@@ -1,20 +1,26 @@
 """From what the user gave as data to the grids that it may be meant as."""
 
+import glob
 import os
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from marterdsl.datasets.checks import limits
 from marterdsl.datasets.options import DataOptions, DataSource, Source
 from marterdsl.datasets.readers.delimited import delimited_sheets
-from marterdsl.datasets.readers.frames import frame_sheet
+from marterdsl.datasets.readers.frames import frame_sheet, parquet_sheet
 from marterdsl.datasets.readers.sheets import Sheet
 from marterdsl.results.run import RunResult
 from marterdsl.support.diagnostics import DataError, Span, UsageError, did_you_mean
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_LABELLED_MARKS = re.compile(rb"(?P<SPSS>\$FL[23])|(?P<Stata><stata_dta>|[h-s][\x01\x02]\x01)")
+YEAR_LAST = re.compile(r"(?<![0-9])[0-3]?[0-9]([-._ ]?)[0-3]?[0-9]\1(19|20)[0-9]{2}(?![0-9])")
+"""A date in a file's name whose numbers do not sort in the order of time."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +35,46 @@ class HeldFile:
 
 
 def sources_of(data: DataSource) -> list[Source]:
+    """Each source by itself, with patterns such as `*.csv` expanded."""
     several = isinstance(data, Iterable) and not isinstance(data, str | bytes)
-    sources = list(data) if several and not hasattr(data, "columns") else [data]  # type: ignore[arg-type]
-    if not sources:
+    given = list(data) if several and not hasattr(data, "columns") else [data]  # type: ignore[arg-type]
+    if not given:
         raise UsageError("no data file was given")
-    return [one.dataset if isinstance(one, RunResult) else one for one in sources]  # type: ignore[misc]
+    sources: list[Any] = []
+    for one in given:
+        if isinstance(one, str | Path):
+            sources += _expanded(one)
+        else:
+            sources.append(one.dataset if isinstance(one, RunResult) else one)
+    return _numbers_in_order(sources)
+
+
+def _expanded(path: str | Path) -> Sequence[str | Path]:
+    """Windows shells, and Python, leave patterns to the program."""
+    pattern = os.fspath(path)
+    if os.path.lexists(pattern) or not re.search(r"[*?\[]", pattern):
+        return [path]
+    matches = glob.glob(os.path.expanduser(pattern), recursive=True)
+    # Excel keeps a lock file called ~$NAME beside each open workbook.
+    files = [m for m in matches if os.path.isfile(m) and not Path(m).name.startswith("~$")]
+    if not files:
+        raise DataError("there is no such data file: nothing matches this pattern", Span(pattern))
+    return sorted(files)
+
+
+def _numbers_in_order(sources: list[Source]) -> list[Source]:
+    """Put day2 before day10, which a shell does not. Files named otherwise keep their places."""
+    series: dict[str, list[tuple[list[int], int]]] = {}
+    for place, source in enumerate(sources):
+        name = os.fspath(source).casefold() if isinstance(source, str | os.PathLike) else ""
+        if not YEAR_LAST.search(Path(name).name):
+            numbers = [int(number) for number in re.findall("[0-9]+", name)]
+            series.setdefault(re.sub("[0-9]+", "0", name), []).append((numbers, place))
+    ordered = list(sources)
+    for files in series.values():
+        for (_, place), (_, taken) in zip(files, sorted(files), strict=True):
+            ordered[place] = sources[taken]
+    return ordered
 
 
 def held(data: DataSource) -> list[Source]:
@@ -46,11 +87,18 @@ def readings_of(source: Source, options: DataOptions) -> list[Sheet]:
     if not isinstance(source, str | os.PathLike):
         return [frame_sheet(source)]
     file = _file(source)
-    if not file.content.startswith(_WORKBOOK_MARKS):
-        return delimited_sheets(file.name, file.content, options.encoding)
-    from marterdsl.datasets.readers.workbooks import worksheets
+    name, content = file.name, file.content
+    if content.startswith(_WORKBOOK_MARKS):
+        from marterdsl.datasets.readers.workbooks import worksheets
 
-    return worksheets(file.name, file.content, options.sheet)
+        return worksheets(name, content, options.sheet)
+    if mark := _LABELLED_MARKS.match(content):
+        from marterdsl.datasets.readers.labelled import labelled_sheet
+
+        return [labelled_sheet(name, content, str(mark.lastgroup), options.encoding)]
+    if content.startswith(b"PAR1") and b"\0" in content:
+        return [parquet_sheet(name, content)]
+    return delimited_sheets(name, content, options.encoding)
 
 
 def _file(path: str | os.PathLike[str]) -> HeldFile:

@@ -1,22 +1,33 @@
 """The rows of one or more sources as a single table, whose columns are read when asked for."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from marterdsl.datasets.layouts import crosstab
-from marterdsl.datasets.layouts.roles import TRUE_STATE, Layout, position_of, squashed
+from marterdsl.datasets.layouts.keys import Key, grouped
+from marterdsl.datasets.layouts.roles import (
+    TRUE_STATE,
+    Layout,
+    position_of,
+    replicate_roles,
+    squashed,
+)
+from marterdsl.datasets.layouts.templates import Labels
 from marterdsl.datasets.options import DataOptions, Source
-from marterdsl.datasets.readers.columns import encode
-from marterdsl.datasets.readers.header import Header, find_header
+from marterdsl.datasets.readers.columns import encode, with_labels
+from marterdsl.datasets.readers.header import FROM_FILE, Header, find_header
 from marterdsl.datasets.readers.sheets import Body
 from marterdsl.datasets.readers.sources import readings_of
-from marterdsl.datasets.readers.values import Values, marked_in_all
+from marterdsl.datasets.readers.values import Values
+from marterdsl.datasets.remedies import Option, remediable
 from marterdsl.support.arrays import Bools, Ints
 from marterdsl.support.diagnostics import DataError, Span, UsageError, did_you_mean
 from marterdsl.support.wording import counted, listed, shown
@@ -24,10 +35,15 @@ from marterdsl.support.wording import counted, listed, shown
 _OVERFLOW, _SOURCE = " overflow", " source"
 """Keys of the table's own columns. No header can clash with them, since names are stripped."""
 _MAY_BE_ABSENT = ("participant", "time", "trial", "replicate")
+_MEASURED = ("time", "count", "chose_first", "chose_second")
 
 
 class SourceTable:
-    """Columns are known by key: the lower-cased name."""
+    """Columns are known by key, which is the lower-cased name.
+
+    A role that several columns or their names give has a key of its own, and `add` supplies its
+    values: see layouts/reshape.py.
+    """
 
     def __init__(self, sources: Sequence[Source], options: DataOptions, *, design: bool) -> None:
         self.options = options
@@ -35,8 +51,12 @@ class SourceTable:
         self.names: dict[str, str] = {}
         """Each column as its header spells it."""
         self.roles: dict[str, str] = {}
+        self.joined: dict[str, list[str]] = {}
+        """The columns that define a role together."""
+        self.wide: dict[str, dict[Labels, str]] = {}
+        """For a role of a wide file, its column for each question and showing."""
         self.samples: dict[str, list[str]] = {}
-        """The first cells of each column."""
+        """The first cells of each column of the sources."""
         self.headers = [
             find_header(readings_of(source, options), options, design=design) for source in sources
         ]
@@ -47,8 +67,8 @@ class SourceTable:
         self._open(standardise=False)
         self._read: dict[str, Values] = {}
         self._lines: Ints | None = None
-        self._rows: Ints | None = None
-        """Which of the sources' rows are left; None for all."""
+        self.source_rows: Ints | None = None
+        """[row]: which of the sources' rows it comes from; None if that is the same."""
 
     def _verify_sources(self, sources: Sequence[Source]) -> None:
         paths = [os.path.realpath(s) for s in sources if isinstance(s, str | os.PathLike)]
@@ -57,9 +77,13 @@ class SourceTable:
             raise UsageError(f"the data file {Path(twice).name} is given twice")
         first = self.headers[0]
         for header in self.headers[1:]:
-            differing = header.roles.keys() ^ first.roles.keys()
+            differing = header.roles.names ^ first.roles.names
             odd = sorted(role for role in differing if not role.startswith(_MAY_BE_ABSENT))
-            if header.layout != first.layout or odd:
+            if (
+                header.layout != first.layout
+                or odd
+                or header.roles.wide.keys() != first.roles.wide.keys()
+            ):
                 how = f"only one has {listed(odd)}" if odd else f"{header.layout}, {first.layout}"
                 message = f"this file's layout is not that of {first.sheet.name} ({how})"
                 raise DataError(message, header.span, "give files with the same columns")
@@ -73,38 +97,66 @@ class SourceTable:
         header = self.headers[number]
         if header.layout == "crosstab":
             body = crosstab.melted(header, self.notes)
-            header, sample = replace(header, names=crosstab.NAMES, roles=crosstab.ROLES), []
+            header = replace(header, names=crosstab.NAMES, roles=crosstab.ROLES)
         else:
             body = header.sheet.body(header.first_row, len(header.names), standardise=standardise)
-            sample = header.sheet.head[header.first_row :]
         keys = self._keys(header)
-        columns = [pl.col(str(position)).alias(key) for key, position in keys.items()]
-        columns.append(pl.col(str(len(header.names))).alias(_OVERFLOW))
+        # A person is known by their code, and a pattern is its digits, whatever their labels.
+        coded = {self.roles.get(role) for role in ("participant", *replicate_roles(self.roles))}
+        columns = [pl.col(str(len(header.names))).alias(_OVERFLOW)]
         for key, position in keys.items():
-            cells = [row[position] for row in sample if position < len(row)]
-            self.samples.setdefault(key, cells)
+            cells, labels = pl.col(str(position)), header.sheet.value_labels.get(position)
+            if labels and key not in coded:
+                cells, self.samples[key] = with_labels(cells, labels), [f"{n} " for n in labels]
+            elif key not in self.samples:
+                self.samples[key] = [] if header.layout == "crosstab" else header.cells(position)
+            columns.append(cells.alias(key))
         own = self._own_columns(number, header, keys)
         columns += [pl.lit(text, pl.String).alias(key) for key, text in own.items()]
         return Body(body.cells.select(columns), body.lines)
 
     def _keys(self, header: Header) -> dict[str, int]:
-        keys = {}
-        for role, position in header.roles.items():
-            name = header.names[position]
-            keys[self.roles.setdefault(role, _key(name))] = position
-        for position, name in enumerate(header.names):
-            if name and position not in header.roles.values():
+        """Enter the header's columns and roles in the table; return the position of each key."""
+        keys, roles, names = {}, header.roles, header.names
+        for role, position in roles.single.items():
+            keys[self.roles.setdefault(role, _key(names[position]))] = position
+        for position, name in enumerate(names):
+            if name and position not in roles.single.values():
                 keys.setdefault(_key(name), position)
+        keys = dict(sorted(keys.items(), key=lambda item: item[1]))
         for key, position in keys.items():
-            self.names.setdefault(key, header.names[position])
-        return dict(sorted(keys.items(), key=lambda item: item[1]))
+            self.names.setdefault(key, names[position])
+        for role, positions in roles.joined.items():
+            self.joined[role] = [_key(names[position]) for position in positions if names[position]]
+            self.declare(role, "+".join(self.names[key] for key in self.joined[role]))
+        for role, found in roles.wide.items():
+            columns = {labels: _key(names[position]) for labels, position in found.items()}
+            self.wide.setdefault(role, {}).update(columns)
+            self.declare(role, roles.templates[role])
+        for role in sorted(roles.labelled):
+            self.declare(role, role)
+        return keys
+
+    def declare(self, role: str, name: str) -> None:
+        """Give a role to a column that no source has, and that `add` will supply."""
+        self.roles[role] = f" {role}"
+        self.names[f" {role}"] = name
+
+    def add(self, role: str, values: Values) -> None:
+        self._read[self.roles[role]] = values
+
+    @property
+    def rows_are_people(self) -> bool:
+        """Whether a row is one respondent, as in a survey, unless a column says otherwise."""
+        survey = bool(self.wide) or any(header.survey_rows for header in self.headers)
+        return survey and not any("session" in header.roles.single for header in self.headers)
 
     def _own_columns(self, number: int, header: Header, keys: dict[str, int]) -> dict[str, str]:
         """With several files each row knows its file, which names its participant if none does."""
-        assigned = self.options.column.get("participant")
-        if len(self.files) == 1 and not (
-            assigned and assigned.name and "participant" not in header.roles
-        ):
+        given = {role: one.name for role, one in self.options.column.items()}
+        from_file = [r for r in FROM_FILE if given.get(r) and r not in header.roles.names]
+        from_file = [role for role in from_file if str(given[role]).lower() == "file"]
+        if len(self.files) == 1 and not from_file:
             return {}
         stems = [Path(name).stem for name in self.files]
         label = stems[number] if stems.count(stems[number]) == 1 else self.files[number]
@@ -114,10 +166,14 @@ class SourceTable:
         if "file" not in keys:
             own["file"] = label
             self.names.setdefault("file", "file")
-        if "participant" not in header.roles and (assigned is None or assigned.name):
-            named = [
-                h.names[h.roles["participant"]] for h in self.headers if "participant" in h.roles
-            ]
+        self.roles.update(dict.fromkeys(from_file, "file"))
+        named = [
+            h.names[h.roles.single["participant"]]
+            for h in self.headers
+            if "participant" in h.roles.single
+        ]
+        unnamed = "participant" not in {*header.roles.names, *given}
+        if unnamed and (named or not (from_file or self.rows_are_people)):
             key = self.roles.setdefault("participant", _key(named[0]) if named else "file")
             self.names.setdefault(key, named[0] if named else "file")
             own[key] = label
@@ -137,21 +193,41 @@ class SourceTable:
         """Read columns together, which is quicker than one by one."""
         first_pass = self._lines is None
         own = [_OVERFLOW, _SOURCE][: 1 + (len(self.files) > 1)] if first_pass else []
-        wanted = {key: self.names.get(key, key) for key in [*keys, *own] if key not in self._read}
-        if not wanted:
+        unread = [key for key in keys if key not in self._read and not key.startswith(" ")]
+        if not (wanted := {key: self.names.get(key, key) for key in [*unread, *own]}):
             return
+        naming = {key for role, key in self.roles.items() if role not in _MEASURED}
         samples = {**self.samples, _OVERFLOW: [], _SOURCE: []}
-        measures = wanted.keys() - {key for role, key in self.roles.items() if role != "time"}
+        thousands = {";": ".", "": ""}.get(self.separator, ",")
+        run = partial(
+            encode,
+            names=wanted,
+            samples=samples,
+            measures=wanted.keys() - naming,
+            thousands=thousands,
+            whole_rows=first_pass,
+        )
         try:
-            found = encode(self._cells, wanted, samples, measures)
+            found = run(self._cells)
         except pl.exceptions.PolarsError:
-            # Rewriting the quotes takes twice as long as parsing, so only files that need it pay.
+            # Rewriting the rows takes several times as long as parsing, so only odd files pay.
             self._open(standardise=True)
-            found = encode(self._cells, wanted, samples, measures)
-        for key, values in found.items():
-            self._read[key] = values if self._rows is None else values.take(self._rows)
+            found = run(self._cells)
+        self._read |= {key: self._remaining(values) for key, values in found.items()}
         if first_pass:
             self._number_lines(self._read.pop(_OVERFLOW))
+
+    def stacked(self, name: str, keys: Sequence[str | None]) -> Values:
+        """Several columns read as one, whose codes are [row, column]. None is an empty column."""
+        self.read([])
+        columns = self._cells.select(list(dict.fromkeys(filter(None, keys)))).collect()
+        empty = pl.Series(dtype=pl.String).extend_constant(None, columns.height)
+        cells = pl.concat([columns[key] if key else empty for key in keys], rechunk=True)
+        (values,) = encode(cells.to_frame("cells").lazy(), {"cells": name}, {}).values()
+        return self._remaining(replace(values, codes=values.codes.reshape(len(keys), -1).T))
+
+    def _remaining(self, values: Values) -> Values:
+        return values if self.source_rows is None else values.take(self.source_rows)
 
     def _number_lines(self, overflow: Values) -> None:
         sizes = [len(overflow.codes)]
@@ -171,18 +247,23 @@ class SourceTable:
         self.read([key])
         return self._read[key]
 
-    def filled(self) -> Bools | None:
-        """[row]: whether it has anything in the columns read so far; None if all have."""
-        columns = [self._read[key] for key in self.samples if key in self._read]
-        empty = marked_in_all([(column, column.among([""])) for column in columns])
-        return None if empty is None else ~empty
+    def has(self, key: str) -> bool:
+        """False for a role's column that has been declared but not yet added."""
+        return key in self._read or not key.startswith(" ")
+
+    def written_columns(self) -> dict[str, Values]:
+        """The columns read so far, without those that come from the names of files."""
+        keys = [*self.samples, *(self.roles[role] for role in self.wide)]
+        return {key: self._read[key] for key in keys if key in self._read}
 
     def role(self, role: str) -> Values | None:
         return self[self.roles[role]] if role in self.roles else None
 
     def others(self) -> list[str]:
         """The columns with no role."""
-        return [key for key in self.names if key not in self.roles.values()]
+        wide = (columns.values() for columns in self.wide.values())
+        used = {*self.roles.values(), *chain(*self.joined.values(), *wide)}
+        return [key for key in self.names if key not in used]
 
     def find(self, name: str) -> str | None:
         """The key of a column that the user named, by its own name or by its role."""
@@ -191,6 +272,14 @@ class SourceTable:
             return self.roles["participant"]
         position = position_of(name, [self.names[key] for key in keys])
         return self.roles.get(name.lower()) if position is None else keys[position]
+
+    def heading(self, column: Values, row: int) -> str:
+        """The name of the column in which the file has this row's value."""
+        for role, columns in self.wide.items():
+            if self._read.get(self.roles[role]) is column:
+                labels = tuple((r, self[self.roles[r]].at(row)) for r, _ in next(iter(columns)))
+                return self.names.get(columns.get(labels, ""), column.name)
+        return column.name
 
     def require(self, name: str, option: str) -> str:
         if key := self.find(name):
@@ -206,11 +295,22 @@ class SourceTable:
         rows = np.flatnonzero(kept).astype(np.int32)
         if note:
             self.notes.append(f"Left out {counted(len(kept) - len(rows), 'row')} {note}.")
-        smaller = copy(self)
-        smaller._rows = rows if self._rows is None else self._rows[rows]
-        smaller._lines = self.lines[rows]
-        smaller._read = {key: values.take(rows) for key, values in self._read.items()}
-        return smaller
+        return self.taking(rows)
+
+    def taking(self, rows: Ints, without: Collection[str] = ()) -> "SourceTable":
+        other = copy(self)
+        other.source_rows = rows if self.source_rows is None else self.source_rows[rows]
+        other._lines = self.lines[rows]
+        other._read = {k: values.take(rows) for k, values in self._read.items() if k not in without}
+        return other
+
+    def row_key(self) -> Key:
+        """Which of the sources' rows each row comes from. A melted table has several from each."""
+        rows = np.arange(len(self)) if self.source_rows is None else self.source_rows
+        return Key(rows, int(rows[-1]) + 1)
+
+    def count_source_rows(self) -> int:
+        return len(grouped(self.row_key()).first_rows) if self.wide else len(self)
 
     def origins(self, rows: Ints | slice) -> Ints:
         """[row, 2]: the position in `files`, and the line."""
@@ -225,8 +325,13 @@ class SourceTable:
         ((file, line),) = self.origins(slice(row, row + 1))
         return Span(self.files[file], int(line))
 
-    def error(self, message: str, row: int | None = None, hint: str | None = None) -> DataError:
-        return DataError(message, Span(self.files[0]) if row is None else self.place(row), hint)
+    def error(
+        self, message: str, row: int | None = None, hint: str | None = None, *remedy: Option
+    ) -> DataError:
+        """`remedy` is the first set of options that the hint offers."""
+        return remediable(
+            message, Span(self.files[0]) if row is None else self.place(row), hint, remedy
+        )
 
 
 def _key(name: str) -> str:

@@ -24,8 +24,19 @@ _SAMPLING_STEP = 61
 class Values:
     name: str
     codes: Ints
+    """[row], or [row, column] for the question columns of a wide file."""
     levels: pl.Series
     """Each one used, in natural order: text, an empty cell being "", or else numbers."""
+    stored: pl.Series | None = None
+    """[level]: where the levels are value labels, the codes behind them, which set their order."""
+
+    @classmethod
+    def of(cls, name: str, texts: Sequence[str] | pl.Series, codes: Ints) -> "Values":
+        """The column whose rows hold `texts[codes]`."""
+        texts = pl.Series(texts, dtype=pl.String)
+        levels = naturally_sorted(texts.unique())
+        positions = texts.cast(pl.Enum(levels)).to_physical().to_numpy().astype(narrow(len(levels)))
+        return cls(name, positions.take(codes), levels).compacted()
 
     def __len__(self) -> int:
         return len(self.levels)
@@ -81,15 +92,17 @@ class Values:
             used[self.codes[::step].astype(np.intp)] = True
             if used.all():
                 return self
+        stored = None if self.stored is None else self.stored.filter(used)
         renumbered = (np.cumsum(used) - 1).astype(narrow(int(used.sum())))
-        return Values(self.name, renumbered.take(self.codes), self.levels.filter(used))
+        return Values(self.name, renumbered.take(self.codes), self.levels.filter(used), stored)
 
 
 def marked_in_all(marks: Sequence[tuple[Values, Bools]]) -> Bools | None:
     """The rows whose level is marked in every column; None if the levels show that none can be."""
     if not marks or not all(mark.any() for _, mark in marks):
         return None
-    rows: Bools = np.logical_and.reduce([column.spread(mark) for column, mark in marks])
+    cells = [column.spread(mark) for column, mark in marks]
+    rows: Bools = np.logical_and.reduce([one.all(axis=1) if one.ndim > 1 else one for one in cells])
     return rows
 
 
