@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 from spec_tools import TE, compiled, state_names
 
+from marterdsl.compiler.theories.preferences import PreferenceMap
+from marterdsl.model import limits
+from marterdsl.support.diagnostics import SpecError
+
 FLIP_TOLERANCE = 1e-9
 
 
@@ -153,3 +157,23 @@ design { choices A vs B }
 theory plain(w) utility w * utility
 states { plain(w = 1) }"""
     assert [state.pattern for state in compiled(text).components[0].states] == ["2"]
+
+
+def many_branches(count, offset=0):
+    branches = "; ".join(f"{offset + outcome}, 0.001" for outcome in range(1, count))
+    return f"gamble({branches}; {offset + count})"
+
+
+def test_the_work_of_tax_is_linear_in_the_branches(monkeypatch):
+    monkeypatch.setattr(limits, "WORK", 100_000)
+    text = f"stimuli {{ A = {many_branches(200)}, B = gamble(150) }}\ndesign {{ choices A vs B }}\n"
+    # With delta = 0 the utility is near the mean outcome, 180; by delta = 2 it is far below 150.
+    assert state_names(text + "states { tax(gamma = 1, delta in 0..2, beta = 1) }") == ["1", "2"]
+
+
+def test_a_search_that_cannot_finish_is_refused_before_it_starts(monkeypatch):
+    monkeypatch.setattr(PreferenceMap, "patterns", None)
+    stimuli = ", ".join(f"s{n} = {many_branches(200, n / 8)}" for n in range(8))
+    text = f"stimuli {{ {stimuli} }}\ndesign {{ choices all pairs }}\n"
+    with pytest.raises(SpecError, match="takes more than 3,000,000 steps"):
+        compiled(text + "states { tax(gamma in 0.1..2, delta in 0..1, beta in 0.1..2) }")

@@ -31,13 +31,14 @@ def tax(algebra: Algebra, branches: Branches, gamma: int, delta: int, beta: int)
     n = len(branches)
     starts = [algebra.apply(Op.POWER, algebra.constant(p), gamma) for _, p in branches]
     share = algebra.apply(Op.DIVIDE, delta, algebra.constant(n + 1))
-    weights = []
+    weights, better = [], algebra.zero
     for rank, start in enumerate(starts):
         given = algebra.apply(Op.MULTIPLY, algebra.constant(n - 1 - rank), start)
-        gained = algebra.apply(Op.SUBTRACT, algebra.total(starts[:rank]), given)
+        gained = algebra.apply(Op.SUBTRACT, better, given)
         weights.append(algebra.total([start, algebra.apply(Op.MULTIPLY, share, gained)]))
+        better = algebra.total([better, start])
     weighted = _weighted(algebra, branches, weights, beta)
-    return algebra.apply(Op.DIVIDE, weighted, algebra.total(starts))
+    return algebra.apply(Op.DIVIDE, weighted, better)
 
 
 def cpt(algebra: Algebra, branches: Branches, gamma: int, beta: int) -> int:

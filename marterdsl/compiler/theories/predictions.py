@@ -77,7 +77,7 @@ class _Use:
             if branches[-1][0] < 0:
                 message = f"{self.name} is defined for gains only, and {name} has a loss"
                 raise self.tree.error(message, "write a theory that says how losses are valued")
-            self.problems.spend(len(branches) * (40 + len(branches)), self.tree)
+            self.problems.spend(40 * len(branches), self.tree)
             utilities[name] = function(self.algebra, branches, **arguments)
         return self._by_utility(utilities, sides)
 

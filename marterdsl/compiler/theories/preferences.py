@@ -1,6 +1,7 @@
 """A theory's preferences as a function of the arguments that range."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,23 @@ class PreferenceMap:
             }
         )
         """The arguments of each comparison or kink: it switches where they meet, or at zero."""
+        last_use = {a: at for at in self._order for a in self._nodes[at].arguments}
+        wanted = {node for nodes in (*preferences, *self.switches) for node in nodes}
+        self._dead_after: dict[int, list[int]] = {at: [] for at in self._order}
+        for node in last_use.keys() - wanted:
+            self._dead_after[last_use[node]].append(node)
+        most_live = max(accumulate(1 - len(dead) for dead in self._dead_after.values()))
+        self._block = max(min(_CELLS_AT_ONCE // most_live, 4096), 1)
+        self._prepaid = 0
+
+    def prepay(self, *batches: int) -> None:
+        """Charge now for evaluations at so many points each, so that a refusal comes at once."""
+        steps = sum(map(self._steps, batches))
+        self._prepaid += steps
+        self._spend(steps)
+
+    def _steps(self, points: int) -> int:
+        return self._size * (1 + points // 1000)
 
     def patterns(self, points: Floats) -> NDArray[np.uint8]:
         """[point, choice]: the character 1, 2 or TIE."""
@@ -58,7 +76,7 @@ class PreferenceMap:
                 for a, b in self._preferences
             ]
 
-        return self._table(points, digits).astype(np.uint8)
+        return self._table(points, digits, len(self._preferences)).astype(np.uint8, order="C")
 
     def gaps(self, points: Floats) -> Floats:
         """[point, switch]: how far each is from switching, with its sign."""
@@ -66,7 +84,7 @@ class PreferenceMap:
         def distances(values: dict[int, Floats]) -> list[Floats]:
             return [_gap(*(values[node] for node in switch)) for switch in self.switches]
 
-        return self._table(points, distances)
+        return self._table(points, distances, len(self.switches))
 
     def exact_cuts(self) -> list[list[float]]:
         """For each range, its ends and the roots of the switches that are linear in it alone."""
@@ -86,21 +104,31 @@ class PreferenceMap:
                 cuts[axis].add(float(-offset / slope))
         return [sorted(axis) for axis in cuts]
 
-    def _table(self, points: Floats, read: Callable[[dict[int, Floats]], list[Floats]]) -> Floats:
-        self._spend(self._size * (1 + len(points) // 1000))
-        blocks = []
+    def _table(
+        self, points: Floats, read: Callable[[dict[int, Floats]], list[Floats]], width: int
+    ) -> Floats:
+        """[point, column]: what `read` makes of the nodes' values."""
+        owed = self._steps(len(points)) - self._prepaid
+        self._prepaid = max(-owed, 0)
+        self._spend(max(owed, 0))
+        table = np.empty((width, len(points)))
         with np.errstate(all="ignore"):
-            for block in np.array_split(points, 1 + len(points) * self._size // _CELLS_AT_ONCE):
-                columns = [np.broadcast_to(c, len(block)) for c in read(self._values(block))]
-                blocks.append(np.stack(columns, axis=1) if columns else np.zeros((len(block), 0)))
-        return np.concatenate(blocks)
+            for block in (slice(at, at + self._block) for at in range(0, len(points), self._block)):
+                for row, column in zip(table, read(self._values(points[block])), strict=True):
+                    row[block] = column
+        return table.T
 
     def _values(self, points: Floats) -> dict[int, Floats]:
-        """As `evaluate` gives them, except that what is only rounding error counts as zero."""
+        """As `evaluate` gives them, except that what is only rounding error counts as zero.
+
+        An intermediate value is dropped after its last use, so that the rest stay in the cache.
+        """
         values: dict[int, Floats] = {}
         for position in self._order:
             node = self._nodes[position]
             arguments = [values[argument] for argument in node.arguments]
+            for dead in self._dead_after[position]:
+                del values[dead]
             if node.op is Op.PARAMETER:
                 values[position] = points[:, node.payload]
             elif node.op in (Op.SUM, Op.SUBTRACT):

@@ -18,6 +18,8 @@ _MOST_POINTS = 200_000
 _SAMPLES = 8192
 _SEGMENTS = 2048
 _ROUNDS = 12
+_QUIET_ROUNDS = 3
+_BISECTIONS = round(-math.log2(10 * TOLERANCE))
 
 
 @np.errstate(all="ignore")
@@ -80,7 +82,8 @@ def _flips(landscape: PreferenceMap, exact: list[float]) -> list[float]:
         fresh = (
             points[coarse, None] + widths[coarse, None] * np.arange(1, _SPLIT) / _SPLIT
         ).ravel()
-        if len(points) + len(fresh) > _MOST_POINTS or gaps.size > 100 * _MOST_POINTS:
+        cells = max(len(points), len(fresh)) * gaps.shape[1]
+        if len(points) + len(fresh) > _MOST_POINTS or cells > 100 * _MOST_POINTS:
             raise ArithmeticError("this theory's preferences flip too often to follow")
         places = np.repeat(coarse + 1, _SPLIT - 1)
         points = np.insert(points, places, fresh)
@@ -102,6 +105,9 @@ def _across(landscape: PreferenceMap) -> dict[str, Floats]:
     """Sample the box, then close in on the borders between patterns, where thin regions lie."""
     rng = np.random.default_rng(0)
     lower, upper = np.array([span[1:] for span in landscape.ranges]).T
+    probes = 2 * len(lower) + 1  # Each witness is tried where it is, and nudged along each range.
+    one_round = [*[_SEGMENTS] * _BISECTIONS, 2 * _SEGMENTS * probes, 2 * _SEGMENTS]
+    landscape.prepay(_SAMPLES * probes, *one_round * _QUIET_ROUNDS)
     inside = rng.uniform(lower, upper, (_SAMPLES, len(lower)))
     faces = np.choose(rng.integers(0, 4, inside.shape), [lower, upper, inside, inside])
     lattice = _lattice(landscape, rng)
@@ -120,7 +126,7 @@ def _across(landscape: PreferenceMap) -> dict[str, Floats]:
         before = len(found)
         found = _firm(landscape, borders, nudges) | found
         quiet = quiet + 1 if len(found) == before else 0
-        if quiet == 3:
+        if quiet == _QUIET_ROUNDS:
             break
         pool = np.concatenate([borders, pool[rng.integers(len(pool), size=_SEGMENTS)]])
     return found
@@ -144,7 +150,7 @@ def _segments(landscape: PreferenceMap, pool: Floats, rng: np.random.Generator) 
 def _bisect(landscape: PreferenceMap, near: Floats, far: Floats) -> Floats:
     """Points on either side of the first border met on the way from `near` to `far`."""
     home = landscape.patterns(near)
-    for _ in range(round(-math.log2(10 * TOLERANCE))):
+    for _ in range(_BISECTIONS):
         middle = (near + far) / 2
         same = (landscape.patterns(middle) == home).all(axis=1, keepdims=True)
         near, far = np.where(same, middle, near), np.where(same, far, middle)
