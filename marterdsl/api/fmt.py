@@ -1,10 +1,13 @@
 """`fmt`: specs in the standard style."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from marterdsl.api.sources import SpecSource, SpecSources, each_spec
-from marterdsl.language.files import DISK, locate
+from marterdsl.language.files import DISK, locate, not_unicode
 from marterdsl.language.format import format_source
+from marterdsl.language.syntax.source import Source
 from marterdsl.results.fmt import FormatResult, FormattedFile
 from marterdsl.support.diagnostics import Diagnostic, SpecError, UsageError
 from marterdsl.support.files import write_whole
@@ -18,6 +21,7 @@ def fmt(
 ) -> FormatResult:
     """Rewrite each file in the standard style, as UTF-8. If any does not parse, none is touched.
 
+    A file that is not Unicode keeps its bytes for every letter, since its code page is unknown.
     `check` only tells which would change. `flatten` gives the text of one spec with all that it
     extends and uses, and leaves its file alone.
     """
@@ -26,20 +30,33 @@ def fmt(
         if check or len(paths) != 1:
             raise UsageError("--flatten takes one spec, and does not go with --check")
         return FormatResult(mode="flatten", files=[_flattened(paths[0])])
-    files, problems = [], list[Diagnostic]()
+    files, contents, problems = [], [], list[Diagnostic]()
     for path in paths:
         try:
             source = DISK.read(path)
             text = format_source(source)
+            contents.append(_encoded(text, source))
             files.append(FormattedFile(file=str(path), changed=text != source.text, text=text))
         except SpecError as error:
             problems += error.diagnostics
     if problems:
         raise SpecError(problems)
-    for file in files:
+    for file, content in zip(files, contents, strict=True):
         if file.changed and not check:
-            write_whole(file.file, file.text)
+            write_whole(file.file, content)
     return FormatResult(mode="check" if check else "write", files=files)
+
+
+def _encoded(text: str, source: Source) -> bytes:
+    # What reads as a no-break space, which formatting drops, is a letter in other code pages.
+    if source.code_page and text.count("\xa0") != source.text.count("\xa0"):
+        raise _refusal([not_unicode(source)])
+    return text.encode(source.code_page or "utf-8")
+
+
+def _refusal(warnings: Iterable[Diagnostic]) -> SpecError:
+    message = "this file is not Unicode, so formatting it could change its letters"
+    return SpecError(replace(warning, message=message, severity="error") for warning in warnings)
 
 
 def _flattened(path: Path) -> FormattedFile:
@@ -47,5 +64,7 @@ def _flattened(path: Path) -> FormattedFile:
     from marterdsl.compiler.loading.flatten import flatten
 
     spec = load_spec(path)
+    if spec.not_unicode:
+        raise _refusal(spec.not_unicode)
     text = flatten(spec)
     return FormattedFile(file=str(path), changed=text != spec.text, text=text)

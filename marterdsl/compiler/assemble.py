@@ -70,7 +70,7 @@ def compile_spec(
         message = f"a model may have at most {limits.CHOICES} choices"
         hint = "use --each triple, or pick some with --choices"
         raise SpecError(f"{message}, and the data hold {len(wanted):,}", spec.span, hint)
-    problems = Problems(spec.mistakes)
+    problems = Problems([*spec.mistakes, *spec.not_unicode])
     compiled = _attempt(with_pins(spec, fixed), wanted, values, problems, lenient=False)
     if compiled is None:
         raise _failure(spec, problems.in_order())

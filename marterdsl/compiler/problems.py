@@ -17,7 +17,7 @@ class Halt(Exception):
 class Problems:
     def __init__(self, found: Iterable[Diagnostic] = (), steps: int = 0) -> None:
         self._found = {(problem.span, problem.message): problem for problem in found}
-        self.errors = len(self._found)
+        self.errors = sum(problem.severity == "error" for problem in self._found.values())
         """Counts repeated and follow-on errors too, so a pass can tell whether it met any."""
         self.steps = steps
 

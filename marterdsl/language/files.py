@@ -8,7 +8,7 @@ from marterdsl.language import bundled
 from marterdsl.language.syntax.mistakes import too_long
 from marterdsl.language.syntax.source import Source
 from marterdsl.model import limits
-from marterdsl.support.diagnostics import Span, SpecError, did_you_mean
+from marterdsl.support.diagnostics import Diagnostic, Span, SpecError, did_you_mean
 from marterdsl.support.encodings import decode_text
 
 
@@ -36,10 +36,18 @@ class DiskFiles:
         decoded = decode_text(content)
         if decoded is None:
             raise SpecError("this is not a text file", place, "save the spec as UTF-8 text")
-        return Source(str(path), decoded.text)
+        code_page = None if decoded.is_unicode else decoded.encoding
+        return Source(str(path), decoded.text, code_page=code_page)
 
 
 DISK = DiskFiles()
+
+
+def not_unicode(source: Source) -> Diagnostic:
+    """The warning for a file in a code page, whose bytes do not tell which one it is."""
+    at = next((at for at, letter in enumerate(source.text) if not letter.isascii()), 0)
+    message = "this file is not Unicode, so its letters are read as Windows-1252"
+    return Diagnostic(message, source.span(at, at + 1), "save it as UTF-8", "warning")
 
 
 def locate(name: str | Path) -> Path:

@@ -159,6 +159,30 @@ def test_fmt_writes_all_or_nothing(tmp_path):
     assert good.read_text() == "states { all }\n"
 
 
+@pytest.mark.parametrize(
+    ("encoding", "title"),
+    [("cp1251", "Модель"), ("cp1252", "Größe"), ("cp1253", "Μοντέλο"), ("gbk", "模型")],
+)
+def test_fmt_keeps_the_letters_of_any_code_page(tmp_path, encoding, title):
+    path = tmp_path / "m.marter"
+    path.write_bytes(f'model  m "{title}"  # {title}\r\n'.encode(encoding))
+    (warning,) = marterdsl.check(path).diagnostics
+    assert "read as Windows-1252" in warning.message
+    assert not warning.excerpt[warning.column - 1].isascii()
+    marterdsl.fmt(path)
+    assert path.read_bytes().decode(encoding) == f'model m "{title}"  # {title}\n'
+    with pytest.raises(SpecError, match="not Unicode"):
+        marterdsl.fmt(write(tmp_path, child='extends "m"'), flatten=True)
+
+
+def test_fmt_refuses_to_drop_a_letter_that_reads_as_a_space(tmp_path):
+    path, content = tmp_path / "m.marter", "model  m  # Ошибка".encode("cp866")
+    path.write_bytes(content)
+    with pytest.raises(SpecError, match="could change its letters"):
+        marterdsl.fmt(path)
+    assert path.read_bytes() == content
+
+
 def test_check_reports_on_every_spec(tmp_path):
     result = marterdsl.check([write(tmp_path, bad=CHAIN + "errors { all: x }"), "wst", "nothing"])
     assert [spec.errors for spec in result.specs] == [1, 0, 1]

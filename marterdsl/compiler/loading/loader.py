@@ -7,7 +7,7 @@ from pathlib import Path
 from marterdsl.compiler.loading.spec import Spec, derive
 from marterdsl.compiler.problems import Halt, Problems, follow_on
 from marterdsl.language import bundled
-from marterdsl.language.files import DISK, SpecFiles
+from marterdsl.language.files import DISK, SpecFiles, not_unicode
 from marterdsl.language.syntax import ast
 from marterdsl.language.syntax.parser import parse, parse_with_recovery
 from marterdsl.language.syntax.source import Source
@@ -28,14 +28,15 @@ def read_spec(given: Path | Source, files: SpecFiles = DISK) -> Spec:
         spec = loader.last_model(source, statements)
     except Halt:
         raise SpecError(problems.in_order()) from None
-    mistakes = tuple(problems.in_order())
-    return replace(spec, mistakes=mistakes, text=source.text, paths=(*paths, *loader.loaded))
+    spec = replace(spec, mistakes=tuple(problems.in_order()), not_unicode=tuple(loader.not_unicode))
+    return replace(spec, text=source.text, paths=(*paths, *loader.loaded))
 
 
 class _Loader:
     def __init__(self, files: SpecFiles, problems: Problems, opened: list[Path]) -> None:
         self._files, self._problems, self._open = files, problems, opened
         self.loaded: dict[Path, Spec] = {}
+        self.not_unicode: list[Diagnostic] = []
         self._models = 0
 
     def last_model(self, source: Source, statements: list[ast.Statement]) -> Spec:
@@ -44,6 +45,8 @@ class _Loader:
             hint = "marterdsl specs intrans2 shows one to start from"
             self._problems.report(SpecError("this spec is empty", source.span(0, 1), hint))
             raise Halt
+        if source.code_page:
+            self.not_unicode.append(not_unicode(source))
         spec, section = None, list[ast.Statement]()
         for tree in statements:
             if section and isinstance(tree, ast.Header) and isinstance(tree.base, ast.From):

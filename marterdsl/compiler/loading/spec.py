@@ -46,6 +46,8 @@ class Spec:
     unparsed: tuple[ast.Unparsed, ...] = ()
     """The statements that could not be read, in this model or one that it is built on."""
     mistakes: tuple[Diagnostic, ...] = ()
+    not_unicode: tuple[Diagnostic, ...] = ()
+    """A warning for each file whose letters had to be assumed."""
     text: str = ""
     paths: tuple[Path, ...] = ()
     """Every file read."""

@@ -12,10 +12,15 @@ CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 
 
 class Source:
-    """The text of one file, with Unix line ends. For `pin`, see `Span.pin`."""
+    """The text of one file, with Unix line ends.
 
-    def __init__(self, file: str, text: str, *, pin: str | None = None) -> None:
-        self.file, self.pin = file, pin
+    `code_page` is the encoding that was assumed if it is not Unicode. For `pin`, see `Span.pin`.
+    """
+
+    def __init__(
+        self, file: str, text: str, *, code_page: str | None = None, pin: str | None = None
+    ) -> None:
+        self.file, self.code_page, self.pin = file, code_page, pin
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
     @cached_property
