@@ -1,14 +1,16 @@
 """A formula as a Boolean circuit in arrays, so that it can be evaluated at many points at once."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
-from marterdsl.model.graph import Graph
+from marterdsl.model.evaluate import evaluate
+from marterdsl.model.graph import Graph, GraphBuilder, Op
 from marterdsl.model.linear import Linear
 from marterdsl.regions.geometry.formula import Formula, Gate, HalfSpace, Nonlinear
-from marterdsl.regions.geometry.translate import slack_of
+from marterdsl.regions.geometry.translate import difference
 from marterdsl.support.arrays import Bools, Floats, Ints
 
 MOST_VIOLATION = 10.0
@@ -47,15 +49,7 @@ class Circuit:
             [MOST_VIOLATION if c.if_undefined else -MOST_VIOLATION for c in self.nonlinear]
         )
         self._sparse = sparse(self.matrix)
-        # A `for` rule gives many inequalities of one shape, which are evaluated together.
-        shapes: dict[tuple[int, int], list[int]] = {}
-        for index, atom in enumerate(self.nonlinear):
-            shapes.setdefault((atom.left, atom.right), []).append(index)
-        self._shapes = [(shape, found, self._leaves(found)) for shape, found in shapes.items()]
-
-    def _leaves(self, members: list[int]) -> dict[int, tuple[Floats, Floats]]:
-        inputs = [dict(self.nonlinear[member].inputs) for member in members]
-        return {leaf: dense([forms[leaf] for forms in inputs], self.position) for leaf in inputs[0]}
+        self._sides = _Sides(graph, self.nonlinear, self.position)
 
     @property
     def root(self) -> int:
@@ -72,13 +66,8 @@ class Circuit:
         return list(parts[first[gate] : first[gate + 1]].tolist())
 
     def nonlinear_slack(self, points: Floats) -> Floats:
-        """[nonlinear inequality, point]: its left side less its right, at `points[variable,
-        point]`.
-        """
-        slack = np.empty((len(self.nonlinear), points.shape[1]))
-        for shape, members, leaves in self._shapes:
-            values = {leaf: m @ points + offsets[:, None] for leaf, (m, offsets) in leaves.items()}
-            slack[members] = slack_of(self.graph, *shape, values)
+        """[nonlinear inequality, point]: left side less right, at `points[variable, point]`."""
+        slack = difference(*self._sides.at(points))
         return np.where(np.isnan(slack), self._if_undefined[:, None], slack)
 
     def violation(self, points: Floats) -> Floats:
@@ -93,6 +82,42 @@ class Circuit:
         points = np.ascontiguousarray(points)
         violations(*self._sparse, self.offsets, nonlinear, *self.gates, points, work, found)
         return found
+
+
+class _Sides:
+    """Both sides of every nonlinear inequality, as one graph in which they share subexpressions.
+
+    A `for` rule gives many inequalities of one shape. They are the rows of that shape's arrays.
+    """
+
+    def __init__(self, graph: Graph, atoms: Sequence[Nonlinear], position: dict[int, int]) -> None:
+        shapes: dict[tuple[int, int], list[int]] = {}
+        for index, atom in enumerate(atoms):
+            shapes.setdefault((atom.left, atom.right), []).append(index)
+        builder, self._roots = GraphBuilder(), []
+        leaves: dict[tuple[Linear, ...], int] = {}
+        for shape, members in shapes.items():
+            inputs, new = [dict(atoms[member].inputs) for member in members], dict[int, int]()
+            for at in graph.needed_by(shape):
+                op, arguments, payload = graph.nodes[at]
+                if at in inputs[0]:
+                    forms = tuple(one[at] for one in inputs)
+                    op, payload = Op.PARAMETER, leaves.setdefault(forms, len(leaves))
+                new[at] = builder.add(op, *(new[a] for a in arguments), payload=payload)
+            self._roots += [new[side] for side in shape]
+        self._graph, self._count = builder.freeze(), len(atoms)
+        self._members = [np.array(members) for members in shapes.values()]
+        self._matrix, self._offsets = dense([form for forms in leaves for form in forms], position)
+        self._rows = list(starmap(slice, pairwise(accumulate(map(len, leaves), initial=0))))
+
+    def at(self, points: Floats) -> Floats:
+        """[side, inequality, point]."""
+        leaves = self._matrix @ points + self._offsets[:, None]
+        values = evaluate(self._graph, self._roots, lambda leaf: leaves[self._rows[leaf.payload]])
+        sides = np.empty((2, self._count, points.shape[1]))
+        for number, value in enumerate(values):
+            sides[number % 2, self._members[number // 2]] = value
+        return sides
 
 
 def dense(forms: Sequence[Linear], position: dict[int, int]) -> tuple[Floats, Floats]:

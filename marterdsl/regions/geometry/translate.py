@@ -6,7 +6,7 @@ is decided by the signs of its factors.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
@@ -80,9 +80,9 @@ class Translator:
         first, second = self._nodes[left], self._nodes[right]
         larger, smaller = self.value(left), self.value(right)
         if larger is not None and smaller is not None:
-            difference = _add(larger, _scale(smaller, -ONE))
-            if difference is not None:
-                return _sign(difference, strict)
+            gap = _add(larger, _scale(smaller, -ONE))
+            if gap is not None:
+                return _sign(gap, strict)
         if first.op is second.op and first.op in _RISING and self._are_chances(first, second):
             return self.at_least(first.arguments[0], second.arguments[0], strict)
         if smaller == _NOUGHT and (found := self._product_sign(first, ONE, strict)):
@@ -92,7 +92,8 @@ class Translator:
         atom = Nonlinear(left, right, self._inputs(left, right), strict)
         if any(form.coefficients for _, form in atom.inputs):
             return atom
-        slack = slack_of(self._graph, left, right, {p: float(f.offset) for p, f in atom.inputs})
+        leaves = {self._nodes[leaf]: float(form.offset) for leaf, form in atom.inputs}
+        slack = difference(*evaluate(self._graph, [left, right], leaves.__getitem__))
         return TRUE if (slack > ROUNDING if strict else slack >= -ROUNDING) else FALSE
 
     def value(self, position: int) -> Piecewise | None:
@@ -147,10 +148,8 @@ class Translator:
         )
 
 
-def slack_of(graph: Graph, left: int, right: int, leaves: Mapping[int, Floats | float]) -> Floats:
-    """left - right for these values of the leaves; NaN where it is undefined."""
-    values = {graph.nodes[position]: value for position, value in leaves.items()}
-    larger, smaller = evaluate(graph, [left, right], values.__getitem__)
+def difference(larger: Floats, smaller: Floats) -> Floats:
+    """The slack of `larger >= smaller`. Equal infinities give 0, and an undefined side NaN."""
     with np.errstate(invalid="ignore"):
         return np.where(larger == smaller, 0.0, larger - smaller)
 
