@@ -4,8 +4,10 @@ from functools import cache
 from itertools import combinations, permutations
 
 import numpy as np
+from scipy import special
 
 from marterdsl import compiler
+from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.model.choice import Choice
 from marterdsl.regions.geometry.feasible_region import feasible_region
 from marterdsl.regions.geometry.subregions import subregions_of
@@ -50,3 +52,25 @@ def satisfies(rule, points, stimuli):
 def random_counts(rng, pairs, trials):
     first = rng.binomial(trials, rng.random(pairs))
     return np.column_stack([first, trials - first])
+
+
+def loglik(counts, chances):
+    return (special.xlogy(counts[:, 0], chances) + special.xlogy(counts[:, 1], 1 - chances)).sum(-1)
+
+
+def tallies(fitted, counts):
+    responses = np.zeros((counts.size, 1, len(counts)), np.int8)
+    for row in range(counts.size):
+        responses[row, 0, row // 2] = 1 + row % 2
+    zeros = np.zeros(counts.size, np.int64)
+    dataset = Dataset(
+        fitted.choices, responses, Column(zeros, ("1",)), zeros, "response", counts.ravel()
+    )
+    return dataset.take(counts.ravel() > 0)
+
+
+def sessions(fitted, responses, participants):
+    """From `responses[session, choice]`."""
+    people = Column(participants, tuple(map(str, range(participants.max() + 1))))
+    responses = np.ascontiguousarray(responses[:, None], np.int8)
+    return Dataset(fitted.choices, responses, people, np.arange(len(responses)))

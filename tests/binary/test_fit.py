@@ -5,10 +5,9 @@ from itertools import combinations, permutations
 
 import numpy as np
 import pytest
-from binary_models import RULES, model, random_counts, satisfies
+from binary_models import RULES, loglik, model, random_counts, satisfies, sessions, tallies
 from scipy import optimize, special
 
-from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.inference.binary.estimate import fit_binary
 from marterdsl.inference.binary.significance import null_probabilities
 from marterdsl.regions.mle import subproblem
@@ -24,28 +23,6 @@ binary {
   P(A, B) = logistic(u - v)
 }"""
 ADDITIVE = "binary { for a, b, c: logit(P(a, c)) = logit(P(a, b)) + logit(P(b, c)) }"
-
-
-def loglik(counts, chances):
-    return (special.xlogy(counts[:, 0], chances) + special.xlogy(counts[:, 1], 1 - chances)).sum(-1)
-
-
-def tallies(fitted, counts):
-    responses = np.zeros((counts.size, 1, len(counts)), np.int8)
-    for row in range(counts.size):
-        responses[row, 0, row // 2] = 1 + row % 2
-    zeros = np.zeros(counts.size, np.int64)
-    dataset = Dataset(
-        fitted.choices, responses, Column(zeros, ("1",)), zeros, "response", counts.ravel()
-    )
-    return dataset.take(counts.ravel() > 0)
-
-
-def sessions(fitted, responses, participants):
-    """From `responses[session, choice]`."""
-    people = Column(participants, tuple(map(str, range(participants.max() + 1))))
-    responses = np.ascontiguousarray(responses[:, None], np.int8)
-    return Dataset(fitted.choices, responses, people, np.arange(len(responses)))
 
 
 def best_over_cells(rule, counts, stimuli):

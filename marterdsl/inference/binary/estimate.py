@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.inference.binary.intervals import profile_interval, widening
+from marterdsl.inference.binary.intervals import RegionProfile, widening
 from marterdsl.inference.binary.significance import likelihood_ratio_tests
 from marterdsl.model.components import Region, Rule
 from marterdsl.model.graph import GraphBuilder, Op, Reference
@@ -132,7 +132,10 @@ class _Profiles:
         if not self.tangent.identified[index]:
             return Estimate(estimate=None, kind=kind)
         critical = float(self.critical[index])
-        lower, upper = profile_interval(self.solver, self.counts, self.best, index, critical)
+        lower, upper = (
+            RegionProfile(self.solver, self.counts, self.best, index, sign, critical).limit()
+            for sign in (-1, 1)
+        )
         se = math.sqrt(self.plain[index] * max(self.widened.factor[index], 1.0))
         estimate = float(self.best.point[index])
         return Estimate(estimate=estimate, se=se or None, lower=lower, upper=upper, kind=kind)

@@ -14,7 +14,9 @@ from marterdsl.regions.mle.subproblem import LocalOptimum, Subproblem
 from marterdsl.support.arrays import Floats
 from marterdsl.support.diagnostics import SpecError
 
-RANDOM_STARTS = 6
+MOST_STARTS = 64
+SAME_OPTIMUM = 1e-3
+"""Local optima whose log-likelihoods are this close count as one."""
 MOST_BRANCHES = 2000
 INSIDE = 1e-9
 """Bounds are moved inwards by this much, because functions such as logit are infinite on them."""
@@ -40,10 +42,7 @@ def nonlinear_optimum(
     while heap and len(seen) < MOST_BRANCHES:
         cost, number, required, optimum = heapq.heappop(heap)
         if optimum is None:
-            optima = filter(
-                None, map(Subproblem(circuit, required, counts, lower, upper).maximize, starts)
-            )
-            best = max(optima, key=lambda one: one.loglik + 1e-6 * one.converged, default=None)
+            best = _multistart(Subproblem(circuit, required, counts, lower, upper), starts)
             if best and best.loglik > floor:
                 heapq.heappush(heap, (-best.loglik, number, required, best))
             continue
@@ -60,6 +59,24 @@ def nonlinear_optimum(
     return None
 
 
+def _multistart(subproblem: Subproblem, starts: list[Floats]) -> LocalOptimum | None:
+    """The best local optimum, with starts taken until Boender and Rinnooy Kan's rule stops them.
+
+    The rule stops when the posterior mean number of optima is within a half of the number found.
+    That takes 8 starts where there is one optimum, 17 for two and 30 for three. Starts that reach no
+    feasible point are not counted, unless none has.
+    """
+    optima: list[LocalOptimum] = []
+    for tried, start in enumerate(starts, 1):
+        optima += filter(None, [subproblem.maximize(start)])
+        heights = np.sort([optimum.loglik for optimum in optima if optimum.converged])
+        found = 1 + np.count_nonzero(np.diff(heights) > SAME_OPTIMUM)
+        trials = len(optima) or tried
+        if found * (trials - 1) < (found + 0.5) * (trials - found - 2):
+            break
+    return max(optima, key=lambda one: one.loglik + 1e-6 * one.converged, default=None)
+
+
 def _starts(lower: Floats, upper: Floats, start: Floats, near: Floats | None) -> list[Floats]:
     bounded = np.isfinite(upper - lower)
     reach = np.where(bounded, upper - lower, 2.0)
@@ -68,7 +85,7 @@ def _starts(lower: Floats, upper: Floats, start: Floats, near: Floats | None) ->
     if near is not None:
         return [np.clip(near, lower, upper), usual]
     centre = np.where(bounded, np.clip(lower, -MOST_SLACK, MOST_SLACK) + reach / 2, start)
-    scatter = np.random.default_rng(0).uniform(-0.4, 0.4, (RANDOM_STARTS, len(start)))
+    scatter = np.random.default_rng(0).uniform(-0.49, 0.49, (MOST_STARTS, len(start)))
     return [usual, *np.clip(centre + reach * scatter, lower, upper)]
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from marterdsl.regions.geometry.circuit import Circuit
-from marterdsl.regions.geometry.feasible_region import FeasibleRegion
+from marterdsl.regions.geometry.feasible_region import FEWER_STIMULI, FeasibleRegion
 from marterdsl.regions.geometry.formula import Formula, conjuncts, variables_of
 from marterdsl.regions.geometry.variables import Counts
 from marterdsl.support.arrays import Floats, Ints
@@ -104,7 +104,10 @@ class Solver:
         box[:, -1] = np.concatenate([-lower, upper])
         arguments = (rows, box, *self.circuit.gates, counts, start, floor, MOST_BRANCHES, point)
         loglik, ended = search(*arguments)
-        return Solution(loglik, np.clip(point, lower, upper), ended) if loglik > floor else None
+        if not ended:
+            reason = f"splits into more than {MOST_BRANCHES:,} cases to search"
+            raise self.feasible.refusal(reason, FEWER_STIMULI)
+        return Solution(loglik, np.clip(point, lower, upper), True) if loglik > floor else None
 
 
 @lru_cache(maxsize=32)
