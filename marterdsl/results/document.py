@@ -1,5 +1,6 @@
 """The methods that every result has."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,12 +53,14 @@ class Document:
         """The document that `--json` prints and `marterdsl.load` reads."""
         import msgspec
 
-        compact = msgspec.json.encode(self, enc_hook=lambda numpy_value: numpy_value.tolist())
+        try:
+            compact = msgspec.json.encode(self, enc_hook=_plain)
+        except UnicodeEncodeError:  # A file's name need not be Unicode, but JSON must be.
+            text = json.dumps(msgspec.to_builtins(self, enc_hook=_plain), ensure_ascii=False)
+            compact = msgspec.json.encode(json.loads(text.encode(errors="replace")))
         return msgspec.json.format(compact, indent=2).decode() + "\n"
 
     def to_dict(self) -> dict[str, Any]:
-        import json
-
         return dict(json.loads(self.to_json()))
 
     @blaming_its_file
@@ -107,3 +110,8 @@ class Document:
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's."""
+    return value.tolist()

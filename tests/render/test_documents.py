@@ -84,6 +84,11 @@ def test_figures_that_no_report_holds(format, title, results):
     assert results[format].plot().axes[0].get_title("left") == title
 
 
+def test_a_file_name_that_is_not_unicode_still_gives_json(results):
+    result = replace(results["marter-run/1"], output="caf\udce9.csv")
+    assert result.to_dict()["output"] == "caf?.csv"
+
+
 def test_a_number_that_does_not_exist_is_null(results):
     (fit, *_) = results["marter-fit/1"].fits
     broken = replace(results["marter-fit/1"], fits=[replace(fit, weight_aic=float("nan"))])
