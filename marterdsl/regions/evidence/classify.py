@@ -55,29 +55,27 @@ def log_factors(person: Participant) -> dict[str, float]:
 
 
 def with_best(person: Participant) -> Participant:
-    """Sampled factors that lie within two standard errors of the highest are tied with it."""
-    logs, errors = log_factors(person), {name: e.log_bf_se for name, e in person.models.items()}
-    top = max(sorted(logs), key=logs.__getitem__)
-    if logs[top] < SUBSTANTIAL:
-        return replace(person, best=UNCONSTRAINED if logs[top] < -SUBSTANTIAL else None, tied=[])
-    leaders = sorted(
-        name
-        for name, log in logs.items()
-        if logs[top] - log <= TIE + 2 * math.hypot(errors[top], errors[name])
-    )
-    best, tied = (None, leaders) if len(leaders) > 1 else (top, [])
-    return replace(person, best=best, tied=tied)
+    leaders = _leaders(log_factors(person))
+    if len(leaders) > 1:
+        return replace(person, best=None, tied=leaders)
+    return replace(person, best=leaders[0] if leaders else None, tied=[])
+
+
+def _leaders(logs: Mapping[str, float]) -> list[str]:
+    """The best models in alphabetical order, or none if the evidence is inconclusive."""
+    highest = max(logs.values())
+    if highest < SUBSTANTIAL:
+        return [UNCONSTRAINED] if highest < -SUBSTANTIAL else []
+    return sorted(model for model, log in logs.items() if log >= highest - TIE)
 
 
 def in_doubt(person: Participant) -> bool:
-    """Whether a sampled factor lies within two standard errors of a threshold that matters."""
+    """Whether moving one sampled factor by two standard errors would change a verdict."""
     logs = log_factors(person)
-    surely_reached = max(log - 2 * person.models[name].log_bf_se for name, log in logs.items())
-    thresholds = [-SUBSTANTIAL, SUBSTANTIAL] if surely_reached < SUBSTANTIAL else [-SUBSTANTIAL]
     return any(
-        abs(log - threshold) < 2 * person.models[name].log_bf_se
-        for name, log in logs.items()
-        for threshold in thresholds
+        _leaders(logs | {model: moved}) != _leaders(logs) or (moved < -SUBSTANTIAL) != found.fails
+        for model, found in person.models.items()
+        for moved in (logs[model] - 2 * found.log_bf_se, logs[model] + 2 * found.log_bf_se)
     )
 
 

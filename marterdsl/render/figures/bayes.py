@@ -30,10 +30,10 @@ def figure(result: BayesResult) -> Figure:
     named = most <= MOST_NAMED and len(result.results) <= MOST_GROUPS
     height = 0.24 * max(most, 3) if named else 0.55 * len(result.models)
     shares = result.overall.shares if result.overall.n > 1 else {}
-    heights = [height, 0.24 * len(shares)] if shares else [height]
+    heights = [0.24 * len(shares), height] if shares else [height]
     drawing = style.sheet(0.7 + 0.8 * len(heights) + sum(heights))
     grid = drawing.add_gridspec(len(heights), 1, height_ratios=heights)
-    row = grid[0].subgridspec(1, len(panels)).subplots(sharex=True, squeeze=False)[0]
+    row = grid[-1].subgridspec(1, len(panels)).subplots(sharex=True, squeeze=False)[0]
     for axes, (title, people) in zip(row, panels.items(), strict=True):
         (_by_participant if named else _by_model)(axes, people, result.models)
         axes.axvspan(-INCONCLUSIVE, INCONCLUSIVE, color="#eeeeee", zorder=0)
@@ -43,13 +43,14 @@ def figure(result: BayesResult) -> Figure:
     step = max(1, round((high - low) * len(panels) / 9))
     ticks = [tick for tick in range(int(FLOOR), int(high) + 1, step) if tick >= low]
     row[0].set_xticks(ticks, [f"≤{t}" if t == FLOOR else str(t) for t in ticks])
-    drawing.suptitle("Bayes factors against the unconstrained model")
+    title = "Bayes factors against the unconstrained model"
+    drawing.suptitle(f"Shares of people, and {title}" if shares else title)
     row[len(row) // 2].set_xlabel("log10 Bayes factor (grey: inconclusive)")
     if named:
         handles = [Line2D([], [], **style.points(at)) for at in range(len(result.models))]
         style.legend(drawing, handles, result.models)
     if shares:
-        _shares(drawing.add_subplot(grid[1]), shares)
+        _shares(drawing.add_subplot(grid[0]), shares)
     return drawing
 
 

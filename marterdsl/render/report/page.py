@@ -164,6 +164,6 @@ def _bayes(result: ReportResult) -> Iterator[str]:
     if result.bayes:
         caption = "Each mark is one participant. Those right of the grey band support the model."
         if result.bayes.overall.shares and result.bayes.overall.n > 1:
-            caption += " Below is the estimated share of people who follow each model."
+            caption += " The top panel has the estimated share of people who follow each model."
         yield _figure(result.bayes.plot(), caption)
         yield html.render(_findings(result.bayes, result)[1:])
