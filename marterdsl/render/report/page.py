@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from matplotlib.figure import Figure
 
@@ -13,6 +14,7 @@ from marterdsl.render.figures.style import encode
 from marterdsl.render.report import methods
 from marterdsl.render.report.residuals import residual_tables
 from marterdsl.render.views import blocks_of
+from marterdsl.render.views.combined import TOGETHER
 from marterdsl.render.views.decode import SESSIONS_TITLE
 from marterdsl.render.views.fit.groups import TESTS_TITLE
 from marterdsl.render.views.reading import reading_blocks
@@ -124,11 +126,13 @@ def _comparison(result: ReportResult) -> Iterator[str]:
 
 def _estimates(model: ReportedModel, result: ReportResult) -> Iterator[str]:
     fits = [fit for fit in result.fit.fits if fit.model == model.name]
-    combined = [test for test in result.fit.combined if test.model == model.name]
-    alone = replace(result.fit, command="fit", fits=fits, nested=[], best=[], combined=combined)
+    alone = replace(result.fit, command="fit", fits=fits, nested=[], best=[])
     yield html.render([Heading(model.name)])
-    compared = {TESTS_TITLE} if len(result.models) > 1 else set()  # The comparison has that table.
-    yield html.render(_without(compared, _untitled(_findings(alone, result))), "h4")
+    blocks = _findings(alone, result)
+    if len(result.models) > 1:  # The comparison has already given the tests.
+        own = takewhile(lambda block: block != Heading(TOGETHER), blocks)
+        blocks = _without({TESTS_TITLE}, list(own))
+    yield html.render(_untitled(blocks), "h4")
     yield _figure(fit_figures.estimates(fits), f"What was estimated of {model.name}.")
     if model.fitted_graph and model.fitted_graph.kind != "mixture":
         yield _figure(model.fitted_graph.plot(), f"The fitted chain of {model.name}.")

@@ -20,6 +20,7 @@ def combined_verdict(test: CombinedTest) -> str:
     outcome = "rejected" if test.p <= ALPHA else "not rejected"
     if test.p > ALPHA and test.bound:
         outcome += ", though a larger --bootstrap may change that"
-    # The groups' own p-values are often resampled, so two digits are the most that can be meant.
-    evidence = p_phrase(test.p, bound=True) if test.bound else f"p = {test.p:.2g}"
+    # The groups' own p-values are often resampled, so a second digit is shown only near 5%.
+    digits = 2 if abs(test.p - ALPHA) <= 0.005 else 1
+    evidence = p_phrase(test.p, bound=True) if test.bound else f"p = {test.p:.{digits}g}"
     return f"{sentence} Over all groups it is {outcome} ({evidence}, by {test.p_method})."
