@@ -63,8 +63,8 @@ def _multistart(subproblem: Subproblem, starts: list[Floats]) -> LocalOptimum | 
     """The best local optimum, with starts taken until Boender and Rinnooy Kan's rule stops them.
 
     The rule stops when the posterior mean number of optima is within a half of the number found.
-    That takes 8 starts where there is one optimum, 17 for two and 30 for three. Starts that reach no
-    feasible point are not counted, unless none has.
+    That takes 8 starts where there is one optimum, 17 for two and 30 for three. Starts that reach
+    no feasible point are not counted, unless none has reached one.
     """
     optima: list[LocalOptimum] = []
     for tried, start in enumerate(starts, 1):
