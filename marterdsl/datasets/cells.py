@@ -1,4 +1,4 @@
-"""Spreadsheet conventions: the names of cells, their errors, and text that must stay text."""
+"""Spreadsheet conventions: the names of cells, empty and broken ones, and text that stays text."""
 
 import re
 
@@ -8,6 +8,7 @@ _NUMBER = re.compile(r"-[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?")
 ESCAPED = r"^'('*[=+\-@\t\r])"
 """Replacing this by its group undoes `spreadsheet_safe`."""
 
+MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", ".", "?", "-", "--")
 UNCOMPUTED = "#FORMULA!"
 """What a worksheet's grid holds for a formula whose value was never stored."""
 ERROR = r"^#[¡¿]?[\p{Lu}/0_]+[!?]$|^Err:[0-9]{3}$"

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from marterdsl.datasets.layouts.keys import Key
+from marterdsl.datasets.keys import Key
 from marterdsl.model.choice import Choice
 from marterdsl.model.scale import FORCED_CHOICE, ResponseScale
 from marterdsl.support.arrays import Bools, Floats, Ints

@@ -7,10 +7,10 @@ from math import comb
 
 import numpy as np
 
-from marterdsl.datasets.checks import limits
+from marterdsl.datasets import limits
 from marterdsl.datasets.dataset import Column, Dataset
+from marterdsl.datasets.keys import Grouping, first_varying
 from marterdsl.datasets.layouts.choices import in_natural_order
-from marterdsl.datasets.layouts.keys import Grouping, first_varying
 from marterdsl.datasets.options import EACH
 from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.support.diagnostics import DataError, Span, UsageError

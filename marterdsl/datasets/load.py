@@ -10,28 +10,29 @@ from pathlib import Path
 import numpy as np
 
 from marterdsl.datasets import groups as reshape
-from marterdsl.datasets.checks import ambiguities, limits
+from marterdsl.datasets import limits
+from marterdsl.datasets.checks import ambiguities
 from marterdsl.datasets.checks.screens import verify_no_practice, without_screens
 from marterdsl.datasets.checks.tallies import settle_tallies
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.datasets.groups import Group
 from marterdsl.datasets.hashing import data_hash
+from marterdsl.datasets.headers.header import UnknownLayout
+from marterdsl.datasets.headers.roles import TRUE_STATE
 from marterdsl.datasets.layouts.assemble import Assembled, Needs, assemble, group_bounds
 from marterdsl.datasets.layouts.choices import OtherChoices, in_natural_order, label
-from marterdsl.datasets.layouts.reshape import (
+from marterdsl.datasets.options import DataOptions, DataSource, Source
+from marterdsl.datasets.readers.sources import held, sources_of
+from marterdsl.datasets.suggestions import with_suggestion
+from marterdsl.datasets.tables.reshape import (
     add_joined,
     add_stacked,
     assign_respondents,
     melted,
     number_respondents,
 )
-from marterdsl.datasets.layouts.roles import TRUE_STATE
-from marterdsl.datasets.layouts.rows import data_rows, selected_rows, verify_unbroken
-from marterdsl.datasets.options import DataOptions, DataSource, Source
-from marterdsl.datasets.readers.header import UnknownLayout
-from marterdsl.datasets.readers.sources import held, sources_of
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.suggestions import with_suggestion
+from marterdsl.datasets.tables.rows import data_rows, selected_rows, verify_unbroken
+from marterdsl.datasets.tables.table import SourceTable
 from marterdsl.datasets.write import clean_frame, guarded
 from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.results.reading import Reading

@@ -29,6 +29,7 @@ ROLES = (
     "chose_second",
 )
 REPLICATE_COLUMN = re.compile(r"replicate([0-9]{1,4})")
+PLACEHOLDER = re.compile(r"\{(\w+)(?::([^{}]*))?\}")
 EACH = {"pair": 2, "triple": 3, "quadruple": 4}
 
 
@@ -121,6 +122,10 @@ class DataOptions:
             sheet=None if sheet is None else str(sheet),
             encoding=_encoding(keywords.get("encoding")),
         )
+
+
+def is_template(name: str) -> bool:
+    return PLACEHOLDER.search(name) is not None
 
 
 def _encoding(name: str | None) -> str | None:

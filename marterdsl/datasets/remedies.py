@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from marterdsl.datasets.layouts.templates import is_template
-from marterdsl.datasets.options import DataOptions
+from marterdsl.datasets.options import DataOptions, is_template
 from marterdsl.model.choice import Choice
 from marterdsl.support.diagnostics import DataError, Span
 from marterdsl.support.wording import command_text

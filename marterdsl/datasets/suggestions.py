@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
+from marterdsl.datasets.cells import MISSING_WORDS
 from marterdsl.datasets.checks.ambiguities import PERSON
 from marterdsl.datasets.checks.screens import SCREEN_TYPE
-from marterdsl.datasets.layouts.roles import candidates, is_id, squashed
-from marterdsl.datasets.layouts.templates import matches
+from marterdsl.datasets.headers.header import LAYOUTS, Header, UnknownLayout, is_named
+from marterdsl.datasets.headers.roles import candidates, is_id, squashed
+from marterdsl.datasets.headers.templates import matches
 from marterdsl.datasets.options import DataOptions
-from marterdsl.datasets.readers.header import LAYOUTS, Header, UnknownLayout, is_named
-from marterdsl.datasets.readers.values import MISSING_WORDS
 from marterdsl.datasets.remedies import (
     Option,
     Remediable,

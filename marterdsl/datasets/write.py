@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from marterdsl.datasets.cells import spreadsheet_safe
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.datasets.groups import Group
-from marterdsl.datasets.layouts.roles import TRUE_STATE, role_of
+from marterdsl.datasets.headers.roles import TRUE_STATE, role_of
 from marterdsl.model.scale import FIRST, ResponseScale
 from marterdsl.support.arrays import Ints
 from marterdsl.support.diagnostics import UsageError

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from marterdsl.datasets.layouts.keys import Grouping, distinct
+from marterdsl.datasets.keys import Grouping, distinct
 from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.kernels.optimize.objective import NO_PENALTIES, Cells, Objective
 from marterdsl.likelihood.binding import Binding

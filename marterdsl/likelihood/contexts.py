@@ -3,7 +3,7 @@
 import numpy as np
 
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.datasets.layouts.keys import Grouping, Key, distinct
+from marterdsl.datasets.keys import Grouping, Key, distinct
 from marterdsl.model.columns import columns_used, covariates_used
 from marterdsl.model.model import Model
 from marterdsl.support.arrays import Floats, Ints

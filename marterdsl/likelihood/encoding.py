@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marterdsl.datasets.layouts.keys import distinct
+from marterdsl.datasets.keys import distinct
 from marterdsl.kernels.hmm.emission import Emission
 from marterdsl.kernels.hmm.forward_backward import Sequences
 from marterdsl.kernels.hmm.walk import FRESH

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from marterdsl.datasets.layouts.keys import Grouping
+from marterdsl.datasets.keys import Grouping
 from marterdsl.kernels.hmm.stationary import Chains
 from marterdsl.kernels.optimize.tape import Tape
 from marterdsl.likelihood.contexts import Columns, Contexts

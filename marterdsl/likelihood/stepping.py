@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from marterdsl.datasets.layouts.keys import distinct
+from marterdsl.datasets.keys import distinct
 from marterdsl.kernels.hmm.exponential import WORK_ROWS
 from marterdsl.kernels.hmm.steps import Steps, Timing
 from marterdsl.likelihood.expansion import Expansion

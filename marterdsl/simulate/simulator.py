@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.datasets.layouts.keys import distinct
+from marterdsl.datasets.keys import distinct
 from marterdsl.likelihood.binding import Binding
 from marterdsl.model.chain import closed_classes
 from marterdsl.model.components import LatentStates

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from marterdsl.datasets.checks import limits
+from marterdsl.datasets import limits
 from marterdsl.support.diagnostics import UsageError
 from marterdsl.support.encodings import decode_text
 

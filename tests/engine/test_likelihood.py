@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from engine_tools import Plain, messy_data, model_of, simulate
 
-from marterdsl.datasets.layouts.keys import distinct
+from marterdsl.datasets.keys import distinct
 from marterdsl.decoding.states import smooth
 from marterdsl.fitting.optimum import feasible
 from marterdsl.fitting.predictions import COUNT, EXPECTED, Predictions

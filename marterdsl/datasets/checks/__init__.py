@@ -1,1 +1,1 @@
-"""Refusing data that are ambiguous, contradictory or too large."""
+"""Stopping where a table could be read but may mean something else."""

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from marterdsl.datasets.checks.duplicates import assignment, is_wordy
 from marterdsl.datasets.dataset import Column, Dataset
+from marterdsl.datasets.headers.roles import TRUE_STATE, squashed
+from marterdsl.datasets.keys import combined, count_repeats, first_varying, grouped
 from marterdsl.datasets.layouts.assemble import Assembled, Needs
-from marterdsl.datasets.layouts.keys import combined, count_repeats, first_varying, grouped
-from marterdsl.datasets.layouts.roles import TRUE_STATE, squashed
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import plainly_spelt
+from marterdsl.datasets.layouts.duplicates import assignment, is_wordy
 from marterdsl.datasets.remedies import assigning, remediable, spelt
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import plainly_spelt
 from marterdsl.support.wording import counted, listed
 
 _MOST_CONDITIONS = 12

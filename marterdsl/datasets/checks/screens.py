@@ -5,11 +5,11 @@ from collections.abc import Collection
 
 import numpy as np
 
-from marterdsl.datasets.layouts.keys import combined
-from marterdsl.datasets.layouts.roles import squashed
+from marterdsl.datasets.headers.roles import squashed
+from marterdsl.datasets.keys import combined
 from marterdsl.datasets.layouts.trials import answer_role, naming_roles
-from marterdsl.datasets.readers.table import SourceTable
 from marterdsl.datasets.remedies import filtering, spelt
+from marterdsl.datasets.tables.table import SourceTable
 from marterdsl.support.arrays import Bools
 from marterdsl.support.wording import counted, shown
 

@@ -6,14 +6,14 @@ from itertools import filterfalse
 
 import numpy as np
 
-from marterdsl.datasets.checks.showings import may_give_order
-from marterdsl.datasets.layouts.keys import Key, combined, count_repeats, first_varying, grouped
-from marterdsl.datasets.layouts.roles import TRUE_STATE, replicate_roles, role_of, squashed
+from marterdsl.datasets.headers.roles import TRUE_STATE, replicate_roles, role_of, squashed
+from marterdsl.datasets.keys import Key, combined, count_repeats, first_varying, grouped
+from marterdsl.datasets.layouts.showings import may_give_order
 from marterdsl.datasets.layouts.trials import answer_role, naming_roles
-from marterdsl.datasets.readers.numbers import numbers_of
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import Values
 from marterdsl.datasets.remedies import assigning, remediable, spelt
+from marterdsl.datasets.tables.numbers import numbers_of
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import Values
 from marterdsl.support.diagnostics import DataError
 
 _WEIGHT = re.compile(

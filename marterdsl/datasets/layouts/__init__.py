@@ -1,1 +1,1 @@
-"""From a table of text to choices, sessions and counts."""
+"""What the rows of each layout mean, and how they make a data set."""

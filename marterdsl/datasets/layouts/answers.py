@@ -6,10 +6,11 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from marterdsl.datasets.cells import MISSING_WORDS
 from marterdsl.datasets.layouts.choices import Place, spelt_pairs
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import MISSING_WORDS, Values
 from marterdsl.datasets.remedies import Option, assigning, choice_entry, spelt, value_list
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import Values
 from marterdsl.model.choice import Choice
 from marterdsl.model.scale import MISSING
 from marterdsl.support.diagnostics import DataError

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from marterdsl.datasets.checks import limits
+from marterdsl.datasets import limits
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.datasets.layouts import counts
-from marterdsl.datasets.layouts.keys import (
+from marterdsl.datasets.keys import (
     Grouping,
     Key,
     combined,
@@ -18,13 +17,14 @@ from marterdsl.datasets.layouts.keys import (
     grouped,
     occurrence,
 )
+from marterdsl.datasets.layouts import counts
 from marterdsl.datasets.layouts.ordering import replicate_order, verify_filled
 from marterdsl.datasets.layouts.patterns import read_patterns
 from marterdsl.datasets.layouts.sessions import Sessions, gather, session_times
 from marterdsl.datasets.layouts.trials import Trials, read_trials
-from marterdsl.datasets.readers.dates import times_of
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import Values
+from marterdsl.datasets.tables.dates import times_of
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import Values
 from marterdsl.model.choice import Choice
 from marterdsl.support.arrays import Ints
 from marterdsl.support.diagnostics import DataError

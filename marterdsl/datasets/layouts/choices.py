@@ -7,10 +7,10 @@ from itertools import permutations
 
 import polars as pl
 
-from marterdsl.datasets.layouts.questions import PAIR_FORMS
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import naturally_sorted, plainly_spelt
+from marterdsl.datasets.headers.questions import PAIR_FORMS
 from marterdsl.datasets.remedies import choice_entry, spelt
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import naturally_sorted, plainly_spelt
 from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.support.diagnostics import DataError, Span, UsageError, did_you_mean
 from marterdsl.support.wording import counted, listed

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from marterdsl.datasets.checks import limits
-from marterdsl.datasets.checks.duplicates import repeated_rows
-from marterdsl.datasets.layouts.keys import Key, combined, count_repeats, grouped
-from marterdsl.datasets.layouts.roles import squashed
+from marterdsl.datasets import limits
+from marterdsl.datasets.headers.roles import squashed
+from marterdsl.datasets.keys import Key, combined, count_repeats, grouped
+from marterdsl.datasets.layouts.duplicates import repeated_rows
 from marterdsl.datasets.layouts.trials import Trials, answer_role, naming_roles
-from marterdsl.datasets.readers.numbers import numbers_of
-from marterdsl.datasets.readers.table import SourceTable
+from marterdsl.datasets.tables.numbers import numbers_of
+from marterdsl.datasets.tables.table import SourceTable
 from marterdsl.model.scale import MISSING
 from marterdsl.support.arrays import Ints
 from marterdsl.support.wording import counted, shown

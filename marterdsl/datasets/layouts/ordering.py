@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
-from marterdsl.datasets.checks import limits
-from marterdsl.datasets.layouts.keys import Key, first_varying, grouped
-from marterdsl.datasets.layouts.reshape import listed_order
-from marterdsl.datasets.readers.dates import DATE_LIKE, times_of, verify_not_short_dates
-from marterdsl.datasets.readers.numbers import numbers_of
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import Values
+from marterdsl.datasets import limits
+from marterdsl.datasets.keys import Key, first_varying, grouped
 from marterdsl.datasets.remedies import assigning, spelt
+from marterdsl.datasets.tables.dates import DATE_LIKE, times_of, verify_not_short_dates
+from marterdsl.datasets.tables.numbers import numbers_of
+from marterdsl.datasets.tables.reshape import listed_order
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import Values
 from marterdsl.support.arrays import Floats, Ints
 from marterdsl.support.wording import listed, shown
 

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from marterdsl.datasets.checks.limits import verify_cells
+from marterdsl.datasets.headers.roles import replicate_roles
 from marterdsl.datasets.layouts import choices as matching
-from marterdsl.datasets.layouts.roles import replicate_roles
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import Values
+from marterdsl.datasets.limits import verify_cells
 from marterdsl.datasets.remedies import spelt, value_list
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import Values
 from marterdsl.model.choice import Choice
 from marterdsl.model.scale import MISSING
 from marterdsl.support.diagnostics import DataError, Span, UsageError

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marterdsl.datasets.checks.duplicates import repeated_rows, telling_apart
-from marterdsl.datasets.checks.showings import verify_showings
-from marterdsl.datasets.layouts.keys import (
+from marterdsl.datasets.keys import (
     Grouping,
     Key,
     combined,
@@ -16,11 +14,13 @@ from marterdsl.datasets.layouts.keys import (
     grouped,
     occurrence,
 )
+from marterdsl.datasets.layouts.duplicates import repeated_rows, telling_apart
 from marterdsl.datasets.layouts.ordering import given_order, session_order
-from marterdsl.datasets.readers.dates import times_of, verify_not_short_dates
-from marterdsl.datasets.readers.numbers import numbers_of
-from marterdsl.datasets.readers.table import SourceTable
+from marterdsl.datasets.layouts.showings import verify_showings
 from marterdsl.datasets.remedies import assigning, spelt
+from marterdsl.datasets.tables.dates import times_of, verify_not_short_dates
+from marterdsl.datasets.tables.numbers import numbers_of
+from marterdsl.datasets.tables.table import SourceTable
 from marterdsl.support.arrays import Floats, Ints
 from marterdsl.support.diagnostics import DataError
 from marterdsl.support.wording import shown

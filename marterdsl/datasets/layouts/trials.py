@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from marterdsl.datasets.cells import MISSING_WORDS
+from marterdsl.datasets.keys import combined, grouped
 from marterdsl.datasets.layouts.answers import Kind, pairs_from_answers, responses_of
 from marterdsl.datasets.layouts.choices import Matching, label, match
-from marterdsl.datasets.layouts.keys import combined, grouped
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import MISSING_WORDS, narrow
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import narrow
 from marterdsl.model.choice import Choice
 from marterdsl.model.scale import MISSING
 from marterdsl.support.arrays import Bools, Ints

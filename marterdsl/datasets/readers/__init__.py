@@ -1,1 +1,1 @@
-"""From files and data frames to a table of text."""
+"""Files and data frames as grids of text, whatever their format."""

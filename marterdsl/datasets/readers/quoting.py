@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from marterdsl.datasets.checks import limits
+from marterdsl.datasets import limits
 from marterdsl.support.arrays import Ints
 from marterdsl.support.diagnostics import DataError, Span
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from marterdsl.datasets.checks import limits
+from marterdsl.datasets import limits
 from marterdsl.support.arrays import Ints
 
 HEAD_ROWS = limits.HEADER_LINES + 50

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from marterdsl.datasets.checks import limits
+from marterdsl.datasets import limits
 from marterdsl.datasets.options import DataOptions, DataSource, Source
 from marterdsl.datasets.readers.delimited import delimited_sheets
 from marterdsl.datasets.readers.frames import frame_sheet, parquet_sheet

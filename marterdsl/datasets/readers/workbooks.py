@@ -10,7 +10,7 @@ from xml.etree.ElementTree import ParseError
 import fastexcel
 import polars as pl
 
-from marterdsl.datasets.checks import limits
+from marterdsl.datasets import limits
 from marterdsl.datasets.readers.sheets import GridSheet, Sheet
 from marterdsl.datasets.readers.worksheet_xml import Markup, markup_of
 from marterdsl.support.diagnostics import DataError, Span

@@ -13,8 +13,8 @@ from xml.etree import ElementTree
 
 import polars as pl
 
+from marterdsl.datasets import limits
 from marterdsl.datasets.cells import UNCOMPUTED, cell_name
-from marterdsl.datasets.checks import limits
 from marterdsl.support.diagnostics import DataError, Span
 
 _TAG = r"(?:\w+:)?"

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import Values
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import Values
 from marterdsl.support.arrays import Floats
 from marterdsl.support.wording import shown
 

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from marterdsl.datasets.checks.broken_cells import broken_cell, is_broken
-from marterdsl.datasets.layouts.roles import Roles
-from marterdsl.datasets.readers.header import MARGINS, Header, pattern_label
+from marterdsl.datasets.headers.broken_cells import are_broken, broken_cell
+from marterdsl.datasets.headers.header import MARGINS, Header, pattern_label
+from marterdsl.datasets.headers.roles import Roles
 from marterdsl.datasets.readers.sheets import Body
 from marterdsl.support.diagnostics import DataError, Span
 from marterdsl.support.wording import counted
@@ -35,8 +35,9 @@ def melted(header: Header, notes: list[str]) -> Body:
         if _unlabelled_counts(names, labelled, row):
             message = "this row has a count in a column with no pattern above it"
             raise DataError(message, Span(header.sheet.name, line))
-        if broken := [i for i in labelled if row[i][:1] in ("#", "E") and is_broken(row[i])]:
-            raise broken_cell(row[broken[0]], header, line, broken[0])
+        for at in np.flatnonzero(are_broken(pl.Series(row), worksheet=True)).tolist():
+            if at in labelled:
+                raise broken_cell(row[at], header, line, at)
         cells += [(label, pattern_label(names[i]), row[i], None) for i in labelled]
         origins += [line] * len(labelled)
     frame = pl.DataFrame(cells, schema=dict.fromkeys("0123", pl.String), orient="row")

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
-from marterdsl.datasets.layouts.roles import is_id
-from marterdsl.datasets.layouts.templates import Matches, matches
+from marterdsl.datasets.cells import MISSING_WORDS
+from marterdsl.datasets.headers.roles import is_id
+from marterdsl.datasets.headers.templates import Matches, matches
 from marterdsl.datasets.options import DataOptions
-from marterdsl.datasets.readers.values import MISSING_WORDS
 from marterdsl.support.diagnostics import UsageError
 
 _WORDED = (

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from marterdsl.datasets.layouts.keys import Key, combined, count_repeats, first_varying, grouped
-from marterdsl.datasets.layouts.roles import squashed
-from marterdsl.datasets.readers.dates import times_of
+from marterdsl.datasets.headers.roles import squashed
+from marterdsl.datasets.keys import Key, combined, count_repeats, first_varying, grouped
 from marterdsl.datasets.readers.sources import YEAR_LAST
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import Values
 from marterdsl.datasets.remedies import assigning, spelt
+from marterdsl.datasets.tables.dates import times_of
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import Values
 from marterdsl.support.arrays import Floats
 from marterdsl.support.diagnostics import DataError
 from marterdsl.support.wording import shown

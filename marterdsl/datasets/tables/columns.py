@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from marterdsl.datasets.cells import ESCAPED
-from marterdsl.datasets.readers.values import Values, narrow
+from marterdsl.datasets.tables.values import Values, narrow
 
 _EDGES = " \t\r\n\u00a0\u202f\u200b\u3000\ufeff\x1a"
 _WIDE = {chr(ord(mark) + 0xFEE0): mark for mark in "0123456789.-"}

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from marterdsl.datasets.layouts.keys import Key, combined, count_repeats, grouped
-from marterdsl.datasets.layouts.roles import TRUE_STATE, squashed
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import Values
+from marterdsl.datasets.headers.roles import TRUE_STATE, squashed
+from marterdsl.datasets.keys import Key, combined, count_repeats, grouped
 from marterdsl.datasets.remedies import Option, assigning, filtering, spelt
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import Values
 from marterdsl.support.diagnostics import DataError
 from marterdsl.support.wording import counted, listed
 

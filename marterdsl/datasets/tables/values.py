@@ -13,10 +13,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from marterdsl.datasets.layouts.keys import Key
+from marterdsl.datasets.cells import MISSING_WORDS
+from marterdsl.datasets.keys import Key
 from marterdsl.support.arrays import Bools, Ints
 
-MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", ".", "?", "-", "--")
 _SAMPLING_STEP = 61
 
 

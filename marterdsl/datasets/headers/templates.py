@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from marterdsl.datasets.options import PLACEHOLDER
 from marterdsl.support.diagnostics import UsageError
 
 Labels = tuple[tuple[str, str], ...]
@@ -17,18 +18,13 @@ Matches = Mapping[Labels, int]
 
 NUMBERED = ("session", "replicate", "trial")
 _NAMED = ("choice", "left", "right", "first", "second")
-_PLACEHOLDER = re.compile(r"\{(\w+)(?::([^{}]*))?\}")
-
-
-def is_template(name: str) -> bool:
-    return _PLACEHOLDER.search(name) is not None
 
 
 def listed_values(template: str) -> dict[str, list[str]]:
     """The values that each placeholder lists, as `{session:pre,post}` does; else none."""
     return {
         role.lower(): [value.strip() for value in values.split(",") if value.strip()]
-        for role, values in _PLACEHOLDER.findall(template)
+        for role, values in PLACEHOLDER.findall(template)
     }
 
 
@@ -48,11 +44,11 @@ def matches(template: str, names: Mapping[int, str]) -> Matches:
 @lru_cache
 def _pattern(template: str) -> re.Pattern[str]:
     """Letter case does not matter, `*` matches any text, and `_` any punctuation or none."""
-    values, roles = listed_values(template), [r.lower() for r, _ in _PLACEHOLDER.findall(template)]
+    values, roles = listed_values(template), [r.lower() for r, _ in PLACEHOLDER.findall(template)]
     if len(roles) > len(values) or not values.keys() <= {*NUMBERED, *_NAMED}:
         hint = f"each may be used once: {', '.join(f'{{{role}}}' for role in (*_NAMED, *NUMBERED))}"
         raise UsageError(f"--column cannot read the placeholders in {template}", hint=hint)
-    texts: Sequence[str] = _PLACEHOLDER.split(template)[::3]
+    texts: Sequence[str] = PLACEHOLDER.split(template)[::3]
     groups = [
         f"(?P<{role}>{'|'.join(map(re.escape, values[role])) or _any_value(role)})"
         for role in roles

@@ -3,20 +3,15 @@
 import polars as pl
 
 from marterdsl.datasets.cells import ERROR, UNCOMPUTED, cell_name
-from marterdsl.datasets.readers.header import Header
-from marterdsl.datasets.readers.values import Values
+from marterdsl.datasets.headers.header import Header
 from marterdsl.datasets.remedies import spelt
 from marterdsl.support.arrays import Bools
 from marterdsl.support.diagnostics import DataError, Span
 
 
-def is_broken(text: str) -> bool:
-    return text == "#N/A" or bool(pl.Series([text]).str.contains(ERROR).item())
-
-
-def broken_levels(column: Values, *, worksheet: bool) -> Bools:
+def are_broken(texts: pl.Series, *, worksheet: bool) -> Bools:
     """In a text file #N/A is a usual way to write no value. In a worksheet a look-up failed."""
-    return column.text.str.contains(f"{ERROR}|^#N/A$" if worksheet else ERROR).to_numpy()
+    return texts.str.contains(f"{ERROR}|^#N/A$" if worksheet else ERROR).to_numpy()
 
 
 def broken_cell(

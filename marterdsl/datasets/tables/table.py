@@ -11,23 +11,23 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from marterdsl.datasets.layouts import crosstab
-from marterdsl.datasets.layouts.keys import Key, grouped
-from marterdsl.datasets.layouts.roles import (
+from marterdsl.datasets.headers import crosstab
+from marterdsl.datasets.headers.header import FROM_FILE, Header, find_header
+from marterdsl.datasets.headers.roles import (
     TRUE_STATE,
     Layout,
     position_of,
     replicate_roles,
     squashed,
 )
-from marterdsl.datasets.layouts.templates import Labels
+from marterdsl.datasets.headers.templates import Labels
+from marterdsl.datasets.keys import Key, grouped
 from marterdsl.datasets.options import DataOptions, Source
-from marterdsl.datasets.readers.columns import encode, with_labels
-from marterdsl.datasets.readers.header import FROM_FILE, Header, find_header
 from marterdsl.datasets.readers.sheets import Body
 from marterdsl.datasets.readers.sources import readings_of
-from marterdsl.datasets.readers.values import Values
 from marterdsl.datasets.remedies import Option, remediable
+from marterdsl.datasets.tables.columns import encode, with_labels
+from marterdsl.datasets.tables.values import Values
 from marterdsl.support.arrays import Bools, Ints
 from marterdsl.support.diagnostics import DataError, Span, UsageError, did_you_mean
 from marterdsl.support.wording import counted, listed, shown
@@ -42,7 +42,7 @@ class SourceTable:
     """Columns are known by key, which is the lower-cased name.
 
     A role that several columns or their names give has a key of its own, and `add` supplies its
-    values: see layouts/reshape.py.
+    values: see reshape.py.
     """
 
     def __init__(self, sources: Sequence[Source], options: DataOptions, *, design: bool) -> None:

@@ -5,13 +5,13 @@ from itertools import chain
 
 import numpy as np
 
-from marterdsl.datasets.checks.broken_cells import broken_cell, broken_levels
-from marterdsl.datasets.layouts.roles import position_of, replicate_roles
+from marterdsl.datasets.headers.broken_cells import are_broken, broken_cell
+from marterdsl.datasets.headers.header import MARGINS
+from marterdsl.datasets.headers.roles import position_of, replicate_roles
 from marterdsl.datasets.options import Filter
-from marterdsl.datasets.readers.header import MARGINS
-from marterdsl.datasets.readers.numbers import numbers_of
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import Values, marked_in_all
+from marterdsl.datasets.tables.numbers import numbers_of
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import Values, marked_in_all
 from marterdsl.support.arrays import Bools
 from marterdsl.support.wording import listed
 
@@ -58,7 +58,9 @@ def _remarks(table: SourceTable, columns: list[Values]) -> Bools | None:
     first, *rest = columns
     marks = np.zeros(len(first), bool)
     if first.is_text:
-        marks = first.text.str.contains(_REMARK).to_numpy() & ~broken_levels(first, worksheet=True)
+        marks = first.text.str.contains(_REMARK).to_numpy() & ~are_broken(
+            first.text, worksheet=True
+        )
     # Where rows are known only by their order, a blank one is a session that was missed.
     if table.layout != "sessions" or table.roles.keys() & {"participant", "session"}:
         marks = marks | first.among([""])
@@ -107,7 +109,7 @@ def verify_unbroken(table: SourceTable, keys: Iterable[str], allowed: Iterable[s
     worksheet, faults = any(header.sheet.tab for header in table.headers), []
     for key in keys:
         if (column := table[key]).is_text:
-            broken = broken_levels(column, worksheet=worksheet) & ~column.among(allowed)
+            broken = are_broken(column.text, worksheet=worksheet) & ~column.among(allowed)
             if (row := column.first_row(broken)) is not None:
                 faults.append((row, table.heading(column, row), column.at(row), key))
     if faults:

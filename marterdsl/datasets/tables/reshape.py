@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from marterdsl.datasets.layouts.keys import combined, grouped
-from marterdsl.datasets.layouts.roles import is_id
-from marterdsl.datasets.layouts.templates import Labels, listed_values
-from marterdsl.datasets.readers.numbers import numbers_of
-from marterdsl.datasets.readers.table import SourceTable
-from marterdsl.datasets.readers.values import Values
+from marterdsl.datasets.headers.roles import is_id
+from marterdsl.datasets.headers.templates import Labels, listed_values
+from marterdsl.datasets.keys import combined, grouped
+from marterdsl.datasets.tables.numbers import numbers_of
+from marterdsl.datasets.tables.table import SourceTable
+from marterdsl.datasets.tables.values import Values
 
 
 def add_joined(table: SourceTable) -> None:

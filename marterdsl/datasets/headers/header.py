@@ -5,11 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from marterdsl.datasets.checks import limits
-from marterdsl.datasets.layouts.questions import question_columns
-from marterdsl.datasets.layouts.roles import (
+from marterdsl.datasets import limits
+from marterdsl.datasets.cells import MISSING_WORDS
+from marterdsl.datasets.headers.questions import question_columns
+from marterdsl.datasets.headers.roles import (
     DESIGN_ROLES,
     Layout,
     Roles,
@@ -17,10 +18,8 @@ from marterdsl.datasets.layouts.roles import (
     layout_of,
     positions_of,
 )
-from marterdsl.datasets.layouts.templates import is_template
-from marterdsl.datasets.options import REPLICATE_COLUMN, DataOptions
+from marterdsl.datasets.options import REPLICATE_COLUMN, DataOptions, is_template
 from marterdsl.datasets.readers.sheets import Sheet
-from marterdsl.datasets.readers.values import MISSING_WORDS
 from marterdsl.datasets.remedies import spelt
 from marterdsl.support.diagnostics import DataError, Span, UsageError, did_you_mean
 from marterdsl.support.wording import listed
@@ -164,6 +163,7 @@ def _aligned(sheet: Sheet, row: int) -> list[str]:
     return names
 
 
+@lru_cache
 def pattern_label(text: str) -> str:
     """Without the X that R puts before a number, or a spreadsheet's .0 or E+02."""
     plain = unicodedata.normalize("NFKC", text)

@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Literal
 
-from marterdsl.datasets.layouts.templates import Matches, is_template, matches
-from marterdsl.datasets.options import REPLICATE_COLUMN, ROLES, DataOptions
+from marterdsl.datasets.headers.templates import Matches, matches
+from marterdsl.datasets.options import REPLICATE_COLUMN, ROLES, DataOptions, is_template
 
 Layout = Literal["sessions", "trials", "pattern counts", "crosstab", "choice counts", "design"]
 
