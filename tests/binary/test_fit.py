@@ -9,7 +9,8 @@ from binary_models import RULES, loglik, model, random_counts, satisfies, sessio
 from scipy import optimize, special
 
 from marterdsl.inference.binary.estimate import fit_binary
-from marterdsl.inference.binary.significance import null_probabilities
+from marterdsl.inference.binary.null_point import null_probabilities
+from marterdsl.inference.binary.significance import likelihood_ratio_tests
 from marterdsl.regions.mle import subproblem
 from marterdsl.regions.mle.maximum import maximize
 from marterdsl.stats.bootstrap import Resampling
@@ -183,3 +184,28 @@ def test_a_curved_climb_that_fails_while_still_gaining_has_not_converged(monkeyp
 
     monkeypatch.setattr(subproblem, "minimize", crawl)
     assert not maximize(model("binary { P(A, B) ^ 2 <= 0.5 }", 2), np.array([[20, 0]])).converged
+
+
+def test_people_who_differ_on_one_pair_do_not_reject_a_true_model():
+    """Wst holds on its boundary. A mean design effect would be too small, and reject 13%."""
+    rng, wst, rejected = np.random.default_rng(1), model("wst"), 0
+    people = np.arange(20).repeat(10)
+    for _ in range(300):
+        chances = np.column_stack([np.full(20, 0.85), rng.beta(1, 1, 20), np.full(20, 0.85)])
+        data = sessions(wst, 1 + (rng.random((200, 3)) > chances[people]), people)
+        optimum = maximize(wst, data.choice_counts().sum(axis=0))
+        rejected += likelihood_ratio_tests(wst, data, optimum, Resampling(39))[0].rejects
+    assert 3 <= rejected <= 25
+
+
+def test_no_p_value_is_below_the_probability_of_the_data():
+    """A perfect cycle of four trials a pair has probability 1/16 at (1, 1/2, 1)."""
+    cycle = tallies(model("wst"), np.array([[4, 0], [0, 4], [4, 0]]))
+    assert fit_binary(model("wst"), cycle, {}).gof.p == pytest.approx(1 / 16, abs=1e-3)
+
+
+def test_each_estimate_names_its_method():
+    pinned = model("binary { P(A, B) = 0.4 }")
+    found = fit_binary(pinned, tallies(pinned, np.array([[3, 3], [4, 2], [0, 0]])), {}).parameters
+    methods = [estimate.method.split(",")[0] for estimate in found.values()]
+    assert methods == ["", "profile likelihood", ""]

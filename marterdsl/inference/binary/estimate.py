@@ -39,6 +39,12 @@ def fit_binary(
             f"The responses do not settle {', '.join(unidentified)}: "
             "many values fit equally well, so none is shown."
         )
+    if dataset.n_participants > 1:
+        notes.append(
+            "This fit is to the participants' average choice probabilities. People who each obey "
+            "a model can violate it on average, as in Condorcet's paradox, and an average can "
+            "hide violations: use --by participant or bayes."
+        )
     return Fit(
         model=model.name,
         hash=model.hash,
@@ -86,7 +92,7 @@ def _estimates(
     for label, form in zip(choice_labels(model), layout.choices, strict=True):
         found = profiles.estimate(min(form.coefficients), "choice")
         estimates[label] = _complement(found) if form.offset else found
-    return estimates, ", ".join(filter(None, ["profile likelihood", profiles.widened.method]))
+    return estimates, profiles.method
 
 
 def _with_unknown(model: Model, quantity: Quantity) -> Model:
@@ -122,6 +128,7 @@ class _Profiles:
         influence[:, self.solver.variables] = self.tangent.influence
         self.widened, self.plain = widening(self.feasible.layout, dataset, influence)
         self.critical = self.widened.critical()
+        self.method = ", ".join(filter(None, ["profile likelihood", self.widened.method]))
 
     def estimate(self, variable: int, kind: str) -> Estimate:
         if variable in self.feasible.known:
@@ -138,4 +145,11 @@ class _Profiles:
         )
         se = math.sqrt(self.plain[index] * max(self.widened.factor[index], 1.0))
         estimate = float(self.best.point[index])
-        return Estimate(estimate=estimate, se=se or None, lower=lower, upper=upper, kind=kind)
+        return Estimate(
+            estimate=estimate,
+            se=se or None,
+            lower=lower,
+            upper=upper,
+            kind=kind,
+            method=self.method,
+        )

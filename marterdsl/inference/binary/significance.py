@@ -1,48 +1,87 @@
-"""Testing a binary model against the unconstrained one, and against its parent."""
+"""Likelihood-ratio tests of a binary model against the unconstrained one, and against another.
+
+Drift and differences between people make proportions vary more than binomial ones. So each G is
+tested twice: as it is, and divided by its design effect, as in Rao and Scott's correction. The
+larger p-value is reported, which keeps the level whether or not the responses are independent.
+"""
 
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import fdtrc
 
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.inference.binary.intervals import widening
+from marterdsl.inference.binary.null_point import null_probabilities
 from marterdsl.model.components import Region
 from marterdsl.model.model import Model
-from marterdsl.regions.geometry.circuit import Circuit
-from marterdsl.regions.geometry.slack import MARGIN, jacobian, slacks
-from marterdsl.regions.mle.binomial import expected_counts
+from marterdsl.regions.evidence.integral import log_beta
 from marterdsl.regions.mle.maximum import BinaryOptimum, maximize
 from marterdsl.regions.mle.solver import solver_of
 from marterdsl.regions.mle.tangent import equations_of
 from marterdsl.results.fit import Test
-from marterdsl.stats.bootstrap import Resampling, Tally, bootstrap_p
+from marterdsl.stats.bootstrap import Resampling, bootstrap_p
 from marterdsl.stats.distributions import chi_square_p
-from marterdsl.support.arrays import Bools, Floats, Ints
+from marterdsl.support.arrays import Floats, Ints
 
 UNCONSTRAINED = "unconstrained choice probabilities"
-NEAR_TIE = 1.4
-"""In standard errors."""
-PULL = 30.0
-"""The weight of closing a near tie, against 1 for staying by the estimate."""
-HOLDS = 1e-10
 NO_MISFIT = 1e-4
-"""A G this small is the margin that strict inequalities are held by."""
+"""A G this small comes from the margin by which strict inequalities are held, and counts as 0."""
+PRIOR_DF = 6
+"""The weight, in degrees of freedom, that the choices' mean design effect has in that of a test.
+Without it, one person's 20 sessions would leave the test 3 degrees of freedom and little power."""
+
+
+@dataclass(frozen=True)
+class _Dispersion:
+    """The design effect of a test, and the degrees of freedom of its estimate."""
+
+    effect: float = 1.0
+    df: float = math.inf
+
+    @classmethod
+    def of(cls, optimum: BinaryOptimum, larger: Floats, dataset: Dataset) -> "_Dispersion":
+        """That of the score in the direction of a larger model's probabilities."""
+        layout, fitted = optimum.feasible.layout, optimum.probabilities
+        score = optimum.counts.sum(axis=1) * (larger - fitted) / (fitted * (1 - fitted)).clip(1e-9)
+        direction = layout.by_variable(np.column_stack([score, -score]))[:, 0]
+        widened, plain = widening(layout, dataset, np.vstack([direction, np.eye(len(direction))]))
+        others = widened.factor[1:][plain[1:] > 0]
+        if math.isinf(widened.df) or not others.any():
+            return cls()
+        effect = np.average([widened.factor[0], others.mean()], weights=[widened.df, PRIOR_DF])
+        return cls(float(effect), widened.df + PRIOR_DF)
+
+    def p(self, g: float, df: int) -> float:
+        """By the chi-square distribution for G, and by the F distribution for the corrected G."""
+        corrected = fdtrc(df, self.df, g / self.effect / df) if math.isfinite(self.df) else 0.0
+        return max(chi_square_p(g, df), float(corrected))
+
+    def error(self, rng: np.random.Generator) -> float:
+        """A draw of the estimated design effect over the true one."""
+        return rng.chisquare(self.df) / self.df if math.isfinite(self.df) else 1.0
 
 
 @dataclass(frozen=True)
 class _Resampler:
+    """Draws each G, and then each G as it would be after the correction."""
+
     models: tuple[Model, ...]
     """The model, and then its parent if it has one."""
     near: tuple[Floats, ...]
     trials: Ints
     probabilities: Floats
+    dispersion: _Dispersion
 
     def __call__(self, rng: np.random.Generator) -> list[float] | None:
         first = rng.binomial(self.trials, self.probabilities)
         counts = np.column_stack([first, self.trials - first])
         optima = [maximize(m, counts, near) for m, near in zip(self.models, self.near, strict=True)]
-        return _statistics(optima) if all(optimum.converged for optimum in optima) else None
+        if not all(optimum.converged for optimum in optima):
+            return None
+        plain, error = _statistics(optima), self.dispersion.error(rng)
+        return [*plain, *(g / error for g in plain)]
 
 
 def _statistics(optima: list[BinaryOptimum]) -> list[float]:
@@ -58,123 +97,53 @@ def likelihood_ratio_tests(
 ) -> tuple[Test, Test | None, list[str]]:
     """The test of fit, the test against a binary parent, and what a reader must know of them."""
     counts, trials = optimum.counts, optimum.counts.sum(axis=1)
-    models = (
-        (model, model.parent) if model.parent and model.parent.components_of(Region) else (model,)
-    )
-    optima = [optimum, *(maximize(parent, counts) for parent in models[1:])]
-    observed, effect = _statistics(optima), _design_effect(optimum, dataset)
-    tallies: list[Tally | None] = [None] * len(observed)
-    if resampling.requested != 0 and any(observed):
-        near = tuple(found.solution.point for found in optima)
-        resampler = _Resampler(models, near, trials, null_probabilities(optimum))
-        scaled = [value / effect for value in observed]
-        tallies = list(
-            bootstrap_p(
-                resampler, scaled, resampling.requested, resampling.seed, resampling.workers
-            )
-        )
-    smooth = [equations_of(solver_of(found.feasible))[1] for found in optima]
-    larger = [int((trials > 0).sum()), *(found.n_free for found in optima[1:])]
-    names = [UNCONSTRAINED, *(parent.name for parent in models[1:])]
+    parents = [model.parent] if model.parent and model.parent.components_of(Region) else []
+    optima = [optimum, *(maximize(parent, counts) for parent in parents)]
+    observed, most_df = _statistics(optima), int((trials > 0).sum())
+    smooth = all(equations_of(solver_of(found.feasible))[1] for found in optima)
+    larger = [(UNCONSTRAINED, most_df, counts[:, 0] / trials.clip(1))]
+    larger += [(o.feasible.model.name, o.n_free, o.probabilities) for o in optima[1:]]
+    dispersions = [_Dispersion.of(optimum, chances, dataset) for *_, chances in larger]
     tests = [
-        _test(value, effect, tally, size - optimum.n_free if all(smooth) else None, larger[0], name)
-        for value, tally, size, name in zip(observed, tallies, larger, names, strict=True)
+        _asymptotic(g, dispersion, size - optimum.n_free if smooth else None, most_df, name)
+        for g, dispersion, (name, size, _) in zip(observed, dispersions, larger, strict=True)
     ]
-    notes = []
-    if effect > 1 and any(observed):
-        notes.append(
-            f"The proportions vary {effect:.1f} times as much as independent responses would make "
-            "them, so G is divided by that before it is tested."
+    if resampling.requested != 0 and any(observed):
+        near, null = tuple(o.solution.point for o in optima), null_probabilities(optimum)
+        resampler = _Resampler((model, *parents), near, trials, null, dispersions[0])
+        corrected = [g / one.effect for g, one in zip(observed, dispersions, strict=True)]
+        tallies = bootstrap_p(
+            resampler,
+            observed + corrected,
+            resampling.requested,
+            resampling.seed,
+            resampling.workers,
         )
-    if not smooth[0]:
-        notes.append("AIC and BIC count dimensions, so give inequalities no credit; bayes does.")
-    gof = replace(tests[0], chi2=optimum.statistics[1])
-    return gof, tests[1] if len(tests) > 1 else None, notes
+        for at, test in enumerate(tests):
+            if test.G and test.p is not None:
+                tests[at] = max(tallies[at :: len(tests)], key=lambda t: t.p or 0.0).fill(test)
+    # No valid p-value is below the probability of the observed table itself under the model.
+    least = math.exp(optimum.loglik - (log_beta(counts) + np.log1p(trials)).sum())
+    tests = [replace(test, p=test.p and min(max(test.p, least), 1.0)) for test in tests]
+    notes = []
+    if observed[0] and dispersions[0].effect >= 1.05:
+        notes.append(
+            f"The proportions vary {dispersions[0].effect:.1f} times as much as independent "
+            "responses would make them, and the p-values allow for that."
+        )
+    return replace(tests[0], chi2=optimum.statistics[1]), tests[1] if parents else None, notes
 
 
-def null_probabilities(optimum: BinaryOptimum) -> Floats:
-    """The point of the model to resample from: the estimate, with near ties drawn closed.
-
-    Where the truth has ties, an estimate keeps only some of them, and resamples from it break too
-    few inequalities: a 5% test of SST then rejects up to 12%.
-    """
-    solver = solver_of(optimum.feasible)
-    if equations_of(solver)[1]:
-        return optimum.probabilities
-    trials = solver.by_variable(optimum.counts).sum(axis=1)
-    seen, point = trials > 0, optimum.solution.point
-    x = np.where(seen, (point * trials + 0.5) / (trials + 1), point)
-    spread = np.sqrt(np.where(seen, x * (1 - x), 0) / np.maximum(trials, 1))
-    normals = jacobian(solver.circuit, x, *solver.limits.T)
-    sizes = np.maximum(np.linalg.norm(normals * spread, axis=1), 1e-300)
-    slack = slacks(solver.circuit, x[:, None])[:, 0] / sizes
-    values = slacks(solver.circuit, point[:, None])[:, 0] + MARGIN * solver.circuit.strict
-    part = _active_branch(solver.circuit, values, normals)
-    near = part & (slack < NEAR_TIE) & ~normals[:, ~seen].any(axis=1)
-    pulls = normals[near] * spread / sizes[near, None]
-    shift = np.linalg.solve(np.eye(len(x)) / PULL + pulls.T @ pulls, pulls.T @ slack[near])
-    aim = solver.probabilities(np.clip(x - spread * shift, 0, 1))
-    nearest = solver.solve(solver.by_variable(expected_counts(optimum.counts, aim)), near=point)
-    return optimum.probabilities if nearest is None else solver.probabilities(nearest.point)
-
-
-def _active_branch(circuit: Circuit, values: Floats, normals: Floats) -> Bools:
-    """[atom]: the inequalities that keep a point in the region, from what each holds by there.
-
-    Premises such as P < 1/2 are left out: closing one would offer more ways to fit, not fewer.
-    """
-    slacks, atoms = values.tolist(), len(values)
-    for every in circuit.gates.every:
-        slacks.append((min if every else max)(slacks[part] for part in circuit.parts(len(slacks))))
-    part, pending = np.zeros(atoms, np.bool_), circuit.parts(circuit.root)
-    while pending:
-        node = pending.pop()
-        if node < atoms:
-            part[node] = True
-        elif not circuit.is_or(node):
-            pending += circuit.parts(node)
-        else:
-            holding = [part for part in circuit.parts(node) if slacks[part] > HOLDS]
-            if not any(part < atoms and np.count_nonzero(normals[part]) == 1 for part in holding):
-                pending.append(max(circuit.parts(node), key=slacks.__getitem__))
-    return part
-
-
-def _test(
-    value: float, effect: float, tally: Tally | None, df: int | None, most_df: int, against: str
+def _asymptotic(
+    g: float, dispersion: _Dispersion, df: int | None, most_df: int, against: str
 ) -> Test:
     """Inequalities give G no fixed degrees of freedom, but never more than there are choices."""
-    asymptotic = chi_square_p(value / effect, df) if df else None
-    p: float | None
+    p: float | None = dispersion.p(g, df or most_df)
+    test = Test(
+        G=g, df=df, p=p, p_method="chi-square", p_asymptotic=p if df else None, against=against
+    )
     if df == 0:
-        p, method = None, "none: the model restricts nothing more"
-    elif not value:
-        p, method = 1.0, "bootstrap, with no resamples needed as G is 0"
-    elif tally:
-        p, method = tally.p, tally.method
-    elif df:
-        p, method = asymptotic, "chi-square"
-    else:
-        p, method = chi_square_p(value / effect, most_df), f"chi-square bound, {most_df} df"
-    return Test(
-        G=value,
-        df=df,
-        p=p,
-        p_method=method,
-        p_asymptotic=asymptotic,
-        resamples=tally.resamples if tally and value else 0,
-        failed_resamples=tally.failed if tally and value else 0,
-        against=against,
-    )
-
-
-def _design_effect(optimum: BinaryOptimum, dataset: Dataset) -> float:
-    """Rao and Scott's first-order correction, where the responses are plainly not independent."""
-    widened, plain = widening(
-        optimum.feasible.layout, dataset, np.eye(len(optimum.feasible.layout.names))
-    )
-    factors = widened.factor[plain > 0]
-    if not len(factors) or not math.isfinite(widened.df):
-        return 1.0
-    mean, df = float(factors.mean()), widened.df * len(factors)
-    return mean if chi_square_p(mean * df, df) < 0.01 else 1.0
+        return replace(test, p=None, p_method="none: the model restricts nothing more")
+    if not g:
+        return replace(test, p_method="bootstrap, with no resamples needed as G is 0")
+    return test if df else replace(test, p_method=f"chi-square bound, {most_df} df")
