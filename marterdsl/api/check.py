@@ -12,20 +12,19 @@ def check(specs: SpecSources, *more: SpecSource) -> CheckResult:
     findings: dict[Finding, None] = {}
     checked = []
     for source in each_spec(specs, *more):
-        stand_in = None
+        assumed = None
         try:
             spec = load_spec(source)
             choices = default_choices(spec)
-            stand_in = None if spec.choices else [choice.name for choice in choices]
+            assumed = None if spec.choices else [choice.name for choice in choices]
             problems = build(spec, choices).warnings
         except SpecError as error:
             problems = error.diagnostics
         findings |= dict.fromkeys(Finding.of(problem, str(source)) for problem in problems)
         errors = sum(problem.severity == "error" for problem in problems)
+        warned = len(problems) - errors
         checked.append(
-            CheckedSpec(
-                spec=str(source), errors=errors, warnings=len(problems) - errors, stand_in=stand_in
-            )
+            CheckedSpec(spec=str(source), errors=errors, warnings=warned, stand_in=assumed)
         )
     return CheckResult(
         ok=not any(spec.errors for spec in checked), diagnostics=list(findings), specs=checked

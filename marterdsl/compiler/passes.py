@@ -60,7 +60,8 @@ def run_passes(
     for theory in spec.theories.values():
         verify_theory(theory, numbers)
     parameters = declare_parameters(spec, numbers)
-    _halt_if(spec.lost(ast.Stimuli, ast.Design, ast.Binary, *STATE_BLOCKS * spec.is_binary))
+    _halt_if(spec.lost(ast.Stimuli, ast.Design, ast.Binary))
+    _halt_if(spec.is_binary and spec.lost(*STATE_BLOCKS))
     if spec.base and spec.base.choices and not spec.choices:
         message = (
             "this block replaces the parent's, so the model now takes its choices from the data"

@@ -35,7 +35,7 @@ def _stand_apart(previous: Statement, statement: Statement) -> bool:
 
 
 def statement_lines(statement: Statement) -> list[str]:
-    """With the comments above it."""
+    """The formatted lines of a statement, with the comments above it."""
     head, closing = statement.head, statement.closing
     if closing is None:
         return [*head.above, *_entry_lines(head, "")] if head.tokens else head.above
@@ -128,6 +128,6 @@ def _with_spaces(tokens: Sequence[Token]) -> Iterator[str]:
 
 
 def _tidy_gaps(lines: Sequence[str]) -> list[str]:
-    """With no empty line at either end, and never two in a row."""
+    """Drop empty lines at either end, and all but one of several in a row."""
     kept = [line for line, before in zip(lines, ["", *lines], strict=False) if line or before]
     return kept[:-1] if kept and not kept[-1] else kept

@@ -21,7 +21,7 @@ class Coverage(NamedTuple):
 def winners(
     entries: Sequence[Coverage], describe: Callable[[int], str], problems: Problems
 ) -> tuple[Ints, Ints]:
-    """The covered cells, ascending, and the entry that wins each: the one inside all the others."""
+    """The covered cells in order, and for each the narrowest entry that covers it, which wins."""
     cells, places = np.unique(
         np.concatenate([np.zeros(0, int), *(c.cells for c in entries)]), return_inverse=True
     )

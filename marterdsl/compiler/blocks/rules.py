@@ -54,7 +54,7 @@ class PairRule:
         return np.concatenate(cells), np.concatenate(nodes)
 
     def _over(self, tree: ast.Expression, ends: tuple[Ints, Ints]) -> Ints:
-        """The node of an expression for each pair; the ends broadcast."""
+        """An expression's node for each pair. The arrays of sources and targets broadcast."""
         paired = [term for term in terms(tree, self._variables) if _is_about_states(term)]
         shape = np.broadcast_shapes(ends[0].shape, ends[1].shape)
         values = [self._term(term, ends) for term in paired]

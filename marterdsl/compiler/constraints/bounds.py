@@ -73,11 +73,8 @@ class _Bounds:
         for constraint in constraints:
             form = self._algebra.linear(constraint.node)
             self._problems.spend(2 + 3 * len(form.coefficients if form else ()))
-            key, opposite = (
-                (_key(form, 1), _key(form, -1))
-                if form and form.coefficients
-                else (constraint.node, None)
-            )
+            key = _key(form, 1) if form and form.coefficients else constraint.node
+            opposite = _key(form, -1) if form and form.coefficients else None
             if opposite in found:
                 found[opposite] = _as_equality(found[opposite], constraint)
             elif key not in found or constraint.equality > found[key].equality:
@@ -112,8 +109,8 @@ class _Bounds:
     def _ranges(self, nodes: Sequence[int]) -> list[Interval]:
         forms = [self._form(node) for node in nodes]
         others = [node for node, form in zip(nodes, forms, strict=True) if form is None]
-        loose = iter(intervals(self._algebra, others, self._table))
-        return [next(loose) if form is None else self._extent(form) for form in forms]
+        wider = iter(intervals(self._algebra, others, self._table))
+        return [next(wider) if form is None else self._extent(form) for form in forms]
 
     def _broken(self, constraint: PendingConstraint) -> SpecError:
         if constraint.subject:

@@ -1,6 +1,11 @@
-"""Whether the constraints can hold together, and how many dimensions their equalities take away."""
+"""Whether the constraints can hold together, and how many dimensions their equalities take away.
+
+Gauss-Newton iterations from several starts look for a feasible point, where the rank of the
+equalities' Jacobian is the number of dimensions lost. It needs only NumPy, so `check` stays quick.
+"""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -17,7 +22,7 @@ _RANK_TOLERANCE = 1e-6
 _STARTS = 8
 _ITERATIONS = 100
 _AFFORDABLE = 20_000
-"""Steps for one Jacobian. A larger system is not solved, and has its rank taken anywhere."""
+"""Steps for one Jacobian. A larger system is not solved: its rank is taken at a random point."""
 _ALLOWANCE = 600_000
 """Steps for one search, after which the point reached is taken as it is."""
 _KINKS = {Op.MIN, Op.MAX, Op.ABS, Op.LESS, Op.AT_MOST, Op.EQUAL}
@@ -25,7 +30,7 @@ _KINKS = {Op.MIN, Op.MAX, Op.ABS, Op.LESS, Op.AT_MOST, Op.EQUAL}
 
 @np.errstate(all="ignore")
 def is_identity(context: Context, constraint: PendingConstraint) -> bool:
-    """Whether an equality always holds, as a * b + a * (1 - b) + (1 - a) = 1 does."""
+    """Whether an equality such as a * b + a * (1 - b) = a holds at random points, and so always."""
     algebra = context.algebra
     if not constraint.equality or algebra.linear(constraint.node):
         return False
@@ -47,92 +52,72 @@ def independent_equalities(context: Context, constraints: Sequence[PendingConstr
         return 0
     system, rng = System(context, chosen), np.random.default_rng(0)
     if system.cost > _AFFORDABLE:
-        counted = [
-            constraint for constraint, count in zip(chosen, system.counted, strict=True) if count
-        ]
+        counted = list(compress(chosen, system.counted))
         return _rank(System(context, counted).sketch(rng)) if counted else 0
     ranks, closest = [], np.full(len(chosen), np.inf)
     for attempt in range(_STARTS):
-        point, stuck = _project(
-            system, system.given(rng) if attempt == _STARTS - 1 else system.draw(rng)
-        )
-        misses = np.abs(system.misses(point[None])[0])
-        if not stuck or misses.max() < _NEARLY:
+        start = system.given(rng) if attempt == _STARTS - 1 else system.draw(rng)
+        point, stalled = _project(system, start)
+        residuals = np.abs(system.residuals(point[None])[0])
+        if not stalled or residuals.max() < _NEARLY:
             held = [system.jacobian(point)[system.counted]]
-            if not system.curved and not system.has_levels:
-                held += _forced(system, point, rng)
+            if not system.nonlinear and not system.has_levels:
+                held += _implicit_equalities(system, point, rng)
             ranks.append(_rank(np.vstack(held)))
-            if (
-                len(ranks) == 3
-                or system.spent > _ALLOWANCE
-                or ranks[-1] == np.count_nonzero(system.counted)
-                or not system.curved
-            ):
+            certain = not system.nonlinear or ranks[-1] == np.count_nonzero(system.counted)
+            if certain or len(ranks) == 3 or system.spent > _ALLOWANCE:
                 break
-        elif misses.max() <= closest.max():
-            closest = misses
+        elif residuals.max() <= closest.max():
+            closest = residuals
     if not ranks:
         raise _contradiction(chosen, closest > 0.01 * min(closest.max(), 1))
     return max(ranks)
 
 
-def _connected(
-    context: Context, constraints: Sequence[PendingConstraint]
-) -> list[PendingConstraint]:
-    """The constraints that might conflict, and all that share unknowns with them."""
-    algebra, table = context.algebra, context.parameters
+def _connected(context: Context, every: Sequence[PendingConstraint]) -> list[PendingConstraint]:
+    """The constraints that might conflict, and all that are linked to them by shared unknowns."""
+    algebra, nodes, table = context.algebra, context.algebra.nodes, context.parameters
+    free_from_zero = all(parameter.declared or parameter.lower == 0 for parameter in table)
 
-    def is_harmless(constraint: PendingConstraint) -> bool:
-        """True if it holds with every parameter at its lower bound: all such hold together."""
+    def holds_at_lower_bounds(constraint: PendingConstraint) -> bool:
+        """All that do have a feasible point in common, so they need no search."""
         if constraint.routine:
-            return untouched
+            return free_from_zero
         form = None if constraint.equality else algebra.linear(constraint.node)
-        if form is None or any(
-            algebra.nodes[leaf].op is not Op.PARAMETER for leaf in form.coefficients
-        ):
+        if form is None or any(nodes[leaf].op is not Op.PARAMETER for leaf in form.coefficients):
             return False
-        floors = (
-            float(w) * table[algebra.nodes[leaf].payload.parameter].lower
-            for leaf, w in form.coefficients.items()
-        )
+        weights = form.coefficients.items()
+        floors = (float(w) * table[nodes[leaf].payload.parameter].lower for leaf, w in weights)
         return form.offset + sum(floors) >= (-_MET if constraint.subject else _NEARLY)
 
-    untouched = all(parameter.declared or parameter.lower == 0 for parameter in table)
-    doubtful = [constraint for constraint in constraints if not is_harmless(constraint)]
+    chosen = {constraint for constraint in every if not holds_at_lower_bounds(constraint)}
     leaves = {}
-    for constraint in constraints if doubtful else ():
+    for constraint in every if chosen else ():
         below = algebra.below([constraint.node])
-        if not any(algebra.nodes[at].op is Op.COVARIATE for at in below):
-            leaves[constraint] = {
-                at for at in below if algebra.nodes[at].op in (Op.PARAMETER, Op.CHOICE)
-            }
-    doubtful = [constraint for constraint in doubtful if constraint in leaves]
-    reached = {leaf for constraint in doubtful for leaf in leaves[constraint]}
-    chosen = set(doubtful)
-    while fresh := [
-        c for c, own in leaves.items() if c not in chosen and not own.isdisjoint(reached)
-    ]:
+        if not any(nodes[at].op is Op.COVARIATE for at in below):
+            leaves[constraint] = {at for at in below if nodes[at].op in (Op.PARAMETER, Op.CHOICE)}
+    reached = {leaf for constraint in chosen for leaf in leaves.get(constraint, ())}
+    while fresh := [c for c, own in leaves.items() if c not in chosen and own & reached]:
         context.problems.spend(len(leaves))
         chosen.update(fresh)
         reached.update(*(leaves[constraint] for constraint in fresh))
     return [constraint for constraint in leaves if constraint in chosen]
 
 
-def _forced(system: System, point: Floats, rng: np.random.Generator) -> list[Floats]:
+def _implicit_equalities(system: System, point: Floats, rng: np.random.Generator) -> list[Floats]:
     """The slopes of the implicit equalities: inequalities and bounds that leave no room."""
     lower, upper, n = system.lower, system.upper, len(point)
     slack = np.concatenate([point - lower, upper - point, system.values(point[None])[0]])
-    tight = np.flatnonzero(
-        (slack < _NEARLY) & np.concatenate([lower < upper] * 2 + [~system.equality])
-    )
+    is_inequality = np.concatenate([lower < upper, lower < upper, ~system.equality])
+    tight = np.flatnonzero((slack < _NEARLY) & is_inequality)
 
     def has_room(which: Ints) -> bool:
         room = np.zeros(len(slack))
         room[which] = _NEARLY
         system.lower, system.upper = lower + room[:n], upper - room[n : 2 * n]
         system.margin = room[2 * n :]
-        found, stuck = _project(system, system.draw(rng))
-        met = not stuck or np.abs(system.misses(found[None])).max() < 1e-3 * _NEARLY
+        found, stalled = _project(system, system.draw(rng))
+        met = not stalled or np.abs(system.residuals(found[None])).max() < 1e-3 * _NEARLY
         system.lower, system.upper = lower, upper
         system.margin.fill(0)
         return bool(met)
@@ -147,21 +132,19 @@ def _project(system: System, point: Floats) -> tuple[Floats, bool]:
     """Gauss-Newton towards the constraints, inside the bounds. Also tells whether it stalled."""
     lengths = 0.5 ** np.arange(0, 16, 1.5)[:, None]
     for _ in range(_ITERATIONS):
-        misses = system.misses(point[None])[0]
-        if not np.isfinite(misses).all():
+        residuals = system.residuals(point[None])[0]
+        if not np.isfinite(residuals).all():
             return point, True
-        if np.abs(misses).max() < _MET or system.spent > _ALLOWANCE:
+        if np.abs(residuals).max() < _MET or system.spent > _ALLOWANCE:
             break
         slopes = system.jacobian(point)
-        # Each miss is measured as a distance, so that no constraint outweighs another by its units.
+        # Residuals are divided by their slopes, so that no constraint's units outweigh another's.
         units = np.abs(slopes).max(axis=1, initial=0).clip(1e-6)
-        active, distances = system.equality | (misses != 0), misses / units
+        active, distances = system.equality | (residuals != 0), residuals / units
         steps = _steps(system, point, (slopes / units[:, None])[active], -distances[active])
         moves = np.concatenate([lengths * step for step in steps])
-        trials = point + np.clip(
-            moves, 0.95 * (system.lower - point), 0.95 * (system.upper - point)
-        )
-        costs = np.nan_to_num(np.sum((system.misses(trials) / units) ** 2, axis=1), nan=np.inf)
+        trials = point + moves.clip(0.95 * (system.lower - point), 0.95 * (system.upper - point))
+        costs = np.nan_to_num(np.sum((system.residuals(trials) / units) ** 2, axis=1), nan=np.inf)
         if not costs.min() < (1 - 1e-7) * distances @ distances:
             return point, True
         point = trials[costs.argmin()]
@@ -169,7 +152,7 @@ def _project(system: System, point: Floats) -> tuple[Floats, bool]:
 
 
 def _steps(system: System, point: Floats, slopes: Floats, wanted: Floats) -> list[Floats]:
-    """Steepest descent, and two Gauss-Newton steps that lean on the unknowns with room to move."""
+    """Steepest descent, and two Gauss-Newton steps scaled by each unknown's room to its bound."""
     steps = [slopes.T @ wanted]
     for _ in range(2):
         room = np.where(steps[-1] > 0, system.upper - point, point - system.lower)
@@ -186,13 +169,7 @@ def _rank(slopes: Floats) -> int:
 
 
 def _contradiction(constraints: Sequence[PendingConstraint], broken: Bools) -> SpecError:
-    *others, last = [
-        constraint for constraint, fails in zip(constraints, broken, strict=True) if fails
-    ]
-    company = (
-        f" together with {'; '.join(constraint.text for constraint in others[:4])}"
-        if others
-        else ""
-    )
+    *others, last = compress(constraints, broken)
+    company = f" together with {'; '.join(c.text for c in others[:4])}" if others else ""
     message = f"no values were found for which {last.text} holds{company}"
     return SpecError(message, last.span, "loosen it, or give the parameters values that satisfy it")

@@ -32,10 +32,11 @@ def intervals(
                 low, high = parameter.lower, parameter.upper
             else:
                 low, high = _interval(node, [found[argument] for argument in node.arguments])
-            found[position] = (
+            low, high = (
                 -math.inf if math.isnan(low) else low,
                 math.inf if math.isnan(high) else high,
             )
+            found[position] = low, high
     return [found[root] for root in roots]
 
 
@@ -46,11 +47,9 @@ def _interval(node: Node, parts: list[Interval]) -> Interval:
     if op is Op.SUM:
         return sum(low for low, _ in parts), sum(high for _, high in parts)
     if op in _RISING:
-        ends = (
-            np.clip(parts, *_RISING[op])
-            if _RISING[op][0] <= parts[0][0] <= parts[0][1] <= _RISING[op][1]
-            else np.full((1, 2), np.nan)
-        )
+        floor, ceiling = _RISING[op]
+        defined = floor <= parts[0][0] <= parts[0][1] <= ceiling
+        ends = np.clip(parts, floor, ceiling) if defined else np.full((1, 2), np.nan)
         low, high = operate(node, list(ends)).tolist()
         return low, high
     if op is Op.SUBTRACT:

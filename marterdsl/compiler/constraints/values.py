@@ -39,7 +39,7 @@ def at_values(
 
 
 def within_range(parameter: Parameter, level: tuple[str, ...], value: float) -> float:
-    """A value that the caller gave, moved onto a bound that only rounding takes it past."""
+    """A value that the caller gave, clipped to its bounds if only rounding took it outside."""
     lower, upper = parameter.lower, parameter.upper
     if not lower - _IMPLIED_SLACK <= value <= upper + _IMPLIED_SLACK:
         name = indexed(parameter.name, level)
@@ -50,7 +50,7 @@ def within_range(parameter: Parameter, level: tuple[str, ...], value: float) -> 
 def complete_values(
     context: Context, constraints: Sequence[PendingConstraint], given: Container[str]
 ) -> Context:
-    """A pinned parameter takes its pin, and an equality gives a value to its last one without."""
+    """A pinned parameter takes its pin, and an equality with one missing value is solved for it."""
     table = [_pinned_value(parameter, given) for parameter in context.parameters]
     context = replace(context, parameters=table)
     leaves = {c.node: context.algebra.references_below([c.node]) for c in constraints if c.equality}
@@ -65,7 +65,7 @@ def complete_values(
                 table[position] = replace(table[position], value=_solve(context, node, position))
             if len(missing) <= 1:
                 del leaves[node]
-    return context
+    return replace(context, parameters=tuple(table))
 
 
 def _pinned_value(old: Parameter, given: Container[str]) -> Parameter:
@@ -106,9 +106,9 @@ def verify_values(
     constraints: Sequence[PendingConstraint],
     equations: Sequence[PendingConstraint],
 ) -> None:
-    """Values that make no probability model are a mistake, unless a pin is to blame.
+    """Values that put a probability out of range are an error, unless a pin caused it.
 
-    Any other broken constraint only stops a simulation, as a fit does not start from it.
+    Other broken constraints are only warned of, because `run` needs the values but `fit` does not.
     """
     algebra, table = context.algebra, context.parameters
     if all(parameter.value is None for parameter in table) and not equations:

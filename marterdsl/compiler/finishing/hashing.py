@@ -1,4 +1,4 @@
-"""A fingerprint of what a model says, whatever its layout, titles or file name."""
+"""A structural (Merkle) hash of a model, which layout, titles and file names do not change."""
 
 from hashlib import sha256
 
@@ -57,7 +57,7 @@ def _node_marks(model: Model) -> list[str]:
 
 
 def _round(number: float | None) -> str:
-    """Short of the last digits, in which machines' logarithms may differ."""
+    """Fourteen digits, because the last ones of a logarithm differ between machines."""
     return "" if number is None else f"{number + 0.0:.14g}"
 
 

@@ -49,7 +49,7 @@ def draft_model(context: Context, rules: Sequence[Rule]) -> Model:
 
 
 def without_states(model: Model, kept: Sequence[bool]) -> Model:
-    """The errors already have rows for the kept states only."""
+    """Drop the removed states and renumber the rest. The errors have no rows for them anyway."""
     if all(kept):
         return model
     (component,) = model.components_of(LatentStates)

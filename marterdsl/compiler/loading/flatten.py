@@ -45,5 +45,5 @@ def _statement(tree: ast.Statement) -> Statement:
 
 @lru_cache(maxsize=4)
 def _statements(source: Source) -> dict[int, Statement]:
-    """By where each starts; the comments that end the file come last."""
+    """A file's statements by their offsets. The comments that end the file come last."""
     return {s.head.tokens[0].start if s.head.tokens else -1: s for s in lay_out(source)[0]}

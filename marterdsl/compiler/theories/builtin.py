@@ -64,7 +64,7 @@ def _weighted(algebra: Algebra, branches: Branches, weights: Sequence[int], beta
 
 
 def semiorder(algebra: Algebra, steps: Sequence[tuple[Fraction | float, int]]) -> Preference:
-    """Each step is the first stimulus's lead on an attribute, and that attribute's threshold."""
+    """A lexicographic semiorder. A step is the first stimulus's lead, and its threshold."""
     first = second = algebra.zero
     for lead, threshold in reversed(steps):
         decides = algebra.apply(Op.LESS, threshold, algebra.constant(max(lead, -lead)))

@@ -41,7 +41,7 @@ def predict(
         where = next(tied, "some choice")
         message = f"{tree.brief} gives no pattern: it is always tied or undefined on {where}"
         raise tree.error(message, "change its arguments, or leave that choice out")
-    return TheoryMap(tree.text, tuple(span.name for span in use.ranges), tuple(stretches))
+    return TheoryMap(tree.text, tuple(axis.name for axis in use.ranges), tuple(stretches))
 
 
 class _Use:
@@ -144,7 +144,7 @@ class _Use:
             raise tree.error("a theory is searched over finite ranges only", "give both ends")
         if len(self.ranges) == limits.RANGES:
             raise tree.error(f"at most {limits.RANGES} arguments may range", "give some a value")
-        taken = sum(span.name.rstrip("'") == name for span in self.ranges)
+        taken = sum(axis.name.rstrip("'") == name for axis in self.ranges)
         self.ranges.append(Range(name + "'" * taken, float(lower), float(upper)))
         return self.algebra.add(Op.PARAMETER, payload=len(self.ranges) - 1)
 

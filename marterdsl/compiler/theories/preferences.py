@@ -37,6 +37,7 @@ class PreferenceMap:
         spend: Callable[[int], None],
     ) -> None:
         self.ranges = ranges
+        self.box = np.array([(lower, upper) for _, lower, upper in ranges]).T
         self._nodes, self._preferences, self._spend = graph.nodes, preferences, spend
         self._order = graph.needed_by(node for pair in preferences for node in pair)
         self._size = sum(max(len(self._nodes[node].arguments) - 1, 1) for node in self._order)
@@ -48,7 +49,7 @@ class PreferenceMap:
                 if node.op in COMPARISONS or node.op in (Op.MIN, Op.MAX, Op.ABS)
             }
         )
-        """The arguments of each comparison or kink: it switches where they meet, or at zero."""
+        """The arguments of each comparison, min, max and abs. Each switches where its gap is 0."""
         last_use = {a: at for at in self._order for a in self._nodes[at].arguments}
         wanted = {node for nodes in (*preferences, *self.switches) for node in nodes}
         self._dead_after: dict[int, list[int]] = {at: [] for at in self._order}
@@ -79,7 +80,7 @@ class PreferenceMap:
         return self._table(points, digits, len(self._preferences)).astype(np.uint8, order="C")
 
     def gaps(self, points: Floats) -> Floats:
-        """[point, switch]: how far each is from switching, with its sign."""
+        """[point, switch]: the difference of its two arguments, or the value of its only one."""
 
         def distances(values: dict[int, Floats]) -> list[Floats]:
             return [_gap(*(values[node] for node in switch)) for switch in self.switches]

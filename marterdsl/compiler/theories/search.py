@@ -1,4 +1,9 @@
-"""Finding every pattern that a theory gives within the ranges of its arguments."""
+"""Finding every pattern that a theory gives within the ranges of its arguments.
+
+Along one range, the points where a preference flips are bracketed on an adaptive grid. Over several
+ranges, the box is sampled at random, and bisection between the samples finds thin regions.
+A witness is a point at which the theory gives a pattern.
+"""
 
 import math
 from itertools import pairwise, product
@@ -23,33 +28,33 @@ _BISECTIONS = round(-math.log2(10 * TOLERANCE))
 
 
 @np.errstate(all="ignore")
-def search(landscape: PreferenceMap) -> list[Stretch]:
-    """In order along a single range; otherwise one witness for each pattern, ascending."""
-    if len(landscape.ranges) == 1:
-        return _along(landscape)
-    found = _across(landscape) if landscape.ranges else _witnesses(landscape, np.zeros((1, 0)))
-    names = [span.name for span in landscape.ranges]
+def search(theory: PreferenceMap) -> list[Stretch]:
+    """For one range, each pattern's intervals in order. For others, a witness of each pattern."""
+    if len(theory.ranges) == 1:
+        return _search_line(theory)
+    found = _search_box(theory) if theory.ranges else _witnesses(theory, np.zeros((1, 0)))
+    names = [axis.name for axis in theory.ranges]
     return [
         Stretch(pattern, None, None, tuple(zip(names, found[pattern].tolist(), strict=True)))
         for pattern in sorted(found)
     ]
 
 
-def _along(landscape: PreferenceMap) -> list[Stretch]:
-    name, lower, upper = landscape.ranges[0]
-    (exact,) = landscape.exact_cuts()
+def _search_line(theory: PreferenceMap) -> list[Stretch]:
+    name, lower, upper = theory.ranges[0]
+    (exact,) = theory.exact_cuts()
     near = TOLERANCE * (upper - lower)
     cuts = list(exact)
-    for flip in _flips(landscape, exact):
+    for flip in _flips(theory, exact):
         if all(abs(flip - cut) > near for cut in cuts):
             cuts.append(flip)
     cuts.sort()
-    # Only an exact cut is tried by itself: at a located one, rounding would decide the pattern.
-    pieces = sorted([*pairwise(cuts), *zip(exact, exact, strict=True)])
-    middles = np.mean(pieces, axis=1)
+    # A cut is tested as a point only if it is exact. At another, rounding would decide the pattern.
+    intervals = sorted([*pairwise(cuts), *zip(exact, exact, strict=True)])
+    middles = np.mean(intervals, axis=1)
     stretches: list[Stretch] = []
     previous, began = None, lower
-    for (start, end), row in zip(pieces, landscape.patterns(middles[:, None]), strict=True):
+    for (start, end), row in zip(intervals, theory.patterns(middles[:, None]), strict=True):
         pattern = None if TIE in row else row.tobytes().decode()
         if pattern != previous:
             began = start
@@ -61,15 +66,15 @@ def _along(landscape: PreferenceMap) -> list[Stretch]:
     return stretches
 
 
-def _flips(landscape: PreferenceMap, exact: list[float]) -> list[float]:
-    """Where any switch changes sign: a grid, refined wherever one does or might."""
-    _, lower, upper = landscape.ranges[0]
+def _flips(theory: PreferenceMap, exact: list[float]) -> list[float]:
+    """The roots of the switches, on a grid that is refined wherever one changes sign or might."""
+    _, lower, upper = theory.ranges[0]
     width = upper - lower
     close = np.geomspace(TOLERANCE * width, width, 256)
     grid = np.linspace(lower, upper, _GRID + 1)
     seeds = [grid, np.array(exact), lower + close, upper - close, close, -close]
     points = np.unique(np.clip(np.concatenate(seeds), lower, upper))
-    gaps = landscape.gaps(points[:, None])
+    gaps = theory.gaps(points[:, None])
     finest = max(1e-3 * TOLERANCE * width, 64 * np.spacing(max(abs(lower), abs(upper))))
     while True:
         signs = np.nan_to_num(np.sign(gaps), nan=2)
@@ -79,52 +84,44 @@ def _flips(landscape: PreferenceMap, exact: list[float]) -> list[float]:
         coarse = np.flatnonzero((changes | dips) & (widths > finest))
         if not len(coarse):
             return [float(flip) for flip in (points[:-1] + widths / 2)[changes]]
-        fresh = (
-            points[coarse, None] + widths[coarse, None] * np.arange(1, _SPLIT) / _SPLIT
-        ).ravel()
+        offsets = widths[coarse, None] * np.arange(1, _SPLIT) / _SPLIT
+        fresh = (points[coarse, None] + offsets).ravel()
         cells = max(len(points), len(fresh)) * gaps.shape[1]
         if len(points) + len(fresh) > _MOST_POINTS or cells > 100 * _MOST_POINTS:
             raise ArithmeticError("this theory's preferences flip too often to follow")
         places = np.repeat(coarse + 1, _SPLIT - 1)
         points = np.insert(points, places, fresh)
-        gaps = np.insert(gaps, places, landscape.gaps(fresh[:, None]), axis=0)
+        gaps = np.insert(gaps, places, theory.gaps(fresh[:, None]), axis=0)
 
 
 def _may_dip(gaps: Floats, widths: Floats) -> Bools:
-    """The cells beside a low point of some gap, which at the slopes around could reach zero."""
-    with np.errstate(all="ignore"):
-        size = np.abs(gaps)
-        slopes = np.diff(size, axis=0) / widths[:, None]
-        turns = (slopes[:-1] < 0) & (slopes[1:] >= 0) & (size[1:-1] > 0)
-        reach = np.maximum(-slopes[:-1], slopes[1:]) * (widths[:-1] + widths[1:])[:, None]
-        low = (turns & (size[1:-1] <= 2 * reach)).any(axis=1)
+    """The cells beside a local minimum of a gap that may hide two roots, to judge by its slopes."""
+    size = np.abs(gaps)
+    slopes = np.diff(size, axis=0) / widths[:, None]
+    turns = (slopes[:-1] < 0) & (slopes[1:] >= 0) & (size[1:-1] > 0)
+    reach = np.maximum(-slopes[:-1], slopes[1:]) * (widths[:-1] + widths[1:])[:, None]
+    low = (turns & (size[1:-1] <= 2 * reach)).any(axis=1)
     return np.asarray(np.append(low, False) | np.insert(low, 0, False))
 
 
-def _across(landscape: PreferenceMap) -> dict[str, Floats]:
+def _search_box(theory: PreferenceMap) -> dict[str, Floats]:
     """Sample the box, then close in on the borders between patterns, where thin regions lie."""
     rng = np.random.default_rng(0)
-    lower, upper = np.array([span[1:] for span in landscape.ranges]).T
+    lower, upper = theory.box
     probes = 2 * len(lower) + 1  # Each witness is tried where it is, and nudged along each range.
     one_round = [*[_SEGMENTS] * _BISECTIONS, 2 * _SEGMENTS * probes, 2 * _SEGMENTS]
-    landscape.prepay(_SAMPLES * probes, *one_round * _QUIET_ROUNDS)
+    theory.prepay(_SAMPLES * probes, *one_round * _QUIET_ROUNDS)
     inside = rng.uniform(lower, upper, (_SAMPLES, len(lower)))
     faces = np.choose(rng.integers(0, 4, inside.shape), [lower, upper, inside, inside])
-    lattice = _lattice(landscape, rng)
-    found = _witnesses(landscape, lattice)
+    lattice = _lattice(theory, rng)
+    found = _witnesses(theory, lattice)
     pool = np.concatenate([inside, faces, lattice[:_SAMPLES]])
-    nudges = (
-        0.1
-        * TOLERANCE
-        * (upper - lower)
-        * np.concatenate([np.eye(len(lower)), -np.eye(len(lower))])
-    )
-    found = _firm(landscape, inside, nudges) | found
+    found = _stable_witnesses(theory, inside) | found
     quiet = 0
     for _ in range(_ROUNDS):
-        borders = _bisect(landscape, *_segments(landscape, pool, rng))
+        borders = _bisect(theory, *_segments(theory, pool, rng))
         before = len(found)
-        found = _firm(landscape, borders, nudges) | found
+        found = _stable_witnesses(theory, borders) | found
         quiet = quiet + 1 if len(found) == before else 0
         if quiet == _QUIET_ROUNDS:
             break
@@ -132,40 +129,41 @@ def _across(landscape: PreferenceMap) -> dict[str, Floats]:
     return found
 
 
-def _lattice(landscape: PreferenceMap, rng: np.random.Generator) -> Floats:
+def _lattice(theory: PreferenceMap, rng: np.random.Generator) -> Floats:
     """All combinations of exact cuts and points between them; a sample if there are too many."""
-    axes = [[*np.convolve(cuts, [0.5, 0.5], "valid"), *cuts] for cuts in landscape.exact_cuts()]
+    axes = [[*np.convolve(cuts, [0.5, 0.5], "valid"), *cuts] for cuts in theory.exact_cuts()]
     if math.prod(map(len, axes)) <= _MOST_POINTS:
         return np.array(list(product(*axes)))
     return np.stack([rng.choice(axis, _MOST_POINTS) for axis in axes], axis=1)
 
 
-def _segments(landscape: PreferenceMap, pool: Floats, rng: np.random.Generator) -> Floats:
-    """[end, segment, range]: random pairs of points, rare patterns as often as common ones."""
-    keys = to_keys(landscape.patterns(pool))
+def _segments(theory: PreferenceMap, pool: Floats, rng: np.random.Generator) -> Floats:
+    """[end, segment, range]: random pairs of points, with each pattern equally likely."""
+    keys = to_keys(theory.patterns(pool))
     _, kind, counts = np.unique(keys, return_inverse=True, return_counts=True)
     return pool[rng.choice(len(pool), (2, _SEGMENTS), p=1 / counts[kind] / len(counts))]
 
 
-def _bisect(landscape: PreferenceMap, near: Floats, far: Floats) -> Floats:
+def _bisect(theory: PreferenceMap, near: Floats, far: Floats) -> Floats:
     """Points on either side of the first border met on the way from `near` to `far`."""
-    home = landscape.patterns(near)
+    first = theory.patterns(near)
     for _ in range(_BISECTIONS):
         middle = (near + far) / 2
-        same = (landscape.patterns(middle) == home).all(axis=1, keepdims=True)
+        same = (theory.patterns(middle) == first).all(axis=1, keepdims=True)
         near, far = np.where(same, middle, near), np.where(same, far, middle)
     return np.concatenate([near, far])
 
 
-def _firm(landscape: PreferenceMap, points: Floats, nudges: Floats) -> dict[str, Floats]:
-    """Witnesses that keep their pattern when nudged, as a rounding artefact would not."""
-    lower, upper = np.array([span[1:] for span in landscape.ranges]).T
+def _stable_witnesses(theory: PreferenceMap, points: Floats) -> dict[str, Floats]:
+    """Witnesses whose pattern survives a tiny step along each range, unlike a rounding error."""
+    lower, upper = theory.box
+    nudges = 0.1 * TOLERANCE * np.concatenate([np.diag(upper - lower), np.diag(lower - upper)])
     nudged = np.clip(points[:, None] + nudges, lower, upper).reshape(-1, len(lower))
-    around = landscape.patterns(nudged).reshape(len(points), len(nudges), -1)
-    steady = (around == landscape.patterns(points)[:, None]).all(axis=(1, 2))
-    return _witnesses(landscape, points[steady])
+    around = theory.patterns(nudged).reshape(len(points), len(nudges), -1)
+    steady = (around == theory.patterns(points)[:, None]).all(axis=(1, 2))
+    return _witnesses(theory, points[steady])
 
 
-def _witnesses(landscape: PreferenceMap, points: Floats) -> dict[str, Floats]:
-    keys, first = np.unique(to_keys(landscape.patterns(points)), return_index=True)
+def _witnesses(theory: PreferenceMap, points: Floats) -> dict[str, Floats]:
+    keys, first = np.unique(to_keys(theory.patterns(points)), return_index=True)
     return {key.decode(): points[at] for key, at in zip(keys, first, strict=True) if TIE not in key}

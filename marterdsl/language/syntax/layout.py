@@ -33,7 +33,7 @@ class Entry:
 
 
 class Statement:
-    """A block's head ends with its opening brace. The comments that end a file have no tokens."""
+    """A head, and for a block its entries. The last of a file holds only the final comments."""
 
     def __init__(self, head: Entry) -> None:
         self.head = head

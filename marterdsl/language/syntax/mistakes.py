@@ -162,7 +162,7 @@ def _advice(
 
 
 def _list(expected: set[str]) -> str:
-    """What may follow, leaving out the operators that merely could."""
+    """The expected tokens in words. Many operators are summed up as "an operator"."""
     if "NAME" in expected and "(" in expected:
         return "a value" if "-" in expected else "a pattern, a name or a set"
     operators = expected & _ARITHMETIC if len(expected) > 4 else set()

@@ -1,4 +1,4 @@
-"""Cutting text into tokens. Every character lands in one; a mistake is a "stray" token."""
+"""The lexer. It keeps every character for the formatter, invalid ones as "stray" tokens."""
 
 import re
 from collections.abc import Iterator
