@@ -17,6 +17,7 @@ from marterdsl.inference.analysis import Analysis, Analyst
 from marterdsl.inference.comparison import best_of, related_pairs
 from marterdsl.inference.groups import combined_tests
 from marterdsl.inference.hypotheses.attainable import is_rejectable
+from marterdsl.inference.plan import Options
 from marterdsl.model.scale import FORCED_CHOICE
 from marterdsl.parallel.workers import HERE, Workers
 from marterdsl.results.decode import DecodeResult
@@ -42,6 +43,10 @@ class FitKeywords(DataKeywords, total=False):
     jobs: int | None
     scheduler: str | None
     max_iterations: int | None
+    people: str
+    """"differ" (the default) lets error rates differ between people; "same" fits the spec as is."""
+    intervals: str | None
+    """"profile", "quadratic" or "none", in place of the plan's."""
 
 
 class Job:
@@ -58,8 +63,13 @@ class Job:
         self.settings = Settings.of(options.get("set"), options.get("fix"), options.get("from_"))
         self.data_options = DataOptions.of(**for_data)
         self.inputs = load(load_specs(specs), data, self.settings, self.data_options)
-        self.method = _method(
-            options, FORCED_CHOICE.n_patterns(len(self.inputs.groups[0].dataset.choices))
+        n_patterns = FORCED_CHOICE.n_patterns(len(self.inputs.groups[0].dataset.choices))
+        self.options = Options(
+            _method(options, n_patterns),
+            self.resampling,
+            options.get("people", "differ"),
+            options.get("intervals"),
+            anonymous="participant" not in self.inputs.reading.roles,
         )
 
     def fitted(self) -> FitResult:
@@ -85,28 +95,29 @@ class Job:
             verify_decodable(case.models[position], case.dataset)
         results = []
         for case, analysis in zip(self.inputs.groups, self._analyses, strict=True):
-            model, fit = case.models[position], analysis.fits[position]
-            results.append(decoding_of(model, case.dataset, analysis.thetas[model.name], fit))
+            model, theta = analysis.estimated[case.models[position].name]
+            results.append(decoding_of(model, case.dataset, theta, analysis.fits[position]))
         return DecodeResult(data=self.inputs.reading, pooled=self.inputs.pooled, results=results)
 
     @cached_property
     def _analyses(self) -> list[Analysis]:
         """Several groups share out the cores; with one, its starts and resamples."""
-        cases, workers = self.inputs.groups, self.resampling.workers
+        cases, workers, options = self.inputs.groups, self.resampling.workers, self.options
         if len(cases) == 1:
-            method = replace(self.method, workers=workers)
-            return [_analyse(self.command, method, self.resampling, cases[0])]
-        task = partial(_analyse, self.command, self.method, replace(self.resampling, workers=HERE))
+            options = replace(options, method=replace(options.method, workers=workers))
+            return [_analyse(self.command, options, cases[0])]
+        options = replace(options, resampling=replace(self.resampling, workers=HERE))
+        task = partial(_analyse, self.command, options)
         return list(workers.map(task, cases, "Fitting each group"))
 
 
-def _analyse(command: Command, method: Method, resampling: Resampling, case: Case) -> Analysis:
+def _analyse(command: Command, options: Options, case: Case) -> Analysis:
     if case.labels:  # The combined test needs the groups' resamples to be independent.
-        stream = crc32(ascii([resampling.seed, *case.labels.values()]).encode())
-        resampling = replace(resampling, seed=stream)
-    analyst = Analyst(case.dataset, case.labels, method, resampling)
+        stream = crc32(ascii([options.resampling.seed, *case.labels.values()]).encode())
+        options = replace(options, resampling=replace(options.resampling, seed=stream))
+    analyst = Analyst(case.models, case.dataset, case.labels, options)
     try:
-        found = analyst.alone(*case.models) if command == "fit" else analyst.compare(case.models)
+        found = analyst.analyse(compare=command == "compare")
     except MarterError as error:
         if not case.labels:
             raise

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Unpack
@@ -11,10 +12,11 @@ from marterdsl.api.settings import Assignments, SavedFit, Settings
 from marterdsl.api.simulations import prepare
 from marterdsl.api.sources import SpecSources
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
+from marterdsl.inference.plan import Options
 from marterdsl.model.model import Model
 from marterdsl.parallel.workers import Workers
 from marterdsl.planning.rates import summarize
-from marterdsl.planning.studies import Plan, Study
+from marterdsl.planning.studies import Schedule, Study
 from marterdsl.results.power import PowerResult, SizePower
 from marterdsl.simulate.simulator import Simulator
 from marterdsl.stats.bootstrap import Resampling
@@ -38,6 +40,8 @@ def power(
     fix: Assignments = None,
     from_: SavedFit = None,
     bootstrap: int | None = None,
+    people: str = "differ",
+    intervals: str | None = None,
     seed: int = 1,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -50,21 +54,22 @@ def power(
     if not 1 <= studies <= MOST_STUDIES:
         raise UsageError(f"--studies must be from 1 to {MOST_STUDIES:,}, not {studies}")
     resampling = Resampling(bootstrap, seed, Workers(jobs, scheduler))
-    resamples = _resamples(resampling.requested, alpha)
+    resampling = replace(resampling, requested=_resamples(resampling.requested, alpha))
+    analysis = Options(resampling=resampling, people=people, intervals=intervals)
     source = prepare(spec, Settings.of(set, fix, from_), like, DataOptions.of(**options))
     models = _fitted_models(fit or spec, source.model)
     sizes = product(*(_listed(given) for given in (participants, sessions, replicates)))
     simulators = [Simulator(source.model, source.design(s, p, r)) for p, s, r in sizes]
-    plan = Plan([Study(one, models, resamples, seed) for one in simulators])
+    schedule = Schedule([Study(one, models, analysis) for one in simulators])
     found = list(
-        resampling.workers.map(plan, range(studies * len(simulators)), "Simulating studies")
+        resampling.workers.map(schedule, range(studies * len(simulators)), "Simulating studies")
     )
     results = []
-    for at, study in enumerate(plan.studies):
+    for at, study in enumerate(schedule.studies):
         summaries = summarize(models, found[at :: len(simulators)], study.simulator.truths(), alpha)
-        length, people, repeats = study.size
+        length, persons, repeats = study.size
         results.append(
-            SizePower(sessions=length, participants=people, replicates=repeats, models=summaries)
+            SizePower(sessions=length, participants=persons, replicates=repeats, models=summaries)
         )
     if all(model.failed == studies for size in results for model in size.models):
         raise MarterError(f"no simulated study could be fitted: {results[0].models[0].failure}")

@@ -16,7 +16,7 @@ class Command(NamedTuple):
     has_tables: bool = True
 
 
-_FITTING = (*o.VALUES, *o.CRITERION, o.BOOTSTRAP, o.MAX_ITERATIONS, *o.WORK)
+_FITTING = (*o.VALUES, *o.CRITERION, *o.PLAN, o.BOOTSTRAP, o.MAX_ITERATIONS, *o.WORK)
 
 COMMANDS = {
     "check": Command(
@@ -87,7 +87,7 @@ COMMANDS = {
         "simulate many studies to plan the size of one",
         "SPEC",
         ("power intrans2 --fit transitive4 --sessions 10,20,40 -o curves.png",),
-        (*o.STUDIES, *o.SIZES, o.LIKE, *o.VALUES, o.BOOTSTRAP, *o.WORK),
+        (*o.STUDIES, *o.SIZES, o.LIKE, *o.VALUES, *o.PLAN, o.BOOTSTRAP, *o.WORK),
         reads_data=True,
     ),
     "report": Command(

@@ -99,6 +99,22 @@ CRITERION = (
     ),
     option("--partition", "8x2", "fit the table of repeated and unrepeated patterns"),
 )
+PLAN = (
+    option(
+        "--people",
+        "differ|same",
+        "whether error rates may differ between people (default), or the spec is fitted as written",
+        choices=("differ", "same"),
+        type=str.lower,
+    ),
+    option(
+        "--intervals",
+        "METHOD",
+        "profile, quadratic (quick and rough) or none",
+        choices=("profile", "quadratic", "none"),
+        type=str.lower,
+    ),
+)
 MAX_ITERATIONS = option("--max-iterations", "N", "the optimiser's limit", type=_whole(1))
 BOOTSTRAP = option(
     "--bootstrap",

@@ -1,24 +1,29 @@
 """One model fitted to one data set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.fitting.optimum import feasible
+from marterdsl.fitting.checks import Check, CountsCheck, Misfit, PredictionCheck, TableCheck
+from marterdsl.fitting.optimum import Pull, ascend, feasible
 from marterdsl.fitting.predictions import Predictions
-from marterdsl.fitting.search import Found, search
+from marterdsl.fitting.search import AGREE, Found, default_starts, search
 from marterdsl.fitting.starts import Starts
 from marterdsl.fitting.table import Criterion, FrequencyTable, Outcomes
+from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
-from marterdsl.likelihood.rows import Rows
+from marterdsl.likelihood.samples import Sample
 from marterdsl.model.model import Model
 from marterdsl.parallel.workers import HERE, Workers
 from marterdsl.support.arrays import Floats
 from marterdsl.support.diagnostics import DataError, UsageError
+
+HOLDING_FORCE = 1e3
+"""For each session, in log-likelihood for each unit of probability."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class Estimation:
     """What was maximised: the likelihood, or the fit to a table."""
     method: Method
     found: Found
+    pull: Pull | None = None
+    """Set where the fit holds a quantity on its bound."""
 
     @property
     def binding(self) -> Binding:
@@ -58,16 +65,60 @@ class Estimation:
         return FrequencyTable(self.binding, outcomes, criterion)
 
     @cached_property
-    def single_rows(self) -> Rows:
-        return single_rows(self.binding)
+    def visits(self) -> Floats:
+        """[state of the likelihood]: the expected number of epochs spent there, given the data."""
+        return np.asarray(self.likelihood.visits(self.theta).sum(axis=0))
+
+    @property
+    def sample(self) -> Sample:
+        return Sample.observed(self.binding)
 
     @cached_property
-    def predictions(self) -> Predictions:
-        return Predictions.of(self.binding, self.single_rows, self.theta)
+    def check(self) -> Check:
+        if self.table is not None:
+            return TableCheck(self.table)
+        counted = self.binding.design.weight is not None
+        pooled = counted and self.binding.process.clock == "participant"
+        return CountsCheck(self.binding) if pooled else PredictionCheck(self.binding)
 
+    @cached_property
+    def misfit(self) -> Misfit:
+        return self.check.misfit(self.sample, self.theta)
 
-def single_rows(binding: Binding) -> Rows:
-    return binding.rows.expanded(independent=binding.process.clock != "participant")
+    @cached_property
+    def predictions(self) -> Predictions | None:
+        """Those that check the fit, unless it is checked in another way."""
+        if not isinstance(self.check, PredictionCheck):
+            return None
+        return Predictions.of(self.binding, self.sample.expanded().rows(self.binding), self.theta)
+
+    def problem_on(self, sample: Sample) -> Problem:
+        """What the same criterion would maximise on other responses to the design."""
+        if self.table is None:
+            return Problem.of(self.binding, sample.rows(self.binding))
+        return self.table.problem(self.table.outcomes.tally(sample))
+
+    def logliks_on(self, sample: Sample, theta: Floats) -> Floats:
+        """[row]: its term of the log-likelihood. A sequence's term stands in its first row."""
+        table, rows = self.table, sample.rows(self.binding)
+        if table is None:
+            problem = Problem.of(self.binding, rows)
+            terms = np.zeros(len(rows.gaps))
+            terms[rows.gaps == FRESH] = problem.logliks(theta)[problem.encoding.opened]
+        else:
+            terms = table.all.logliks(theta)[table.sequences[table.outcomes.of_rows(sample)]]
+        counted = rows.weights is not None and self.binding.process.clock != "participant"
+        return terms * rows.weights if counted and rows.weights is not None else terms
+
+    def held_at(self, slot: int, bound: float) -> "Estimation":
+        """The best fit with a probability on its bound, 0 or 1, by an exact (linear) penalty."""
+        problem, starts = self.problem, Starts(self.binding)
+        pull = Pull(slot, bound, 1.0, HOLDING_FORCE * problem.size * (1 if bound else -1))
+        points = [starts.near(self.theta), *default_starts(problem)[:3]]
+        ends = [ascend(problem, x, 1e-5, pull=pull) for x in points]
+        best = max(ends, key=lambda end: end.value)
+        agreeing = sum(end.value > best.value - AGREE for end in ends)
+        return replace(self, found=Found(best, len(ends), agreeing), pull=pull)
 
 
 def estimate(
@@ -79,7 +130,9 @@ def estimate(
     _verify_possible(likelihood)
     if not method.criterion.is_likelihood:
         outcomes = _outcomes_for(binding, method.criterion)
-        problem = FrequencyTable(binding, outcomes, method.criterion).problem(outcomes.counts)
+        problem = FrequencyTable(binding, outcomes, method.criterion).problem(
+            outcomes.tally(Sample.observed(binding))
+        )
     lent = [Transfer(case.binding, binding)(case.theta, 1e-6) for case in special_cases]
     return Estimation(
         likelihood, problem, method, search(problem, method.most_iterations, lent, method.workers)
@@ -95,6 +148,8 @@ class Transfer:
         known |= {copy.name: slot for slot, copy in enumerate(source.expansion.copies)}
         self._slots = np.array([known.get(copy.name, -1) for copy in target.expansion.copies])
         self._otherwise = np.full(len(self._slots), np.nan)
+        # A model without error levels is the case with no spread and no guessing.
+        self._otherwise[len(self._slots) - len(target.spread_slots) :] = 0.0
         kept = {state.name for state in source.component.states}
         for entry in target.reported:
             if entry.slot < len(self._slots) and self._slots[entry.slot] < 0:

@@ -51,11 +51,13 @@ class Optimum:
 
 @dataclass(frozen=True)
 class Pull:
-    """A spring that draws one slot's value towards a target."""
+    """A penalty that draws one slot's value towards a target, like a spring."""
 
     slot: int
     target: float
     stiffness: float
+    force: float = 0.0
+    """A constant push upwards, which is the penalty's linear term."""
 
 
 def ascend(
@@ -69,7 +71,7 @@ def ascend(
     transform: ParameterTransform | None = None,
     memory: Memory | None = None,
 ) -> Optimum:
-    """Constraints that the chart does not absorb are met by the augmented Lagrangian method.
+    """Constraints that the transform does not keep are met by the augmented Lagrangian method.
 
     The value includes the energy of the `pull`. `multipliers` from a nearby optimum save rounds.
     """
@@ -124,7 +126,7 @@ def _with_pull(penalties: Penalties, pull: Pull | None) -> Penalties:
         np.array([*slots, pull.slot], np.int32),
         np.array([*equalities, True]),
         np.array([*targets, pull.target]),
-        np.array([*multipliers, 0.0]),
+        np.array([*multipliers, pull.force]),
         np.array([*stiffness, pull.stiffness]),
     )
 

@@ -32,7 +32,7 @@ class Predictions:
         sessions, replicates, choices = rows.responses.shape
         whole = choices <= 3 or (choices <= 8 and 10 * 4**choices <= sessions * replicates)
         tally = np.zeros((3, 2**choices, 2**choices - 1, 4) if whole else (3, 9, choices, 4))
-        work = np.zeros((2, binding.n_states))
+        work = np.zeros((2, binding.n_states * len(binding.level_slots)))
         row = predict(binding.walk(theta, rows), rows.responses, work, tally, whole)
         return cls(tally, whole, None if row < 0 else row)
 

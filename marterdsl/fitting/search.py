@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from marterdsl import progress
-from marterdsl.fitting.optimum import MOST_ITERATIONS, Optimum, ascend
+from marterdsl.fitting.optimum import MOST_ITERATIONS, Optimum, Pull, ascend
 from marterdsl.fitting.starts import Starts
 from marterdsl.fitting.threads import climb_all
 from marterdsl.kernels.hmm.walk import FRESH
@@ -21,7 +21,8 @@ ROUGH = 0.02
 """Otherwise starts stop at this tolerance, and only the promising ones go on."""
 AGREE = 0.01
 """Log-likelihoods this close count as the same optimum."""
-MOST_FAVOURED = 16
+REFIT_TOLERANCE = 1e-4
+MOST_FAVOURED, MOST_RIVALS = 16, 6
 RANDOM_STARTS, SMALL_SAMPLE = 10, 300
 SCOUT_ROWS, SCOUT_STRETCHES = 10_000, 20
 
@@ -31,6 +32,8 @@ class Found:
     best: Optimum
     starts: int
     agreeing: int
+    ends: tuple[Optimum, ...] = ()
+    """Where the best starts that lie apart ended. They may be short of their optima."""
 
 
 def tolerance_for(problem: Problem) -> float:
@@ -82,25 +85,35 @@ def search(
         for end in climb_all(scout, begin, points, workers):
             ends.append(end)
             advance(1)
-        ends = _ranked(problem, ends, most)
+        others = Starts(problem.binding).other_levels(_ranked(problem, ends, most)[0].theta)
+        ends = _ranked(problem, [*ends, *climb_all(scout, begin, others, workers)], most)
         agreeing = sum(end.value > ends[0].value - near for end in ends)
+        rivals = _distinct(ends, np.inf, MOST_RIVALS)
         combined = _best_for_each_participant(problem, ends)
         if combined is not None:
             ends = _ranked(problem, [ascend(problem, combined, tolerance, most)], most)
         elif rough:
-            finalists = _distinct(ends, 10 if scout is not problem else 1 + near)
+            finalists = _distinct(ends, 10 if scout is not problem else 1 + near, 2)
             ends = _ranked(problem, list(climb_all(problem, finish, finalists, workers)), most)
     # Of optima that are equal but for rounding, prefer one whose convergence was confirmed.
     settled = [end for end in ends if end.converged and end.value > ends[0].value - 100 * tolerance]
-    return Found((settled or ends)[0], len(points), agreeing)
+    best = (settled or ends)[0]
+    return Found(best, len(points) + len(others), agreeing, tuple(rivals))
 
 
-def refit(problem: Problem, points: Sequence[Floats]) -> Optimum | None:
+def local_optima(problem: Problem, found: Found) -> tuple[Optimum, ...]:
+    """The optima other than the best, each climbed to its end."""
+    ends = [
+        ascend(problem, end.x, REFIT_TOLERANCE) for end in found.ends if _apart(end, found.best)
+    ]
+    return tuple(_distinct([found.best, *ends], np.inf, MOST_RIVALS)[1:])
+
+
+def refit(problem: Problem, points: Sequence[Floats], pull: Pull | None = None) -> Optimum | None:
     """A resample's optimum. The starts after the first two are tried only if those disagree."""
-    tolerance = 1e-5 if len(points) > 1 else 1e-3
-    ends = [ascend(problem, point, tolerance) for point in points[:2]]
+    ends = [ascend(problem, point, REFIT_TOLERANCE, pull=pull) for point in points[:2]]
     if not abs(ends[0].value - ends[-1].value) < AGREE:
-        ends += [ascend(problem, point, tolerance) for point in points[2:]]
+        ends += [ascend(problem, point, REFIT_TOLERANCE, pull=pull) for point in points[2:]]
     return max((end for end in ends if end.converged), key=lambda end: end.value, default=None)
 
 
@@ -122,14 +135,19 @@ def _ranked(problem: Problem, ends: list[Optimum], most_iterations: int) -> list
     return sorted(kept or defined, key=lambda end: -end.value)
 
 
-def _distinct(ends: list[Optimum], margin: float) -> list[Optimum]:
+def _distinct(ends: list[Optimum], margin: float, most: int) -> list[Optimum]:
     """The best few that lie apart."""
     kept = ends[:1]
     for end in ends[1:]:
-        apart = all(np.abs(end.theta - other.theta).max() > 0.03 for other in kept)
-        if apart and end.value > ends[0].value - margin and len(kept) < 2:
+        near_best = end.value > ends[0].value - margin
+        if len(kept) < most and near_best and all(_apart(end, other) for other in kept):
             kept.append(end)
     return kept
+
+
+def _apart(one: Optimum, other: Optimum) -> bool:
+    sizes = np.maximum(np.abs(one.theta), 1.0)
+    return bool((np.abs(one.theta - other.theta) > 0.03 * sizes).any())
 
 
 def _scout(problem: Problem) -> Problem:

@@ -13,12 +13,14 @@ from marterdsl.support.arrays import Bools, Floats, Ints
 MARGIN = 1e-3
 FAVOURED = 0.8
 PLAIN_ERROR, LARGE_ERROR = 0.1, 0.2
+RIVAL_LEVELS = (0.01, 0.2), (3.0, 0.0)
+"""The variance of the error levels, and the share who guess."""
 MOVING = 0.2
 """The chance of leaving a state in one step."""
 
 
 class Starts:
-    """Each start is a point of the chart, built from shares (see `Coordinates.shares`)."""
+    """Points in the optimiser's coordinates, built from shares (see `Coordinates.shares`)."""
 
     def __init__(self, binding: Binding) -> None:
         self._binding, self._coordinates = binding, binding.coordinates
@@ -59,6 +61,12 @@ class Starts:
             u[tied] = self._random_shares(np.random.default_rng(state), 0.7)[tied]
         return self._located(u)
 
+    def other_levels(self, theta: Floats) -> list[Floats]:
+        """A wide spread of error rates and guessing are rival accounts of the same careless people,
+        and each can be a local optimum. These starts keep all else, and try one and the other."""
+        rivals = RIVAL_LEVELS if len(self._binding.spread_slots) else ()
+        return [self.near(np.append(theta[:-2], levels)) for levels in rivals]
+
     def random(self, rng: np.random.Generator, spread: float = 0.7) -> Floats:
         """A point with no special structure, well inside the bounds."""
         return self._located(self._random_shares(rng, spread))
@@ -80,6 +88,9 @@ class Starts:
         u = np.where(kind >= kinds.SHARE, totals / self._members, u)
         if process.kind == "rates":
             u[self._moves] *= min(len(process.start) / max(len(process.edges), 1), 1)
+        # The parameters of the error levels come last, and start from the values that they carry.
+        for at in range(len(u) - len(self._binding.spread_slots), len(u)):
+            u[at] = self._binding.expansion.copies[at].value / max(spans[at], 1e-300)
         u[(kind == kinds.UNBOUNDED) | (kind == kinds.FIXED)] = 0.0
         return np.asarray(u * coordinates.sizes[: len(u)])
 

@@ -11,7 +11,9 @@ from marterdsl.kernels.optimize.objective import NO_PENALTIES, Cells, Objective
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
+from marterdsl.likelihood.samples import Sample
 from marterdsl.model.scale import FIRST, MISSING
+from marterdsl.stats.divergence import g_and_pearson
 from marterdsl.support.arrays import Floats, Ints
 
 MOST_OUTCOMES = 1 << 17
@@ -35,10 +37,12 @@ class Outcomes:
     responses: Ints
     strata: Ints
     """[outcome]; the outcomes of a stratum stand together, in ascending order."""
-    counts: Floats
     examples: Ints
     totals: Ints
     """[stratum]: a row of the data, and the number of sessions."""
+    firsts: Ints
+    """[row of the data]: the first outcome of its stratum."""
+    n_responses: int
 
     @classmethod
     def of(cls, bindings: Sequence[Binding], most: int = MOST_OUTCOMES) -> "Outcomes | None":
@@ -63,14 +67,23 @@ class Outcomes:
         places = masks.sum(axis=1, keepdims=True) - np.cumsum(masks, axis=1)
         digits = (np.arange(len(strata)) - firsts[strata])[:, None] // (scale.size**places)[strata]
         responses = ((FIRST + digits % scale.size) * masks[strata]).astype(np.int8)
-        numbers = np.zeros(len(given), np.int32)
-        for column, present in zip(rows.responses.reshape(given.shape).T, given.T, strict=True):
-            np.multiply(numbers, scale.size, out=numbers, where=present)
+        responses = responses.reshape(-1, *rows.responses.shape[1:])
+        totals = np.bincount(of_row, rows.weights).astype(np.int64)
+        return cls(responses, strata, examples, totals, firsts.astype(np.int32)[of_row], scale.size)
+
+    def of_rows(self, sample: Sample) -> Ints:
+        """[row]: its outcome."""
+        numbers = np.zeros(len(sample.responses), np.int32)
+        for column in sample.responses.reshape(len(numbers), -1).T:
+            present = column != MISSING
+            np.multiply(numbers, self.n_responses, out=numbers, where=present)
             numbers += column - present
-        counts = np.bincount(firsts[of_row] + numbers, rows.weights, len(strata)).astype(np.float64)
-        totals = np.bincount(strata, counts).astype(np.int64)
-        return cls(
-            responses.reshape(-1, *rows.responses.shape[1:]), strata, counts, examples, totals
+        return self.firsts[sample.sources] + numbers
+
+    def tally(self, sample: Sample) -> Floats:
+        """[outcome]: how often it occurred."""
+        return np.bincount(self.of_rows(sample), sample.weights, len(self.strata)).astype(
+            np.float64
         )
 
     @property
@@ -78,16 +91,18 @@ class Outcomes:
         """Whether most cells must be empty, so that G says little of the fit."""
         return bool(len(self.strata) > max(256, 5 * self.totals.sum()))
 
-    def draw(self, chances: Floats, rng: np.random.Generator) -> Floats:
-        if len(self.totals) == 1:
-            return rng.multinomial(self.totals[0], chances / chances.sum()).astype(np.float64)
+    def draw(self, chances: Floats, rng: np.random.Generator) -> Sample:
+        """A multinomial sample from each stratum, with a row for each outcome that occurred."""
         ends = np.cumsum(np.bincount(self.strata))
         # Aligned on the right, as the last column takes whatever rounding leaves.
         columns = np.arange(len(chances)) - ends[self.strata]
         grid = np.zeros((len(self.totals), -columns.min()))
         grid[self.strata, columns] = chances
         drawn = rng.multinomial(self.totals, grid / grid.sum(axis=1, keepdims=True))
-        return np.asarray(drawn[self.strata, columns], np.float64)
+        counts = drawn[self.strata, columns]
+        seen = np.flatnonzero(counts)
+        seen = seen[np.argsort(self.examples[self.strata[seen]], kind="stable")]
+        return Sample(self.responses[seen], self.examples[self.strata[seen]], counts[seen])
 
 
 class FrequencyTable:
@@ -134,7 +149,5 @@ class FrequencyTable:
         """G and Pearson's chi-square."""
         observed = np.bincount(self.cells, counts)
         expected = np.bincount(self.cells, self.chances(theta)) * self.totals
-        seen = observed > 0
-        ratios = observed[seen] / np.maximum(expected[seen], 1e-300)
-        g, pearson = 2 * observed[seen] @ np.log(ratios), observed[seen] @ (ratios - 1)
-        return max(float(g), 0.0), max(float(pearson), 0.0)
+        g, pearson = g_and_pearson(observed, expected)
+        return float(g), float(pearson)

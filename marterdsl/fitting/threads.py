@@ -23,7 +23,7 @@ def climb_all(
 ) -> Iterator[Optimum]:
     """In order. Each climb is the same whichever thread takes it."""
     threads = min(workers.cores, len(starts)) if LEAST_COST < problem.cost < MOST_COST else 1
-    if threads == 1:
+    if threads <= 1:
         yield from (climb(problem, start) for start in starts)
         return
     load_kernels(problem)

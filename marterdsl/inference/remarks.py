@@ -6,10 +6,12 @@ from itertools import compress
 import numpy as np
 
 from marterdsl.fitting.estimation import Estimation
-from marterdsl.inference.identification.rank import Identification
+from marterdsl.inference.fitted import Fitted
 from marterdsl.inference.intervals.estimates import Intervals
 from marterdsl.likelihood.binding import Binding
 from marterdsl.model.components import ErrorMatrix, LatentStates
+from marterdsl.results.fit import Test
+from marterdsl.results.plan import Plan
 from marterdsl.support.arrays import Bools, Floats
 from marterdsl.support.wording import counted, listed
 
@@ -37,7 +39,7 @@ def on_method(estimation: Estimation, converged: bool) -> Iterator[str]:
             f"The fit{which} did not converge, so none of these numbers should be reported. "
             "Raise --max-iterations, or simplify the model."
         )
-    if estimation.table is None and not estimation.predictions.whole:
+    if estimation.predictions and not estimation.predictions.whole:
         yield (
             f"A table of all patterns of {len(model.choices)} choices would be too sparse for G "
             "to mean anything, so fit is checked one choice at a time."
@@ -51,12 +53,29 @@ def on_method(estimation: Estimation, converged: bool) -> Iterator[str]:
     yield from map(str, model.warnings)
 
 
-def on_identification(
-    binding: Binding, identification: Identification, intervals: Intervals, unused: Bools
-) -> Iterator[str]:
+def on_people(plan: Plan, shown: Fitted, tested: Fitted, nested: Test | None) -> Iterator[str]:
+    """Says why the estimates come from a plainer fit than the p-values, where they do."""
+    if shown is tested:
+        return
+    if plan.people == "differ":
+        held = "guessing is" if len(shown.estimation.binding.spread_slots) else "both are"
+        yield (
+            "This design cannot separate the spread of error rates and guessing from the model's "
+            f"own parameters, so {held} taken as 0 in the estimates. The p-values allow for both."
+        )
+    elif nested and nested.statistic is not None:
+        yield (
+            "These counts may come from people whose error rates differ, which can mimic a true "
+            f"pattern. Allowing for that, the test against {nested.against} has the statistic "
+            f"{nested.statistic:.2f}, and p is for that. For one person, add --people same."
+        )
+
+
+def on_identification(fitted: Fitted, intervals: Intervals, unused: Bools) -> Iterator[str]:
+    binding, identification = fitted.estimation.binding, fitted.identification
     if not identification.examined:
         yield "The model has too many parameters to check that the design identifies them all."
-    if identification.rank < identification.n_parameters:
+    if identification.deficiency:
         counts = f"{identification.rank} of the model's {identification.n_parameters} parameters"
         yield f"This design identifies {counts}. {_mend(binding)}"
     of_unused = {

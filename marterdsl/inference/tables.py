@@ -21,7 +21,9 @@ def fitted_tables(estimation: Estimation) -> list[FittedTable]:
     choices = [choice.name for choice in estimation.binding.component.choices]
     patterns = scale.pattern_names(len(choices)) if len(choices) <= MOST_CHOICES else []
     if estimation.table is not None:
-        return [_of_outcomes(estimation.table, estimation.theta, scale, choices, patterns)]
+        return [_of_outcomes(estimation, estimation.table, scale, choices, patterns)]
+    if estimation.predictions is None:
+        return []
     tally = estimation.predictions.tally
     if not estimation.predictions.whole:
         n, *firsts = tally.sum(axis=(0, 1))[:, [COUNT, OBSERVED, EXPECTED]].T
@@ -36,14 +38,15 @@ def fitted_tables(estimation: Estimation) -> list[FittedTable]:
 
 
 def _of_outcomes(
+    estimation: Estimation,
     table: FrequencyTable,
-    theta: Floats,
     scale: ResponseScale,
     choices: list[str],
     patterns: list[str],
 ) -> FittedTable:
     outcomes, responses = table.outcomes, table.outcomes.responses
-    both = outcomes.counts, table.chances(theta) * outcomes.totals[outcomes.strata]
+    expected = table.chances(estimation.theta) * outcomes.totals[outcomes.strata]
+    both = outcomes.tally(estimation.sample), expected
     if patterns and responses[:, :2].all(axis=(1, 2)).any():
         counts = [crosstab(responses, weights) for weights in both]
         if responses.shape[1] > 1:

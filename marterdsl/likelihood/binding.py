@@ -8,7 +8,7 @@ import numpy as np
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.kernels.hmm.lanes import LANES
 from marterdsl.kernels.hmm.steps import make_steps
-from marterdsl.kernels.hmm.walk import Walk, draw
+from marterdsl.kernels.hmm.walk import UNRELATED, People, Walk, draw
 from marterdsl.kernels.optimize.objective import Penalties
 from marterdsl.kernels.optimize.tape import run_backward, run_forward
 from marterdsl.likelihood import schedule, simplexes, stepping
@@ -16,6 +16,7 @@ from marterdsl.likelihood.contexts import Contexts
 from marterdsl.likelihood.coordinates import Coordinates
 from marterdsl.likelihood.events import Events
 from marterdsl.likelihood.expansion import Expansion
+from marterdsl.likelihood.levels import ErrorLevels
 from marterdsl.likelihood.rows import Rows
 from marterdsl.likelihood.units import parameter_units
 from marterdsl.model.components import LatentStates
@@ -63,8 +64,18 @@ class Binding:
         self.events = Events(component, model.scale, design, builder)
         start = (builder.constant(1),) if process.clock == "trial" else process.start
         plan = simplexes.plan(model, builder)
+        self.reciprocals = {
+            quantity.node: builder.add(Op.DIVIDE, builder.constant(1), quantity.node)
+            for quantity in model.quantities
+            if quantity.kind == "derived"
+        }
+        """A derived quantity whose estimate is infinite gets its interval through these nodes."""
         roots = nodes_of(model).union(
-            np.unique(self.events.nodes).tolist(), start, (c.node for c in plan.remaining)
+            self.reciprocals.values(),
+            np.unique(self.events.nodes).tolist(),
+            self.events.shares,
+            start,
+            (constraint.node for constraint in plan.remaining),
         )
         self.expansion = Expansion(builder.freeze(), model.parameters, roots, self.contexts)
         self.tape = self.expansion.tape
@@ -76,6 +87,7 @@ class Binding:
         self.width = -(-self.n_states // LANES) * LANES
         start_versions, self.start_slots = self.expansion.versions(start)
         error_versions, self.event_slots = self.expansion.versions(self.events.nodes)
+        self.level_slots = self.expansion.versions(self.events.shares)[1][0]
         self.steps, self.timing, tables = stepping.lay_out(process, self.width, self.expansion)
         self.versions = np.stack([start_versions.codes, tables, error_versions.codes], axis=1)
         """[context, 3]: its start, its step table and its errors."""
@@ -105,6 +117,25 @@ class Binding:
                     Reported(indexed(quantity.name, level), slot, quantity, context, columns)
                 )
         return found
+
+    @cached_property
+    def event_probabilities(self) -> tuple[Ints, Ints]:
+        """The distinct slots of the events' probabilities, and [event, column] which each has.
+
+        With several error levels, the last event is that of being at the column's level.
+        """
+        slots = self.event_slots.reshape(-1, self.event_slots.shape[-1])
+        if len(self.level_slots) > 1:
+            slots = np.vstack([slots, self.level_slots.repeat(self.n_states)])
+        distinct, which = np.unique(slots, return_inverse=True)
+        return distinct, which.reshape(slots.shape).astype(np.int32)
+
+    @cached_property
+    def spread_slots(self) -> Ints:
+        """Those of the error levels' variance and of its square root, if there are levels."""
+        errors = self.component.errors
+        nodes = [errors.variance, errors.spread] if isinstance(errors, ErrorLevels) else []
+        return np.array([self.expansion.slot(node, 0) for node in nodes], np.int32)
 
     @cached_property
     def owners(self) -> Ints:
@@ -138,11 +169,13 @@ class Binding:
             rows[row] = tape.adjoints[: len(theta)]
         return rows
 
-    def draw(self, theta: Floats, rows: Rows, rng: np.random.Generator) -> tuple[Rows, Ints]:
+    def draw(
+        self, theta: Floats, rows: Rows, rng: np.random.Generator, people: People = UNRELATED
+    ) -> tuple[Rows, Ints]:
         """New responses with the gaps of the old, and [row, replicate] the true states."""
         responses = np.empty(rows.responses.shape, np.int8)
         states = np.empty(responses.shape[:2], np.uint16)
-        draw(self.walk(theta, rows), rng, responses, states)
+        draw(self.walk(theta, rows), people, rng, responses, states)
         responses *= rows.responses != MISSING
         return replace(rows, responses=responses), states
 
@@ -161,6 +194,7 @@ class Binding:
             self.within,
             starts,
             self.steps,
+            values[self.level_slots],
             errors,
             events.matrix,
             events.scale.size,

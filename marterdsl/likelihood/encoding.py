@@ -88,7 +88,7 @@ def _with_skipped(epochs: _Epochs, gaps: Ints, blank: int) -> _Epochs:
 
 def _sequences(binding: Binding, epochs: _Epochs, n_symbols: int) -> Sequences:
     longest, width = int(np.diff(epochs.first).max()), binding.width
-    if (most := max(longest, n_symbols)) * width > MOST_CELLS:
+    if (most := max(longest, n_symbols * len(binding.level_slots))) * width > MOST_CELLS:
         message = f"{most:,} sessions are too many for {binding.n_states:,} states"
         raise DataError(message, binding.process.span, "use fewer states, or --each triple")
     return Sequences(
@@ -153,13 +153,22 @@ def _pooled(terms: Terms, symbols: Ints, people: Ints, weights: Ints | None) -> 
 
 def _emission(binding: Binding, terms: Terms, n_symbols: int) -> Emission:
     symbols, events, counts = terms
-    slots = binding.event_slots.reshape(-1, binding.n_states)
+    slots, probabilities = binding.event_probabilities
+    first = np.searchsorted(symbols, np.arange(n_symbols + 1))
+    if len(binding.level_slots) > 1:
+        events = np.insert(events, first[1:], len(probabilities) - 1)
+        counts, first = np.insert(counts, first[1:], 1), first + np.arange(n_symbols + 1)
     return Emission(
         slots=slots,
-        first=np.searchsorted(symbols, np.arange(n_symbols + 1)).astype(np.int32),
+        probabilities=probabilities,
+        n_states=binding.n_states,
+        first=first.astype(np.int32),
         events=events.astype(np.int32),
         counts=counts.astype(np.float64),
-        logs=np.zeros(slots.shape),
+        each=np.zeros(len(slots)),
+        logs=np.zeros(probabilities.shape),
+        columns=np.zeros((n_symbols, probabilities.shape[1])),
+        row=np.zeros(probabilities.shape[1]),
         relative=np.zeros((n_symbols, binding.width)),
         shift=np.zeros(n_symbols),
         visits=np.zeros((n_symbols, binding.width)),

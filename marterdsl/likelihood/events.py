@@ -3,6 +3,7 @@
 import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
+from marterdsl.likelihood.levels import ErrorLevels
 from marterdsl.model.components import ErrorMatrix, IndependentErrors, LatentStates
 from marterdsl.model.graph import GraphBuilder, Op
 from marterdsl.model.matrices import response_nodes
@@ -14,7 +15,7 @@ class Events:
     """With independent errors, the events are each response to the first choice, and so on.
 
     With an error matrix, the first events are the response patterns in ascending order, and those
-    with gaps follow.
+    with gaps follow. `nodes` is [event, column], with the states of each error level in turn.
     """
 
     def __init__(
@@ -24,14 +25,18 @@ class Events:
         self.scale, self.n_choices = scale, len(component.choices)
         self.matrix = isinstance(errors, ErrorMatrix) and process.clock != "trial"
         if isinstance(errors, IndependentErrors):
-            nodes = response_nodes(component, errors, scale, builder)
+            levels = errors.levels if isinstance(errors, ErrorLevels) else (errors,)
+            nodes = np.vstack([response_nodes(component, one, scale, builder) for one in levels])
             self.nodes = nodes.reshape(len(nodes), -1).T
         elif self.matrix:
             self.nodes = self._patterns(errors, design, builder)
         else:
             self.nodes = self._sums(errors, np.outer(self.powers, scale.codes).ravel(), builder)
         if process.clock == "trial":
-            self.nodes = _averaged(self.nodes, process.start, builder)
+            by_level = np.split(self.nodes, self.nodes.shape[1] // len(process.start), axis=1)
+            self.nodes = np.hstack([_averaged(one, process.start, builder) for one in by_level])
+        self.shares = errors.shares if isinstance(errors, ErrorLevels) else (builder.constant(1),)
+        """[level]: the node of its share."""
 
     def count(self, responses: Ints) -> tuple[Ints, Ints, Ints]:
         """From [item, replicate, choice]: the item, event and count of all that happened."""

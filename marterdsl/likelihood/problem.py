@@ -48,7 +48,12 @@ class Problem:
     def arrays(self) -> Arrays:
         binding, encoding = self.binding, self.encoding
         return Arrays(
-            binding.tape, encoding.emission, binding.steps, binding.timing, encoding.sequences
+            binding.tape,
+            encoding.emission,
+            binding.steps,
+            binding.timing,
+            encoding.sequences,
+            binding.spread_slots,
         )
 
     def value(self, theta: Floats) -> float:
@@ -88,8 +93,8 @@ class Problem:
     def cost(self) -> float:
         """Nominal seconds for one evaluation.
 
-        Defaults that weigh effort use this and never a clock, so that results do not depend on the
-        machine or its load.
+        The search for an optimum apportions its effort by this and never by a clock, so that
+        results do not depend on the machine or its load.
         """
         binding, sequences, emission = self.binding, self.encoding.sequences, self.encoding.emission
         steps, n = binding.steps, binding.n_states
@@ -97,8 +102,8 @@ class Problem:
         step = 20 + entries * (0.3 if steps.dense else 2.5) + binding.width
         stepping = len(sequences.symbols) - len(sequences.starts)
         nanoseconds = step * stepping + (40 + 3 * n) * len(sequences.starts)
-        nanoseconds += n * (
-            8 * len(emission.shift) + len(emission.events) + 4 * len(emission.slots)
+        nanoseconds += len(emission.row) * (
+            4 * len(emission.shift) + 0.5 * len(emission.events) + 2 * len(emission.logs)
         )
         nanoseconds += 8 * len(binding.tape.arguments) + 2 * steps.tables.size
         nanoseconds += (binding.tape.ops == Op.STATIONARY).sum() * min(

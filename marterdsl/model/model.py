@@ -11,7 +11,9 @@ from marterdsl.model.scale import FORCED_CHOICE, ResponseScale
 from marterdsl.support.diagnostics import Diagnostic, Span
 
 Kind = TypeVar("Kind", bound=Component)
-QuantityKind = Literal["declared", "derived", "prob", "start", "move", "stay", "error", "response"]
+QuantityKind = Literal[
+    "declared", "derived", "prob", "start", "move", "stay", "error", "response", "people"
+]
 
 
 @dataclass(frozen=True, slots=True)

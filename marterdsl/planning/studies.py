@@ -1,18 +1,17 @@
 """One simulated study, analysed exactly as a real one would be."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from marterdsl.fitting.estimation import Method
 from marterdsl.inference.analysis import Analyst
+from marterdsl.inference.plan import Options
 from marterdsl.model.model import Model
 from marterdsl.parallel.workers import HERE
 from marterdsl.results.fit import Estimate
 from marterdsl.simulate.simulator import Simulator
-from marterdsl.stats.bootstrap import Resampling
 from marterdsl.support.diagnostics import MarterError
 
 
@@ -32,8 +31,7 @@ class Finding:
 class Study:
     simulator: Simulator
     models: Sequence[Model]
-    resamples: int | None
-    seed: int
+    options: Options
 
     @cached_property
     def size(self) -> tuple[int, int, int]:
@@ -44,15 +42,15 @@ class Study:
 
     def __call__(self, number: int) -> list[Finding | str]:
         """For each model its finding, or why there is none."""
-        rng = np.random.default_rng([self.seed, *self.size, number])
+        rng = np.random.default_rng([self.options.resampling.seed, *self.size, number])
         dataset = self.simulator.draw(rng).dataset
-        resampling = Resampling(self.resamples, int(rng.integers(2**31)), HERE)
-        analyst = Analyst(dataset, {}, Method(), resampling)
+        resampling = replace(self.options.resampling, seed=int(rng.integers(2**31)), workers=HERE)
+        analyst = Analyst(self.models, dataset, {}, replace(self.options, resampling=resampling))
         return [_finding(analyst, model) for model in self.models]
 
 
 @dataclass(frozen=True)
-class Plan:
+class Schedule:
     """Studies of several sizes, taken in turn so that progress is even."""
 
     studies: Sequence[Study]

@@ -50,6 +50,8 @@ class Test:
     p_se: float | None = None
     """The Monte Carlo standard error of a resampled p-value."""
     chi2: float | None = None
+    statistic: float | None = None
+    """What `p` was found from: G or chi2, after allowing for people who differ or drift."""
     p_asymptotic: float | None = None
     """The chi-square p-value, which is not calibrated at boundaries or in small samples."""
     resamples: int = 0

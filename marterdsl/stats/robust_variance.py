@@ -15,7 +15,7 @@ from marterdsl.support.arrays import Floats, Ints
 
 MOST_BLOCKS = 400
 """Neighbouring sessions or participants are merged down to this many blocks."""
-MOST_COSINES = 50
+COSINES, FEWEST_COSINES, MOST_COSINES = 0.7, 2, 50
 FEWEST_SESSIONS = 4
 
 
@@ -26,13 +26,14 @@ class Blocks:
     kind: Literal["participants", "sessions"]
     bounds: Ints
     """The first row of each block, and then the number of rows."""
-    df: int
+    df: float
+    """For sessions, the number of cosines. A fraction gives the last one that much weight."""
 
     @property
     def method(self) -> str:
         if self.kind == "participants":
-            return f"clustered by participant (t, {self.df} df)"
-        return f"widened for drift by a cosine-series variance (t, {self.df} df)"
+            return f"clustered by participant (t, {self.df:.0f} df)"
+        return f"widened for drift by a cosine-series variance (t, {round(self.df, 1):g} df)"
 
     def variance(self, sums: Floats) -> Floats:
         """The variance of each column's total, from `sums[block, quantity]`."""
@@ -41,12 +42,19 @@ class Blocks:
         if self.kind == "participants":
             return np.asarray((centred**2 / (1 - shares[:, None])).sum(axis=0))
         middles = (self.bounds[:-1] + self.bounds[1:]) / (2 * self.bounds[-1])
-        cosines = np.sqrt(2) * np.cos(np.pi * np.outer(np.arange(1, self.df + 1), middles))
-        return np.asarray(((cosines @ centred) ** 2).mean(axis=0))
+        frequencies = np.arange(1, self.df + 1)
+        cosines = np.sqrt(2) * np.cos(np.pi * np.outer(frequencies, middles))
+        weights = np.minimum(self.df + 1 - frequencies, 1.0) / self.df
+        return np.asarray(weights @ (cosines @ centred) ** 2)
 
 
-def blocks_of(dataset: Dataset) -> Blocks | None:
-    """None where the data show nothing of their dependence: no order, and no one seen twice."""
+def blocks_of(dataset: Dataset, memory: float | None = None) -> Blocks | None:
+    """None where the data show nothing of their dependence: no order, and no one seen twice.
+
+    `memory` is the number of one person's sessions that are worth one independent session. The
+    longer it is, the fewer frequencies are low enough to use. Where it is not known, it is taken
+    to be the square root of the number of sessions.
+    """
     people = dataset.participant_bounds()
     if len(people) > 2:
         if dataset.unit == "session" and len(people) - 1 == len(dataset):
@@ -58,7 +66,8 @@ def blocks_of(dataset: Dataset) -> Blocks | None:
         return Blocks("participants", bounds, max(1, round(effective) - 1))
     if dataset.unit != "session" or len(dataset) < FEWEST_SESSIONS:
         return None
-    cosines = min(round(len(dataset) ** (1 / 3)), MOST_COSINES)
+    independent = len(dataset) / (memory or len(dataset) ** 0.5)
+    cosines = float(np.clip(COSINES * independent ** (2 / 3), FEWEST_COSINES, MOST_COSINES))
     return Blocks("sessions", _evenly(len(dataset)), cosines)
 
 

@@ -82,7 +82,8 @@ def test_diagnoses_of_tables_4_and_5(simulated, retained):
 def test_the_120_rankings_fit_a_real_study(shared_data, tmp_path, process):
     spec = tmp_path / "rankings.marter"
     spec.write_text(f"model rankings\nstates {{ transitive }}\n{process}\n")
-    (fit,) = marterdsl.fit(spec, shared_data / "mccausland2020_binary_trials.csv", bootstrap=0).fits
+    data = shared_data / "mccausland2020_binary_trials.csv"
+    (fit,) = marterdsl.fit(spec, data, bootstrap=0, intervals="quadratic").fits
     assert (fit.converged, len(fit.states), fit.n_participants, fit.n_responses) == (
         True,
         120,

@@ -7,12 +7,11 @@ import pytest
 from engine_tools import messy_data, model_of
 
 from marterdsl.decoding.states import decoding_of
-from marterdsl.fitting.estimation import Method
 from marterdsl.fitting.optimum import ascend
 from marterdsl.fitting.starts import Starts
 from marterdsl.inference.analysis import Analyst
+from marterdsl.inference.plan import Options
 from marterdsl.likelihood.binding import Binding
-from marterdsl.parallel.workers import HERE
 from marterdsl.stats.bootstrap import Resampling
 from marterdsl.support.diagnostics import MarterError
 
@@ -69,8 +68,8 @@ def random_case(seed):
 
 def verify_sound(model, dataset):
     """Returns the fit, and how much higher random starts reach."""
-    analyst = Analyst(dataset, {}, Method(), Resampling(3, 1, HERE))
-    fit, estimation = analyst.fit(model), analyst.estimation(model)
+    analyst = Analyst([model], dataset, {}, Options(resampling=Resampling(3)))
+    fit, estimation = analyst.fit(model), analyst.shown(model).estimation
     assert np.isfinite([fit.loglik, fit.aic, fit.bic, fit.gof.G]).all()
     assert fit.loglik <= 1e-6
     assert fit.gof.p is None or 0 < fit.gof.p <= 1
@@ -80,7 +79,9 @@ def verify_sound(model, dataset):
         if found.kind in ("prob", "error", "response", "start"):
             assert all(0 <= x <= (0.5 if found.kind == "error" else 1) for x in numbers), name
     if model.components[0].process.clock != "trial":
-        for path in decoding_of(model, dataset, estimation.theta, fit).participants:
+        for path in decoding_of(
+            estimation.binding.model, dataset, estimation.theta, fit
+        ).participants:
             assert np.sum(path.probabilities, axis=1) == pytest.approx(1, abs=1e-6)
     starts, rng = Starts(estimation.binding), np.random.default_rng(0)
     others = [ascend(estimation.problem, starts.random(rng), 1e-6) for _ in range(5)]

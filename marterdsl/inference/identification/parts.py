@@ -7,8 +7,10 @@ the shared directions of the whole fit first, then the part's own.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.inference.identification.tangent import TangentBasis
@@ -16,6 +18,8 @@ from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.problem import Problem
 from marterdsl.model.graph import Op
 from marterdsl.support.arrays import Floats, Ints
+
+Scalar = TypeVar("Scalar", np.float64, np.bool_)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Part:
     n_shared: int
     width: int
 
-    def lift(self, matrix: Floats) -> Floats:
+    def lift(self, matrix: NDArray[Scalar]) -> NDArray[Scalar]:
         """From [..., direction] to [..., column]."""
         lifted = np.zeros((*matrix.shape[:-1], self.width), matrix.dtype)
         lifted[..., self.columns] = matrix

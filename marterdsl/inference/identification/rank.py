@@ -1,8 +1,8 @@
-"""Which directions of the parameters the design can see.
+"""Local identification, from the rank of the information matrix.
 
-The scores of possible outcomes span exactly those directions, so their rank at a point with no
-special structure gives the degrees of freedom, and their null space at the estimate gives what
-cannot be estimated there.
+The score vectors of the outcomes that a design could give span exactly the directions in which the
+parameters can be estimated. Their rank at a random interior point gives the degrees of freedom, and
+their null space at the estimate gives the quantities that cannot be estimated there.
 """
 
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ IMPOSSIBLE = -220.0
 
 @dataclass(frozen=True)
 class NullSpace:
-    """The directions of one part that the data cannot see."""
+    """The directions of one part along which the likelihood does not change."""
 
     basis: Floats
     scales: Floats
@@ -47,8 +47,10 @@ class NullSpace:
 
 
 class Identification:
-    """`rank` of the model's `n_parameters` can be identified. `generic` has the `parts` again, at
-    a point with no special structure."""
+    """`rank` of the model's `n_parameters` can be identified.
+
+    `parts` are at the estimate, and `generic` has the same parts at a random interior point.
+    """
 
     def __init__(self, estimation: Estimation) -> None:
         self.parts = parts = parts_of(estimation, estimation.theta)
@@ -64,15 +66,24 @@ class Identification:
         self.n_parameters = _dimensions(generic)
         self.rank = self.n_parameters - _count(self._null_spaces(generic, scores, EXACT), shared)
 
+    @property
+    def deficiency(self) -> int:
+        """How many dimensions of the parameters no data from this design could identify."""
+        return self.n_parameters - self.rank
+
     def at_estimate(self) -> list[NullSpace]:
-        """Where the design itself is blind, a bound that the estimate rests on is no help."""
-        sighted = self.rank == self.n_parameters
+        """For each part, the directions in which the likelihood is flat at the estimate.
+
+        A bound that the estimate rests on can block such a direction. That counts only where the
+        design identifies everything at an interior point, as it is otherwise a matter of chance.
+        """
+        full_rank = not self.deficiency
         scores = [probe.scores(part) for probe, part in zip(self._probes, self.parts, strict=True)]
-        if sighted:
+        if full_rank:
             scores = [np.vstack([s, _pressed(p)]) for s, p in zip(scores, self.parts, strict=True)]
         unseen = self._null_spaces(self.parts, scores, AT_ESTIMATE)
-        if sighted:
-            unseen = [_unless_hemmed_in(*pair) for pair in zip(unseen, self.parts, strict=True)]
+        if full_rank:
+            unseen = [_unless_negligible(*pair) for pair in zip(unseen, self.parts, strict=True)]
         return [
             NullSpace(basis, scales) for basis, scales in zip(unseen, self._scales, strict=True)
         ]
@@ -147,8 +158,11 @@ def _pressed(part: Part) -> Floats:
     return part.lift(np.eye(len(tangent))[pressed])
 
 
-def _unless_hemmed_in(basis: Floats, part: Part) -> Floats:
-    """Directions that only pass a negligible weight among states at zero hide nothing."""
+def _unless_negligible(basis: Floats, part: Part) -> Floats:
+    """The null space, or none of it if it only moves weight among states that have almost none.
+
+    Those weights cannot be told apart, but each is known to be about 0, which is worth reporting.
+    """
     involved = np.linalg.norm(basis, axis=1) > 1e-3
     weight = part.lift(part.tangent.below)[involved].sum()
     conserved = np.abs(basis[involved].sum(axis=0)).max(initial=0.0) < 1e-3

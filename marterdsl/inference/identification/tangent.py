@@ -1,4 +1,4 @@
-"""The straight directions in which the parameters can move from a point."""
+"""A basis of the tangent space: the straight lines along which parameters can move from a point."""
 
 import numpy as np
 
@@ -11,7 +11,11 @@ MANY_STATES = 200
 
 
 class TangentBasis:
-    """One direction for each free share. In a simplex, the largest member pays for it."""
+    """There is one direction for each free parameter.
+
+    Among probabilities that sum to 1, the largest (the "payer") falls as another rises, so that
+    the sum holds and each direction has as much room as it can.
+    """
 
     def __init__(self, binding: Binding, theta: Floats) -> None:
         self.binding, self.theta = binding, theta
@@ -73,8 +77,13 @@ class TangentBasis:
         return slopes
 
     def along(self, direction: int, distance: float) -> Floats:
-        move = np.zeros(len(self._spans))
-        move[self.moved[direction]], move[self.payers[direction]] = distance, -distance
+        """The parameters after a step in one direction."""
+        return self.moved_by(distance * (np.arange(len(self)) == direction))
+
+    def moved_by(self, steps: Floats) -> Floats:
+        """The parameters after a step in every direction."""
+        size = len(self._spans)
+        move = np.bincount(self.moved, steps, size) - np.bincount(self.payers, steps, size)
         return np.asarray(self.theta + (move * self._spans)[: len(self.theta)])
 
     def equalities(self) -> Floats:

@@ -1,16 +1,14 @@
-"""The log-likelihood near its maximum, as a quadratic."""
+"""The observed information: the log-likelihood near its maximum, as a quadratic."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from marterdsl.inference.identification.parts import Part, pooled
+from marterdsl.inference.identification.parts import Part
 from marterdsl.inference.identification.tangent import null_space
-from marterdsl.support.arrays import Floats
+from marterdsl.support.arrays import Bools, Floats
 
 STEP = 1e-5
-AFFORDABLE = 1.0
-"""Nominal seconds for the curvature along directions that rest on a bound."""
 
 
 @dataclass(frozen=True)
@@ -40,36 +38,39 @@ def variances(gradients: Floats, covariance: Floats) -> Floats:
 
 
 def curvatures(parts: list[Part]) -> list[Curvature]:
-    measured = [_measure(part) for part in parts]
-    roots = []
-    for part, (_, information) in zip(parts, measured, strict=True):
-        inside = part.tangent.inside
-        free = np.zeros((int(inside.sum()), len(inside)))
-        free[:, inside] = _root(
-            information[np.ix_(inside, inside)], part.tangent.equalities()[:, inside]
-        )
-        roots.append(part.lift(free))
-    borrowed = pooled(roots, parts[0].n_shared)
-    return [
-        _assemble(part, *found, root)
-        for part, found, root in zip(parts, measured, borrowed, strict=True)
-    ]
+    """Each part takes what the others know of the shared parameters, as a Schur complement."""
+    measured, n = [_measure(part) for part in parts], parts[0].n_shared
+    lent = np.zeros((len(parts), n, n))
+    inside = np.zeros(n, np.bool_)
+    for at, (part, (_, information)) in enumerate(zip(parts, measured, strict=True) if n else ()):
+        moving = part.lift(part.tangent.inside)
+        own = n + np.flatnonzero(moving[n:])
+        cross, no_ties = information[:n, own], np.zeros((0, len(own)))
+        own_covariance = _inverse(_root(information[np.ix_(own, own)], no_ties), no_ties)
+        lent[at] = information[:n, :n] - cross @ own_covariance @ cross.T
+        inside |= moving[:n]
+    slope, total = sum(gradient[:n] for gradient, _ in measured), lent.sum(axis=0)
+    found = []
+    for part, (gradient, information), own_share in zip(parts, measured, lent, strict=True):
+        gradient[:n] = slope
+        information[:n, :n] += total - own_share
+        moving = np.append(inside, part.lift(part.tangent.inside)[n:])
+        found.append(_assemble(part, gradient, information, moving))
+    return found
 
 
 def _measure(part: Part) -> tuple[Floats, Floats]:
-    """The gradient, and the observed information from differences of gradients."""
+    """Over the columns: the gradient, and the observed information by differences of gradients."""
     tangent, problem = part.tangent, part.problem
     gradient = tangent.project(problem.gradient(tangent.theta)[1])
-    information, inside = np.zeros((len(tangent), len(tangent))), tangent.inside
-    wanted = inside | (problem.cost * len(tangent) < AFFORDABLE)
-    room = np.where(inside, np.minimum(tangent.below, tangent.above), 1e-2 * tangent.sizes)
+    room = np.where(tangent.inside, np.minimum(tangent.below, tangent.above), 1e-2 * tangent.sizes)
     steps = STEP * tangent.inward * np.minimum(room, tangent.sizes)
-    for direction in np.flatnonzero(wanted).tolist():
-        moved = tangent.project(problem.gradient(tangent.along(direction, steps[direction]))[1])
-        information[direction] = (gradient - moved) / steps[direction]
+    moved = [problem.gradient(tangent.along(at, step))[1] for at, step in enumerate(steps)]
+    moved_gradients = tangent.project(np.reshape(moved, (len(steps), len(tangent.theta))))
+    information = (gradient - moved_gradients) / steps[:, None]
     # A difference along a long step is the more accurate of the two that give each entry.
-    trust = np.where(wanted, np.abs(steps), 0.0)
-    return gradient, np.where(trust[:, None] >= trust, information, information.T)
+    information = np.where(abs(steps[:, None]) >= abs(steps), information, information.T)
+    return part.lift(gradient), part.lift(part.lift(information).T)
 
 
 def _root(information: Floats, ties: Floats) -> Floats:
@@ -94,25 +95,25 @@ def _inverse(root: Floats, ties: Floats) -> Floats:
     return np.asarray(factor @ factor.T)
 
 
-def _assemble(part: Part, gradient: Floats, information: Floats, root: Floats) -> Curvature:
+def _assemble(part: Part, gradient: Floats, information: Floats, moving: Bools) -> Curvature:
+    """`moving` marks the columns that lie inside their bounds."""
     tangent, ties = part.tangent, part.lift(part.tangent.equalities())
-    moving = root.any(axis=0)
-    own = moving & (np.arange(part.width) >= part.n_shared)
-    covariance, own_covariance = np.zeros((2, part.width, part.width))
-    covariance[np.ix_(moving, moving)] = _inverse(root[:, moving], ties[:, moving])
-    if part.n_shared:
-        own_covariance[np.ix_(own, own)] = _inverse(root[:, own], ties[:, own])
+
+    def covariance_of(columns: Bools) -> Floats:
+        block, found = np.ix_(columns, columns), np.zeros_like(information)
+        found[block] = _inverse(_root(information[block], ties[:, columns]), ties[:, columns])
+        return found
+
+    covariance, own = covariance_of(moving), np.arange(part.width) >= part.n_shared
     resting = np.flatnonzero(~tangent.inside)
-    signs = tangent.inward[resting]
-    cross = part.lift(information[resting])
-    following = cross @ covariance
-    exits = signs[:, None] * (part.lift(np.eye(len(tangent))[resting]) - following)
-    bends = information.diagonal()[resting] - (following * cross).sum(axis=1)
+    signs, columns = tangent.inward[resting], part.columns[resting]
+    following = information[columns] @ covariance
+    bends = information.diagonal()[columns] - (following * information[columns]).sum(axis=1)
     return Curvature(
         covariance=covariance,
-        exits=exits,
-        slopes=np.maximum(-signs * gradient[resting], 0.0),
+        exits=signs[:, None] * (np.eye(part.width)[columns] - following),
+        slopes=np.maximum(-signs * gradient[columns], 0.0),
         bends=np.maximum(bends, 0.0),
         rooms=np.maximum(tangent.above, tangent.below)[resting],
-        own_covariance=own_covariance if part.n_shared else covariance,
+        own_covariance=covariance_of(moving & own) if part.n_shared else covariance,
     )

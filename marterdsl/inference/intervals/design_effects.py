@@ -1,4 +1,8 @@
-"""How far dependence that the model ignores widens each quantity's interval."""
+"""Design effects: how far dependence that the likelihood ignores widens each interval.
+
+A design effect is a quantity's sandwich variance over the variance that the likelihood gives it.
+The sandwich sums the scores by participant or, for one person, by the order of the sessions.
+"""
 
 from dataclasses import replace
 from functools import cached_property
@@ -6,9 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from marterdsl.fitting.estimation import Estimation
+from marterdsl.inference.fitted import Fitted
 from marterdsl.inference.identification.parts import Part
-from marterdsl.inference.intervals.curvature import curvatures, variances
+from marterdsl.inference.intervals.curvature import Curvature, curvatures, variances
+from marterdsl.inference.intervals.targets import Target
 from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.likelihood.problem import Problem
 from marterdsl.stats.robust_variance import (
@@ -21,23 +26,50 @@ from marterdsl.stats.robust_variance import (
 )
 from marterdsl.support.arrays import Floats
 
+SEEN = 3.0
+"""How many standard errors from 0 a weight must lie for its own design effect to count half."""
 
-class Dependence:
-    """Each method takes a part, [quantity, column] gradients, and the model's covariance."""
 
-    def __init__(self, estimation: Estimation, parts: list[Part]) -> None:
-        self._estimation, self._parts = estimation, parts
+class DesignEffects:
+    def __init__(self, fitted: Fitted) -> None:
+        self._fitted, self._parts = fitted, fitted.identification.parts
 
-    def of_shared(self, part: Part, gradients: Floats, covariance: Floats) -> DesignEffect:
-        """For quantities that all participants have in common."""
-        likelihood = self._estimation.likelihood
-        if len(self._parts) == 1:
-            if likelihood is not part.problem:
+    def of(
+        self, part: Part, targets: list[Target], gradients: Floats, curvature: Curvature
+    ) -> tuple[Floats, Floats, list[str]]:
+        """For each quantity: its design effect, the deviance at each limit, and the method."""
+        factors, critical = np.ones(len(targets)), np.ones((len(targets), 2))
+        methods = [""] * len(targets)
+        kinds = [(target.own, target.of_states) for target in targets]
+        for own, of_states in set(kinds):
+            alike = [at for at, kind in enumerate(kinds) if kind == (own, of_states)]
+            inflation = self._fitted.population.inflation if of_states else 1.0
+            effect = self._effect(part, gradients[alike], curvature, inflation, own=own)
+            variance = variances(gradients[alike], curvature.covariance)
+            factors[alike] = np.maximum(effect.factor, 1.0)
+            for side in (0, 1):
+                unseen = _unseen([targets[at] for at in alike], variance * factors[alike], side)
+                least = 1 + (inflation - 1) * unseen
+                floored = replace(effect, factor=np.maximum(effect.factor, least))
+                critical[alike, side] = floored.critical()
+            for at in alike:
+                methods[at] = effect.method
+        return factors, critical, methods
+
+    def _effect(
+        self, part: Part, gradients: Floats, curvature: Curvature, memory: float, *, own: bool
+    ) -> DesignEffect:
+        likelihood, covariance = self._fitted.estimation.likelihood, curvature.covariance
+        design, split = likelihood.binding.design, len(self._parts) > 1
+        if own and not split and design.n_participants > 1:
+            independent = likelihood.rows.independent
+            return unwidened(len(gradients), "assuming independent sessions" * independent)
+        if own or not split:
+            if not split and likelihood is not part.problem:
                 # The scores are the likelihood's, so a table's curvature would not match them.
                 part = replace(part, problem=likelihood)
                 covariance = curvatures([part])[0].covariance
-            return _within(part, gradients, covariance)
-        design = likelihood.binding.design
+            return _within(part, gradients, covariance, memory)
         blocks = blocks_of(design)
         if blocks is None:
             return without_blocks(len(gradients), design)
@@ -47,13 +79,6 @@ class Dependence:
         sums = np.add.reduceat(self._shared_scores, firsts) @ influence.T
         return widen(blocks, sums, variances(gradients, covariance))
 
-    def of_own(self, part: Part, gradients: Floats, covariance: Floats) -> DesignEffect:
-        """For one participant's quantities."""
-        if len(self._parts) > 1 or part.tangent.binding.design.n_participants == 1:
-            return _within(part, gradients, covariance)
-        independent = part.tangent.binding.rows.independent
-        return unwidened(len(gradients), "assuming independent sessions" if independent else "")
-
     @cached_property
     def _shared_scores(self) -> Floats:
         scores = [
@@ -62,10 +87,22 @@ class Dependence:
         return np.array([score[: self._parts[0].n_shared] for score in scores])
 
 
-def _within(part: Part, gradients: Floats, covariance: Floats) -> DesignEffect:
+def _unseen(targets: list[Target], variance: Floats, side: int) -> Floats:
+    """[quantity]: from 0 for a weight that is well clear of the bound behind it, to 1 on it.
+
+    A state that was hardly seen shows nothing of how it clusters. For the limit that leads away
+    from the bound, it is therefore taken to cluster as the states do on the whole.
+    """
+    weights = np.array([target.kind == "prob" for target in targets])
+    clearance = np.array([target.value if side else 1 - target.value for target in targets])
+    spread = SEEN**2 * variance + 1e-12
+    return np.asarray(weights * spread**2 / (spread**2 + clearance**4))
+
+
+def _within(part: Part, gradients: Floats, covariance: Floats, memory: float) -> DesignEffect:
     """From the part's own participants or, if it has one, from the order of their sessions."""
     binding = part.tangent.binding
-    blocks = blocks_of(binding.design)
+    blocks = blocks_of(binding.design, memory)
     if blocks is None:
         return without_blocks(len(gradients), binding.design)
     if blocks.kind == "sessions" and not binding.rows.independent:

@@ -1,18 +1,20 @@
-"""Sorting a model's quantities: settled by the spec, beyond the data, or estimated with limits."""
+"""The estimate of each quantity: settled by the spec, not identified, or given with its limits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from marterdsl import progress
-from marterdsl.fitting.estimation import Estimation
-from marterdsl.inference.identification.rank import Identification
+from marterdsl.inference.fitted import Fitted
 from marterdsl.inference.identification.tangent import TangentBasis
+from marterdsl.inference.intervals.bounds import with_bound_tested
 from marterdsl.inference.intervals.curvature import curvatures
-from marterdsl.inference.intervals.design_effects import Dependence
+from marterdsl.inference.intervals.design_effects import DesignEffects
 from marterdsl.inference.intervals.limits import Limits
 from marterdsl.inference.intervals.targets import Target, targets_of
 from marterdsl.results.fit import Estimate
+from marterdsl.stats.bootstrap import Resampling
 from marterdsl.support.arrays import Bools
 
 
@@ -23,46 +25,62 @@ class Intervals:
 
     @property
     def unidentified(self) -> list[str]:
-        """A stay is left out: it has no value also where it is known never to end."""
-        estimates = self.estimates.items()
+        """A stay is left out, as it also has no value where it is known never to end, and so is
+        an infinite estimate, which has one limit."""
         return [
-            name for name, found in estimates if found.estimate is None and found.kind != "stay"
+            name
+            for name, found in self.estimates.items()
+            if found.kind != "stay" and (found.estimate, found.lower, found.upper) == (None,) * 3
         ]
 
 
 def intervals_of(
-    estimation: Estimation, identification: Identification, unused: Bools
+    fitted: Fitted, tested: Fitted, unused: Bools, method: str, resampling: Resampling
 ) -> Intervals:
+    """`method` is that of the plan, and `tested` is the fit that tests of this model use."""
+    estimation, identification = fitted.estimation, fitted.identification
     whole = targets_of(estimation.binding, estimation.theta, unused)
     estimates = {name: target.bare() for name, target in whole.items()}
     if not identification.examined:
         return Intervals(estimates, "none, as the model has too many parameters")
     parts, waiting = identification.parts, {name for name in whole if whole[name].estimable}
-    dependence = Dependence(estimation, parts)
-    methods: list[str] = []
+    effects = DesignEffects(fitted)
     each = zip(
         parts, identification.generic, identification.at_estimate(), curvatures(parts), strict=True
     )
     with progress.task("Finding intervals", len(parts) if len(parts) > 1 else None) as advance:
-        for part, generic, unidentified, curvature in each:
+        for part, generic, null_space, curvature in each:
             tangent = part.tangent
             known = whole if len(parts) == 1 else targets_of(tangent.binding, tangent.theta, unused)
             named = [target for target in known.values() if target.name in waiting]
             waiting -= known.keys()
-            # Quantities that are one and the same number are worked out once.
-            targets = list({target.slot: target for target in named}.values())
+            # Quantities that are one and the same number are worked out once, as weights if any is.
+            in_order = sorted(named, key=lambda target: target.kind == "prob")
+            targets = list({target.slot: target for target in in_order}.values())
             gradients = tangent.slopes([target.slot for target in targets])
             units = np.array([target.unit or 1.0 for target in targets])
             settled = _settled(targets, tangent, generic.tangent)
-            hidden = unidentified.hides(part.lift(gradients / units[:, None])) & ~settled
-            open_ = np.flatnonzero(~settled & ~hidden)
-            limits = Limits(estimation, part, curvature, dependence)
-            found = limits.around([targets[at] for at in open_], part.lift(gradients[open_]))
-            found |= {targets[at].slot: Estimate(estimate=None) for at in np.flatnonzero(hidden)}
+            hidden = null_space.hides(part.lift(gradients / units[:, None])) & ~settled
+            found = {
+                target.slot: Estimate(estimate=None if flat else target.value)
+                for target, flat in compress(zip(targets, hidden, strict=True), ~settled)
+            }
+            smooth = np.array([not target.stepwise for target in targets], np.bool_)
+            wanted = smooth & ~settled & ~hidden & (method != "none")
+            limits = Limits(estimation, whole, part, curvature, effects, method == "profile")
+            targets = list(compress(targets, wanted))
+            around = limits.around(targets, part.lift(gradients[wanted]))
+            for target, one in zip(targets, around, strict=True):
+                # A participant's own weights would each need the whole fit resampled.
+                how = replace(resampling, requested=0) if target.own else resampling
+                profiled = method == "profile"
+                found[target.slot] = (
+                    with_bound_tested(one, target, tested, how) if profiled else one
+                )
             estimates |= {target.name: target.present(found.get(target.slot)) for target in named}
-            methods += limits.methods
             advance(1)
-    return Intervals(estimates, "; ".join(dict.fromkeys(methods)) or "none")
+    methods = dict.fromkeys(one.method for one in estimates.values() if one.method)
+    return Intervals(estimates, "; ".join(methods) or "none")
 
 
 def _settled(targets: list[Target], *tangents: TangentBasis) -> Bools:

@@ -1,158 +1,128 @@
-"""The 95% limits of quantities, by the best method that the design and the cost allow."""
+"""The 95% limits of quantities: a profile likelihood, cut where the design effect says."""
 
-from enum import Enum
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.fitting.optimum import ascend
+from marterdsl.fitting.search import local_optima
+from marterdsl.fitting.starts import Starts
 from marterdsl.inference.identification.parts import Part
-from marterdsl.inference.intervals import drift
 from marterdsl.inference.intervals.curvature import Curvature, variances
-from marterdsl.inference.intervals.design_effects import Dependence
-from marterdsl.inference.intervals.profile import Profile
+from marterdsl.inference.intervals.design_effects import DesignEffects
+from marterdsl.inference.intervals.profile import Profile, Side
 from marterdsl.inference.intervals.quadratic import quadratic_steps
-from marterdsl.inference.intervals.targets import Target, slots_of
-from marterdsl.likelihood.problem import Problem
+from marterdsl.inference.intervals.targets import Target
 from marterdsl.results.fit import Estimate
-from marterdsl.stats.distributions import NORMAL
-from marterdsl.stats.robust_variance import DesignEffect, unwidened
-from marterdsl.support.arrays import Bools, Floats
+from marterdsl.support.arrays import Floats
 
-TRIFLING, AFFORDABLE = 0.05, 4.0
-"""Nominal seconds. Profiles are always taken up to the first cost, and never past the second."""
-LARGE_SAMPLE = 1000
-WELL_INSIDE = 4.0
-"""Half-widths from its bounds at which a large sample's likelihood is as good as quadratic."""
-
-
-class Route(Enum):
-    QUADRATIC = "observed information, in Wilson's form"
-    WHOLE = "profile likelihood"
-    OWN = "each participant's profile likelihood"
-    DRIFT = "profile likelihood under a chain, which allows for drift"
+PROFILE = "profile likelihood"
+OWN_PROFILE = "the participant's profile likelihood"
+QUADRATIC = "a quadratic approximation to the likelihood"
+MOSTLY_OWN = 1.1
+"""A participant's quantity is profiled on their own responses, which takes a small part of the
+time, where the shared parameters multiply its variance by less than this. The critical deviance is
+raised by the same factor, so the two profiles agree where they meet."""
 
 
+@dataclass(frozen=True)
 class Limits:
-    """For the quantities of one part."""
+    """For the quantities of one part of a fit."""
 
-    def __init__(
-        self, estimation: Estimation, part: Part, curvature: Curvature, dependence: Dependence
-    ) -> None:
-        self._estimation, self._part, self._curvature = estimation, part, curvature
-        self._binding, self._dependence = part.tangent.binding, dependence
-        self._split = self._binding is not estimation.binding
-        self._profiles: dict[Route, tuple[Profile, dict[str, int]]] = {}
-        self.methods: list[str] = []
+    estimation: Estimation
+    whole_targets: dict[str, Target]
+    part: Part
+    curvature: Curvature
+    effects: DesignEffects
+    profiled: bool
 
-    def around(self, targets: list[Target], gradients: Floats) -> dict[int, Estimate]:
-        """By slot, from [quantity, column] gradients."""
-        found: dict[int, Estimate] = {}
-        for own in sorted({target.own for target in targets}):
-            alike = [at for at, target in enumerate(targets) if target.own == own]
-            found |= self._around([targets[at] for at in alike], gradients[alike])
-        return found
-
-    def _around(self, targets: list[Target], gradients: Floats) -> dict[int, Estimate]:
+    def around(self, targets: list[Target], gradients: Floats) -> list[Estimate]:
+        """From [quantity, column] gradients."""
+        if not targets:
+            return []
         values = np.array([target.value for target in targets])
         ranges = np.array([target.range for target in targets])
-        variance = variances(gradients, self._curvature.covariance)
-        design_effect = self._design_effect(targets, gradients)
-        critical = _criticals(targets, design_effect, variance)
-        steps = quadratic_steps(values, ranges, gradients, self._curvature, critical)
-        errors = np.sqrt(variance * np.maximum(design_effect.factor, 1.0))
-        # A person's profile holds the shared parameters still; their uncertainty is put back.
-        alone = variances(gradients, self._curvature.own_covariance)
-        inflation = np.where(alone > 0, variance / alone.clip(1e-300), 1.0).clip(1.0)
-        routes = self._routes(targets, steps, np.abs(ranges - values[:, None]))
-        found = {}
-        for at, (target, route) in enumerate(zip(targets, routes, strict=True)):
-            if target.stepwise:
-                found[target.slot] = Estimate(estimate=target.value)
-                continue
-            lower, upper = target.value - steps[at, 0], target.value + steps[at, 1]
-            if route is not Route.QUADRATIC:
-                factor = 1.0 if route is Route.WHOLE else inflation[at]
-                lower, upper = self._profiled(route, target, steps[at], critical[at] * factor)
-            if route is Route.DRIFT:
-                errors[at] = max(errors[at], (upper - lower) / (2 * NORMAL))
-            found[target.slot] = Estimate(
+        variance = variances(gradients, self.curvature.covariance)
+        factors, critical, methods = self.effects.of(self.part, targets, gradients, self.curvature)
+        steps = quadratic_steps(values, ranges, gradients, self.curvature, critical)
+        found = [(QUADRATIC, low, high) for low, high in values[:, None] + steps * [-1, 1]]
+        if self.profiled:
+            tasks = list(zip(targets, gradients, steps, critical, strict=True))
+            workers = self.estimation.method.workers
+            found = list(workers.map(self._profile_limits, tasks, "Profiling"))
+        return [
+            Estimate(
                 estimate=target.value,
-                se=errors[at] if variance[at] > 0 and not target.at_bound else None,
-                lower=min(lower, target.value),
-                upper=max(upper, target.value),
+                se=None if target.at_bound else float(np.sqrt(spread)) or None,
+                lower=min(max(lower, target.range[0]), target.value),
+                upper=max(min(upper, target.range[1]), target.value),
+                method=", ".join(filter(None, [method, widening])),
             )
-            self.methods.append(", ".join(filter(None, [route.value, design_effect.method])))
-        return found
+            for target, spread, widening, (method, lower, upper) in zip(
+                targets, variance * factors, methods, found, strict=True
+            )
+        ]
 
-    def _design_effect(self, targets: list[Target], gradients: Floats) -> DesignEffect:
-        if drift.applies(self._binding) and any(map(self._drifts, targets)):
-            return unwidened(len(targets))
-        find = self._dependence.of_own if targets[0].own else self._dependence.of_shared
-        return find(self._part, gradients, self._curvature.covariance)
-
-    def _drifts(self, target: Target) -> bool:
-        return target.of_states and (target.own or not self._split)
-
-    def _routes(self, targets: list[Target], steps: Floats, rooms: Floats) -> list[Route]:
-        chained, routes = drift.applies(self._binding), []
-        for target, profiled in zip(targets, self._worth(targets, steps, rooms), strict=True):
-            route = Route.OWN if self._split and target.own else Route.WHOLE
-            route = route if profiled else Route.QUADRATIC
-            routes.append(Route.DRIFT if chained and self._drifts(target) else route)
-        return routes
-
-    def _worth(self, targets: list[Target], steps: Floats, rooms: Floats) -> Bools:
-        """[quantity]: whether a profile would differ from the quadratic, and is affordable."""
-        own, whole = _profile_cost(self._part.problem), _profile_cost(self._estimation.problem)
-        costs = np.array([own if target.own else whole for target in targets])
-        if costs.sum() <= TRIFLING:
-            return np.ones(len(targets), np.bool_)
-        needy = (rooms < WELL_INSIDE * steps.max(axis=1, keepdims=True)).any(axis=1)
-        needy |= self._part.problem.size < LARGE_SAMPLE or len(self._binding.penalties.slots) > 0
-        return np.asarray(needy & (costs[needy].sum() <= AFFORDABLE))
-
-    def _profiled(
-        self, route: Route, target: Target, steps: Floats, critical: Floats
-    ) -> tuple[float, float]:
-        if route not in self._profiles:
-            profile = self._profile(route)
-            self._profiles[route] = profile, slots_of(profile.problem.binding)
-        profile, slots = self._profiles[route]
+    def _profile_limits(
+        self, task: tuple[Target, Floats, Floats, Floats]
+    ) -> tuple[str, float, float]:
+        target, gradient, steps, critical = task
+        split = self.part.tangent.binding is not self.estimation.binding
+        inflation = self._inflation(target, gradient) if split else np.inf
+        if inflation < MOSTLY_OWN:
+            method, profile, critical = OWN_PROFILE, self._own_profile, critical * inflation
+        else:
+            method, profile, target = PROFILE, self._whole_profile, self.whole_targets[target.name]
         usable = np.isfinite(steps) & (steps > 1e-9 * (abs(target.value) or target.unit))
-        down, up = np.where(usable, steps, abs(target.value) or 0.1 * target.unit).tolist()
-        return (
-            profile.limit(slots[target.name], -down, target.range[0], float(critical[0])),
-            profile.limit(slots[target.name], up, target.range[1], float(critical[1])),
+        steps = np.where(usable, steps, abs(target.value) or 0.1 * target.unit) * [-1, 1]
+        limits = []
+        for bound, cut, step in zip(target.range, critical.tolist(), steps.tolist(), strict=True):
+            guess = None if split else self._guess(gradient, step)
+            limits.append(profile.limit(Side(target.slot, bound, cut, target.unit, step, guess)))
+        return method, limits[0], limits[1]
+
+    def _inflation(self, target: Target, gradient: Floats) -> float:
+        """A quantity's variance, over what it would be were the shared parameters known."""
+        if not target.own or self._tied_to_shared:
+            return np.inf
+        total, alone = (
+            float(variances(gradient[None], covariance)[0])
+            for covariance in (self.curvature.covariance, self.curvature.own_covariance)
         )
+        if alone > 0:
+            return max(total / alone, 1.0)
+        return np.inf if target.of_shared else 1.0
 
-    def _profile(self, route: Route) -> Profile:
-        binding, theta = self._binding, self._part.tangent.theta
-        if route is Route.DRIFT:
-            return drift.profile_under_drift(binding, theta, own_only=self._split)
-        if route is Route.WHOLE:
-            return Profile(self._estimation.problem, self._estimation.found.best)
-        problem, coordinates = self._part.problem, binding.coordinates
-        transform = coordinates.holding(binding.owners < 0, theta)
-        x = coordinates.locate(coordinates.shares(theta), 1e-12)
-        return Profile(problem, ascend(problem, x, 1e-7, transform=transform), transform)
+    def _guess(self, gradient: Floats, step: float) -> Floats | None:
+        """The likeliest parameters at which the quantity has moved this far, by the curvature."""
+        direction = self.curvature.covariance @ gradient
+        if len(self.estimation.binding.penalties.slots) or not direction @ gradient > 0:
+            return None
+        return self.part.tangent.moved_by(direction * step / (direction @ gradient))
 
+    @cached_property
+    def _tied_to_shared(self) -> bool:
+        """Whether a constraint lets a participant's parameter move only if a shared one does."""
+        binding = self.estimation.binding
+        model = binding.model
+        for constraint in dict.fromkeys(binding.constraints):
+            among = constraint.node < len(model.graph.nodes)
+            unknowns = model.graph.parameters_of([constraint.node]) if among else set()
+            if len({"participant" in model.parameters[at].columns for at in unknowns}) > 1:
+                return True
+        return False
 
-def _profile_cost(problem: Problem) -> float:
-    return 5 * (problem.cost * (10 + min(problem.binding.coordinates.count, 100)) + 5e-5)
+    @cached_property
+    def _whole_profile(self) -> Profile:
+        problem, found = self.estimation.problem, self.estimation.found
+        return Profile(problem, found.best, local_optima(problem, found))
 
-
-def _criticals(targets: list[Target], design_effect: DesignEffect, variance: Floats) -> Floats:
-    """[quantity, 2]: the deviance at the lower and the upper limit.
-
-    A state that was hardly seen shows nothing of how it clusters, so for its upper limit it is
-    taken to cluster like the others.
-    """
-    critical = np.repeat(design_effect.critical()[:, None], 2, axis=1)
-    states = np.array([target.kind == "prob" for target in targets], np.bool_)
-    values = np.array([target.value for target in targets])
-    unseen = states & (values <= 2 * NORMAL * np.sqrt(variance) + 1e-6)
-    if (states & ~unseen).any():
-        usual = np.median(critical[states & ~unseen, 1])
-        critical[unseen, 1] = np.maximum(critical[unseen, 1], usual)
-    return critical
+    @cached_property
+    def _own_profile(self) -> Profile:
+        problem, theta = self.part.problem, self.part.tangent.theta
+        binding = problem.binding
+        transform = binding.coordinates.holding(binding.owners < 0, theta)
+        peak = ascend(problem, Starts(binding).near(theta, 1e-12), 1e-7, transform=transform)
+        return Profile(problem, peak, (), transform)

@@ -1,4 +1,4 @@
-"""Limits from the curvature alone, for large samples and where profiles would take too long."""
+"""Limits from the observed information alone. They are also where each profile's search begins."""
 
 import numpy as np
 

@@ -2,21 +2,29 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
 
 from marterdsl.inference.identification.tangent import AT_BOUND
-from marterdsl.likelihood.binding import Binding
+from marterdsl.likelihood.binding import Binding, Reported
 from marterdsl.likelihood.units import rate_unit
 from marterdsl.model.graph import Op
 from marterdsl.results.fit import Estimate
 from marterdsl.support.arrays import Bools, Floats
 
+Form = Literal["itself", "reciprocal", "root"]
 _ANY = (-math.inf, math.inf)
 _OF_ONE_STATE = ("move", "stay", "response", "error")
 
 
 @dataclass(frozen=True)
 class Target:
-    """An expected stay is handled as the chance of leaving, its reciprocal."""
+    """`slot`, `value` and `range` are those of the number that is profiled.
+
+    That is the quantity itself, unless `reported_as` says what is made of it. An expected stay and
+    an infinite estimate are profiled as their reciprocals, and a spread as its square.
+    """
 
     name: str
     kind: str
@@ -24,13 +32,17 @@ class Target:
     value: float
     range: tuple[float, float]
     unit: float
-    reciprocal: bool
+    reported_as: Form
     fixed: bool
     stepwise: bool
     """Whether it is a truth value, which has no interval."""
     estimable: bool
     of_states: bool
     """Whether it depends on the weights of the states."""
+    n_states: int
+    """For a probability, how many states it adds up."""
+    of_shared: bool
+    """Whether it depends on an unknown that all participants share."""
     own: bool
     """Whether it belongs to one participant."""
 
@@ -48,9 +60,12 @@ class Target:
         value, se, lower, upper = found.estimate, found.se, found.lower, found.upper
         if found.fixed and value is not None:
             se, lower, upper = 0.0, value, value
-        if self.reciprocal and value is not None:
+        if self.reported_as == "reciprocal" and value is not None:
             se = se / value**2 if se is not None and value else None
             value, lower, upper = (1 / x if x else None for x in (value, upper, lower))
+        if self.reported_as == "root" and value is not None:
+            se = se / (2 * math.sqrt(value)) if se and value else se
+            value, lower, upper = (x and math.sqrt(x) for x in (value, lower, upper))
         return Estimate(
             estimate=_finite(value),
             se=_finite(se),
@@ -58,6 +73,7 @@ class Target:
             upper=_finite(upper),
             kind=self.kind,
             fixed=found.fixed,
+            method=found.method,
         )
 
 
@@ -67,60 +83,85 @@ def _finite(number: float | None) -> float | None:
 
 def targets_of(binding: Binding, theta: Floats, unused: Bools) -> dict[str, Target]:
     """Those that speak only of an unused state are not estimable."""
-    model, values = binding.model, binding.values(theta)
-    unknowns = {at for at, parameter in enumerate(model.parameters) if not parameter.pinned}
-    varies = model.graph.depending_on(unknowns)
-    of_states = model.graph.depending_on(model.graph.parameters_of(binding.process.start))
-    slots, ranges, in_use = slots_of(binding), _ranges(binding), set()
-    for entry in binding.reported:
+    model, graph = binding.model, binding.model.graph
+    unknowns = {at: one for at, one in enumerate(model.parameters) if not one.pinned}
+    varies = graph.depending_on(unknowns)
+    of_shared = graph.depending_on(
+        {at for at in unknowns if "participant" not in unknowns[at].columns}
+    )
+    of_states = graph.depending_on(graph.parameters_of(binding.process.start))
+    on_bounds = binding.values(_snapped(binding, theta)).copy()
+    values, per_time = binding.values(theta), rate_unit(binding.contexts.intervals)
+    entries = [(entry, *_profiled(binding, entry, on_bounds)) for entry in binding.reported]
+    ranges, in_use = _ranges(binding, entries, on_bounds), set()
+    for entry, slot, _ in entries:
         states = entry.quantity.states
         if not (entry.quantity.kind in _OF_ONE_STATE and states and unused[states[0]]):
-            in_use.add(slots[entry.name])
-    targets, per_time = {}, rate_unit(binding.contexts.intervals)
-    for entry in binding.reported:
-        slot, fixed = slots[entry.name], not varies[entry.quantity.node]
+            in_use.add(slot)
+    targets = {}
+    for entry, slot, form in entries:
+        quantity, fixed = entry.quantity, not varies[entry.quantity.node]
         value, (lower, upper) = float(values[slot]), _ANY if fixed else ranges[slot]
-        unit = per_time if entry.quantity.kind in ("move", "stay") else 1.0
+        unit = per_time if quantity.kind in ("move", "stay") else 1.0
         unit = float(binding.coordinates.units[slot]) if slot < len(theta) else unit
+        infinite = quantity.kind == "derived" and form == "reciprocal"
         for bound in (lower, upper):
-            value = bound if abs(value - bound) < 0.1 * AT_BOUND * unit else value
+            near = abs(value - bound) < 0.1 * AT_BOUND * unit
+            value = bound if near or (infinite and bound == 0) else value
         targets[entry.name] = Target(
             name=entry.name,
-            kind=entry.quantity.kind,
+            kind=quantity.kind,
             slot=slot,
             value=value,
             range=(lower, upper),
             unit=unit,
-            reciprocal=slot != entry.slot,
+            reported_as=form,
             fixed=fixed,
-            stepwise=Op.LESS <= model.graph.nodes[entry.quantity.node].op <= Op.NOT,
+            stepwise=Op.LESS <= graph.nodes[quantity.node].op <= Op.NOT,
             estimable=math.isfinite(value) and (fixed or slot in in_use),
-            of_states=of_states[entry.quantity.node],
+            of_states=of_states[quantity.node],
+            n_states=len(quantity.states),
+            of_shared=of_shared[quantity.node],
             own="participant" in entry.columns,
         )
     return targets
 
 
-def slots_of(binding: Binding) -> dict[str, int]:
-    slots = {}
-    for entry in binding.reported:
-        op, arguments, _ = binding.model.graph.nodes[entry.quantity.node]
-        slots[entry.name] = entry.slot
-        if entry.quantity.kind == "stay" and op is Op.DIVIDE:
-            slots[entry.name] = binding.expansion.slot(arguments[1], entry.context)
-    return slots
+def _snapped(binding: Binding, theta: Floats) -> Floats:
+    """The optimiser only approaches a bound. This puts estimates that reached one exactly on it."""
+    coordinates = binding.coordinates
+    for bound in (coordinates.lower, coordinates.upper):
+        theta = np.where(abs(theta - bound) < 0.1 * AT_BOUND * coordinates.units, bound, theta)
+    return theta
 
 
-def _ranges(binding: Binding) -> dict[int, tuple[float, float]]:
+def _profiled(binding: Binding, entry: Reported, on_bounds: Floats) -> tuple[int, Form]:
+    """The slot to profile for a quantity, and what the quantity is in terms of it."""
+    node, kind = entry.quantity.node, entry.quantity.kind
+    op, arguments, _ = binding.model.graph.nodes[node]
+    if kind == "stay" and op is Op.DIVIDE:
+        return binding.expansion.slot(arguments[1], entry.context), "reciprocal"
+    if kind == "people" and op is Op.SQRT:
+        return binding.expansion.slot(arguments[0], entry.context), "root"
+    if kind == "derived" and np.isinf(on_bounds[entry.slot]):
+        return binding.expansion.slot(binding.reciprocals[node], entry.context), "reciprocal"
+    return entry.slot, "itself"
+
+
+def _ranges(
+    binding: Binding, entries: list[tuple[Reported, int, Form]], on_bounds: Floats
+) -> dict[int, tuple[float, float]]:
     """Quantities that share a slot share what is known of its range."""
-    coordinates, slots = binding.coordinates, slots_of(binding)
+    coordinates = binding.coordinates
     ranges = dict(
         enumerate(zip(coordinates.lower.tolist(), coordinates.upper.tolist(), strict=True))
     )
     moves = (0.0, math.inf if binding.process.kind == "rates" else 1.0)
-    by_kind = {"declared": _ANY, "derived": _ANY, "error": (0.0, 0.5), "move": moves, "stay": moves}
-    for entry in binding.reported:
-        known = ranges.get(slots[entry.name], _ANY)
-        own = by_kind.get(entry.quantity.kind, (0.0, 1.0))
-        ranges[slots[entry.name]] = max(known[0], own[0]), min(known[1], own[1])
+    by_kind = {"error": (0.0, 0.5), "move": moves, "stay": moves}
+    by_kind |= dict.fromkeys(("declared", "derived", "people"), _ANY)
+    for entry, slot, form in entries:
+        known, own = ranges.get(slot, _ANY), by_kind.get(entry.quantity.kind, (0.0, 1.0))
+        if entry.quantity.kind == "derived" and form == "reciprocal":
+            own = (0.0, math.inf) if on_bounds[entry.slot] > 0 else (-math.inf, 0.0)
+        ranges[slot] = max(known[0], own[0]), min(known[1], own[1])
     return ranges

@@ -1,7 +1,9 @@
 """The probability of an epoch's responses in each state.
 
 An epoch's responses are summarised as a symbol: a count of each kind of event in it. An event is
-one response to one choice (independent errors) or one response pattern (an error matrix).
+one response to one choice (independent errors) or one response pattern (an error matrix). Where
+error rates come in several levels, a column stands for one level and one state, and a state's
+probability is the sum over its columns. Being at the level is then one more event of every symbol.
 """
 
 import math
@@ -9,95 +11,129 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marterdsl.kernels.jit import in_place
+from marterdsl.kernels.jit import in_place, unrolled
 from marterdsl.support.arrays import Floats, Ints
 
 TINY = 1e-100
 """Stands in for a zero probability, so that the derivative there is still right."""
 GRID = 1024.0
 LEAST_LOG_RATIO = -500.0
+LOG_TWO = math.log(2.0)
+TAYLOR = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
 
 
 class Emission(NamedTuple):
     slots: Ints
-    """[event, state]: the tape slot of the event's probability."""
+    """[probability]: the tape slot of each distinct probability of an event."""
+    probabilities: Ints
+    """[event, column]: which of them the event has."""
+    n_states: int
     first: Ints
     """[symbol + 1]: where its terms begin."""
     events: Ints
     counts: Floats
     """[term]: which event, and how often."""
+    each: Floats
+    """[probability], work: its logarithm on the way out, its expected count on the way back."""
     logs: Floats
-    """[event, state], work: log probabilities on the way out, expected counts on the way back."""
+    """[event, column], work: the same for every event."""
+    columns: Floats
+    """[symbol, column]: the probability over exp(shift)."""
     relative: Floats
-    """[symbol, state]: the probability over exp(shift)."""
+    """[symbol, state]: the same, summed over the levels."""
     shift: Floats
-    """[symbol]: about the log probability in the likeliest state."""
+    """[symbol]: about the log probability in the likeliest column."""
     visits: Floats
     """[symbol, state]: the expected number of epochs."""
+    row: Floats
+    """[column], work."""
+
+
+@unrolled
+def _exp(x: float) -> float:
+    """exp(x) for x from -700 to 0, to full precision, in a form that the compiler vectorises."""
+    twos = np.floor(x / LOG_TWO + 0.5)
+    rest, power = x - twos * LOG_TWO, 0.0
+    for coefficient in TAYLOR:
+        power = power * rest + coefficient
+    # The sum's lowest bits hold the biased exponent, and the shift moves them into its place.
+    exponent = np.int64(np.float64(twos + (2.0**52 + 1023)).view(np.int64) << 52)
+    return power * float(exponent.view(np.float64))
 
 
 @in_place
 def emit(emission: Emission, values: Floats) -> None:
-    slots, logs, relative = emission.slots, emission.logs, emission.relative
-    n_states = slots.shape[1]
+    logs, columns, relative, row = emission.logs, emission.columns, emission.relative, emission.row
+    n_states, width = emission.n_states, len(row)
     negative = False
-    for event in range(len(slots)):
-        known, log = -1, 0.0
-        for s in range(n_states):
-            if slots[event, s] != known:
-                known = slots[event, s]
-                log = math.log(TINY if abs(values[known]) < TINY else abs(values[known]))
-                negative |= values[known] < -TINY
-            logs[event, s] = log
+    for at in range(len(emission.slots)):
+        value = values[emission.slots[at]]
+        emission.each[at] = math.log(TINY if abs(value) < TINY else abs(value))
+        negative |= value < -TINY
+    for event in range(len(logs)):
+        for c in range(width):
+            logs[event, c] = emission.each[np.uint32(emission.probabilities[event, c])]
     for symbol in range(len(relative)):
-        for s in range(n_states):
-            relative[symbol, s] = 0.0
+        for c in range(width):
+            row[c] = 0.0
         for term in range(emission.first[symbol], emission.first[symbol + 1]):
             event, count = emission.events[term], emission.counts[term]
-            for s in range(n_states):
-                relative[symbol, s] += count * logs[event, s]
-        top = relative[symbol, 0]
-        for s in range(1, n_states):
-            top = max(top, relative[symbol, s])
+            for c in range(width):
+                row[c] += count * logs[event, c]
+        top = row[0]
+        for c in range(width):
+            top = row[c] if row[c] > top else top
         # On a coarse binary grid, millions of shifts add up with no rounding at all.
         top = emission.shift[symbol] = np.ceil(top * GRID) / GRID
-        for s in range(n_states):
-            relative[symbol, s] = math.exp(max(relative[symbol, s] - top, LEAST_LOG_RATIO))
+        for c in range(width):
+            columns[symbol, c] = _exp(max(row[c] - top, LEAST_LOG_RATIO))
         # The optimiser may step just past a constraint; the polynomial must stay smooth there.
-        if negative:
-            for term in range(emission.first[symbol], emission.first[symbol + 1]):
-                for s in range(n_states):
-                    below = values[slots[emission.events[term], s]] < -TINY
-                    if below and int(emission.counts[term]) % 2:
-                        relative[symbol, s] = -relative[symbol, s]
+        for term in range(emission.first[symbol], emission.first[symbol + 1] * negative):
+            for c in range(width):
+                slot = emission.slots[emission.probabilities[emission.events[term], c]]
+                if values[slot] < -TINY and int(emission.counts[term]) % 2:
+                    columns[symbol, c] = -columns[symbol, c]
+        for s in range(n_states):
+            relative[symbol, s] = 0.0
+        for level in range(width // n_states):
+            for s in range(n_states):
+                relative[symbol, s] += columns[symbol, np.uint64(level * n_states + s)]
 
 
 @in_place
 def count_events(emission: Emission) -> None:
     """Turn the visits into expected counts of each event, in `logs`."""
-    expected, visits = emission.logs, emission.visits
-    n_states = expected.shape[1]
+    expected, visits, row = emission.logs, emission.visits, emission.row
+    n_states, width = emission.n_states, len(row)
     for event in range(len(expected)):
-        for s in range(n_states):
-            expected[event, s] = 0.0
+        for c in range(width):
+            expected[event, c] = 0.0
     for symbol in range(len(visits)):
         size = 0.0
         for s in range(n_states):
             size += abs(visits[symbol, s])
         if size == 0.0:
             continue
+        for s in range(n_states):
+            row[s] = visits[symbol, s] / emission.relative[symbol, s]
+        for c in range(n_states, width):
+            row[c] = row[np.uint64(c - n_states)]
+        for c in range(width):
+            row[c] *= emission.columns[symbol, c]
         for term in range(emission.first[symbol], emission.first[symbol + 1]):
             event, count = emission.events[term], emission.counts[term]
-            for s in range(n_states):
-                expected[event, s] += count * visits[symbol, s]
+            for c in range(width):
+                expected[event, c] += count * row[c]
 
 
 @in_place
 def emission_adjoint(emission: Emission, values: Floats, adjoints: Floats) -> None:
-    slots = emission.slots
-    for event in range(len(slots)):
-        for s in range(slots.shape[1]):
-            value = values[slots[event, s]]
-            adjoints[slots[event, s]] += emission.logs[event, s] / (
-                value if abs(value) > TINY else TINY
-            )
+    each, probabilities = emission.each, emission.probabilities
+    for at in range(len(each)):
+        each[at] = 0.0
+    for event in range(len(probabilities)):
+        for c in range(probabilities.shape[1]):
+            each[np.uint32(probabilities[event, c])] += emission.logs[event, c]
+    for at in range(len(each)):
+        value = values[emission.slots[at]]
+        adjoints[emission.slots[at]] += each[at] / (value if abs(value) > TINY else TINY)

@@ -14,7 +14,6 @@ from marterdsl.kernels.hmm.emission import Emission
 from marterdsl.kernels.hmm.lanes import LANES, load, plus, spread, store, times, total
 from marterdsl.kernels.hmm.steps import Steps
 from marterdsl.kernels.jit import in_place, integers, unrolled
-from marterdsl.kernels.optimize.tape import Tape
 from marterdsl.support.arrays import Floats, Ints
 
 ZERO, FOUR, EIGHT = integers(0, 4, 8)
@@ -169,17 +168,17 @@ def _sweep(
     sequences: Sequences,
     emission: Emission,
     steps: Steps,
-    tape: Tape,
+    tape: tuple[Floats, Floats],
     which: Ints,
     weights: Floats,
 ) -> float:
-    weighted = 0.0
+    weighted, (values, adjoints) = 0.0, tape
     for position in range(len(which)):
         sequence, weight = which[position], weights[position]
         begin, end = sequences.first[sequence], sequences.first[sequence + 1]
         start = sequences.start_slots[sequences.starts[sequence]]
         for j in range(width):
-            value = tape.values[start[j]] if j < len(start) else 0.0
+            value = values[start[j]] if j < len(start) else 0.0
             sequences.weights[j] = 0.0 if -ROUNDING < value < 0.0 else value
         loglik, mass = _forward(width, sequences, emission, steps, begin, end)
         sequences.logliks[sequence] = loglik
@@ -192,15 +191,23 @@ def _sweep(
             store(sequences.backward, j, spread(weight / mass))
         _backward(width, sequences, emission, steps, begin, end)
         for j in range(len(start)):
-            tape.adjoints[start[j]] += sequences.carried[j]
+            adjoints[start[j]] += sequences.carried[j]
     return weighted
 
 
 @in_place
 def forward_backward(
-    sequences: Sequences, emission: Emission, steps: Steps, tape: Tape, which: Ints, weights: Floats
+    sequences: Sequences,
+    emission: Emission,
+    steps: Steps,
+    tape: tuple[Floats, Floats],
+    which: Ints,
+    weights: Floats,
 ) -> float:
-    """The weighted log-likelihood of the sequences `which`, adding up its derivatives."""
+    """The weighted log-likelihood of the sequences `which`, adding up its derivatives.
+
+    `tape` holds the value and the derivative of each slot.
+    """
     width = len(sequences.backward)
     if width == 4:
         return _sweep(FOUR, sequences, emission, steps, tape, which, weights)

@@ -24,10 +24,32 @@ class Walk(NamedTuple):
     starts: Floats
     """[version, state]."""
     steps: Steps
+    levels: Floats
+    """[level]: the share of each error level."""
     errors: Floats
-    """[version, state, event]: the chance of each response to each choice, or of each pattern."""
+    """[version, column, event]: the chance of each response to each choice, or of each pattern.
+    The columns are the states of each level in turn."""
     matrix: bool
     n_responses: int
+
+
+class People(NamedTuple):
+    """How the sessions of one person depend on each other, beyond what the model says.
+
+    A person has one error level. Where a mixture draws a state afresh, they keep the last one with
+    probability `persistence`, and otherwise draw from weights of their own. Those are Dirichlet
+    around the model's, with `correlation` = 1 / (concentration + 1). A person's error rate e on
+    each choice is moved up or down, with equal chances, by `unevenness` * e * (1 - 2 e).
+    """
+
+    owners: Ints
+    """[row]: its person. If it is empty, every fresh start is a new person."""
+    correlation: float
+    persistence: float
+    unevenness: float
+
+
+UNRELATED = People(np.zeros(0, np.int32), 0.0, 0.0, 0.0)
 
 
 @in_place
@@ -43,22 +65,47 @@ def _pick(chances: Floats, uniform: float) -> int:
 
 
 @kernel
-def draw(walk: Walk, rng: np.random.Generator, responses: Ints, states: Ints) -> None:
-    """Fill `responses[row, replicate, choice]` and `states[row, replicate]`."""
+def draw(
+    walk: Walk, people: People, rng: np.random.Generator, responses: Ints, states: Ints
+) -> None:
+    """Fill `responses[row, replicate, choice]` and `states[row, replicate]`.
+
+    Own weights come from a Polya urn. It holds the quantiles of a person's earlier states rather
+    than the states, so that it also serves where the weights change from session to session.
+    """
     rows, replicates, choices = responses.shape
     steps, size, state = walk.steps, walk.n_responses, 0
+    owners, correlation, persistence, unevenness = people
+    urn, tilts = np.empty(len(owners)), np.empty(choices)
+    n_states, n_levels = walk.starts.shape[1], len(walk.levels)
+    level, drawn, quantile = 0, 0, 0.0
     for row in range(rows):
         start, table, errors = walk.versions[walk.contexts[row]]
         moves = walk.gaps[row]
         if moves == FRESH:
-            state = _pick(walk.starts[start], rng.random())
+            known = 0 < row < len(owners) and owners[row] == owners[row - 1]
+            if not known:
+                level, drawn = _pick(walk.levels, rng.random()) if n_levels > 1 else 0, 0
+                for choice in range(choices):
+                    tilts[choice] = -unevenness if unevenness and rng.random() < 0.5 else unevenness
+            if not known or rng.random() >= persistence:
+                quantile = rng.random()
+                copying = drawn * correlation / (1.0 + (drawn - 1) * correlation)
+                if quantile < copying:
+                    quantile = urn[min(int(drawn * quantile / copying), drawn - 1)]
+                else:
+                    quantile = (quantile - copying) / (1.0 - copying)
+                if len(urn):
+                    urn[drawn], drawn = quantile, drawn + 1
+            state = _pick(walk.starts[start], quantile)
         for replicate in range(replicates):
             for _ in range(moves):
                 begin, end = steps.row_first[state], steps.row_first[state + 1]
                 state = steps.columns[begin + _pick(steps.tables[table, begin:end], rng.random())]
             moves = 1 if walk.within else 0
             states[row, replicate] = state
-            chances = walk.errors[errors, state]
+            chances = walk.errors[errors, level * n_states + state]
+            guesses = walk.errors[errors, (n_levels - 1) * n_states + state]
             if walk.matrix:
                 pattern = _pick(chances, rng.random())
                 for choice in range(choices - 1, -1, -1):
@@ -67,21 +114,36 @@ def draw(walk: Walk, rng: np.random.Generator, responses: Ints, states: Ints) ->
                 continue
             for choice in range(choices):
                 # Inversion without branches, which random responses would mispredict.
-                uniform, response = rng.random(), 1
+                uniform, response, likeliest = rng.random(), 1, 0.0
+                for event in range(size * choice, size * choice + size):
+                    likeliest = max(likeliest, chances[event])
+                towards_guessing = 2.0 * (1.0 - likeliest) * tilts[choice]
                 for event in range(size * choice, size * choice + size - 1):
-                    uniform -= chances[event]
+                    uniform -= chances[event] + towards_guessing * (guesses[event] - chances[event])
                     response += uniform >= 0.0
                 responses[row, replicate, choice] = response
 
 
 @in_place
-def _step(steps: Steps, table: int, belief: Floats, spare: Floats) -> None:
-    for s in range(len(belief)):
-        spare[s], belief[s] = belief[s], 0.0
-    for s in range(len(belief)):
+def _over_levels(levels: Floats, n_states: int, belief: Floats) -> None:
+    """Share out the belief in each state, which the first columns hold, among the error levels."""
+    for level in range(len(levels) - 1, -1, -1):
+        for s in range(n_states):
+            belief[level * n_states + s] = levels[level] * belief[s]
+
+
+@in_place
+def _step(steps: Steps, table: int, n_states: int, belief: Floats, spare: Floats) -> None:
+    """From the belief in each column to that in each state, one step later."""
+    for s in range(n_states):
+        spare[s] = 0.0
+        for column in range(s, len(belief), n_states):
+            spare[s] += belief[column]
+        belief[s] = 0.0
+    for s in range(n_states):
         for entry in range(steps.row_first[s], steps.row_first[s + 1]):
             target = steps.columns[np.uint64(entry)]
-            if target < len(belief):
+            if target < n_states:
                 belief[target] += spare[s] * steps.tables[table, np.uint64(entry)]
 
 
@@ -104,21 +166,23 @@ def predict(walk: Walk, responses: Ints, work: Floats, tally: Floats, whole: boo
     of that number. The lag is 0 at a start, 1 within a session and 2 between sessions. With
     `whole`, history is the previous pattern and `choice` stands for this pattern so far; otherwise
     it is the previous response to this choice and the response to the choice before.
-    Returns the first row with an impossible response, or -1. `work` is [2, state].
+    Returns the first row with an impossible response, or -1. `work` is [2, column].
     """
     rows, replicates, choices = responses.shape
-    belief, chance = work[0], work[1]
+    belief, chance, n_states = work[0], work[1], walk.starts.shape[1]
     previous, last_row, last_replicate = 0, 0, 0
     for row in range(rows):
         start, table, version = walk.versions[walk.contexts[row]]
         errors, moves, lag = walk.errors[version], walk.gaps[row], 2
         if moves == FRESH:
             lag, previous = 0, 0
-            for s in range(len(belief)):
+            for s in range(n_states):
                 belief[s] = max(walk.starts[start, s], 0.0)
+            _over_levels(walk.levels, n_states, belief)
         for replicate in range(replicates):
             for _ in range(moves):
-                _step(walk.steps, table, belief, chance)
+                _step(walk.steps, table, n_states, belief, chance)
+                _over_levels(walk.levels, n_states, belief)
             moves = 1 if walk.within else 0
             prefix, before, seen, seconds = 1, 0, 0, 0
             for choice in range(choices):

@@ -12,6 +12,11 @@ from marterdsl.kernels.jit import in_place, in_place_kernel
 from marterdsl.kernels.optimize.tape import Tape, run_backward, run_forward
 from marterdsl.support.arrays import Bools, Floats, Ints
 
+SPREAD_PULL = 0.03
+"""The optimiser scales each step by the parameter's pull (see `Tape.pulls`). Through a square root
+the variance's pull grows without limit near 0, so it takes this share of the standard deviation's
+instead. The value affects only the number of iterations."""
+
 
 class Arrays(NamedTuple):
     """A model bound to data."""
@@ -21,6 +26,8 @@ class Arrays(NamedTuple):
     steps: Steps
     timing: Timing | None
     sequences: Sequences
+    spread_slots: Ints
+    """Those of the error levels' variance and standard deviation; empty without levels."""
 
 
 class Cells(NamedTuple):
@@ -111,7 +118,7 @@ def evaluate(arrays: Arrays, objective: Objective, theta: Floats) -> float:
 
     An empty `theta` keeps the parameters of the last call.
     """
-    tape, emission, steps, timing, sequences = arrays
+    tape, emission, steps, timing, sequences, spread_slots = arrays
     if len(theta):
         run_forward(tape, theta)
         emit(emission, tape.values)
@@ -129,7 +136,9 @@ def evaluate(arrays: Arrays, objective: Objective, theta: Floats) -> float:
     for second in range(1 + tabled):
         if second:
             value = _fit_of_table(table, sequences.logliks, weights)
-        loglik = forward_backward(sequences, emission, steps, tape, which, weights)
+        loglik = forward_backward(
+            sequences, emission, steps, (tape.values, tape.adjoints), which, weights
+        )
         value = value if tabled else loglik
 
     count_events(emission)
@@ -140,4 +149,6 @@ def evaluate(arrays: Arrays, objective: Objective, theta: Floats) -> float:
         steps_adjoint(steps, timing, tape.values, tape.adjoints, tape.pulls)
     value += _penalize(objective.penalties, tape)
     run_backward(tape)
+    if len(spread_slots):
+        tape.pulls[spread_slots[0]] = SPREAD_PULL * tape.pulls[spread_slots[1]]
     return value

@@ -1,0 +1,158 @@
+"""How far one person's sessions depend on each other, in ways that the likelihood leaves out.
+
+The working model is that of `People`: each person has weights of their own, and keeps the last
+state with some probability. Two of their sessions that lie `lag` apart then share a state, beyond
+chance, with probability `correlation + (1 - correlation) * persistence ** lag`. Both numbers are
+estimated from the pairwise composite likelihood of sessions. It is kept as a posterior over a grid,
+because short records say little of either, and a maximum would jump from one session to the next.
+
+A person may also find one choice harder than others do. That makes a wrong pattern repeat by
+chance more often, and it shows as replicates that disagree on the same choice in several sessions.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from marterdsl.datasets.layouts.keys import distinct
+from marterdsl.fitting.estimation import Estimation
+from marterdsl.kernels.hmm.walk import People
+from marterdsl.model.scale import MISSING
+from marterdsl.support.arrays import Floats, Ints
+
+LAGS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
+CORRELATIONS = np.linspace(0.0, 0.99, 34)
+PERSISTENCES = 1 - np.geomspace(1.0, 0.02, 40)
+"""A flat prior on this grid makes stays of 2, 4, 8, ... sessions equally likely, up to 50."""
+SHARING = np.linspace(0.0, 0.999, 112)
+"""The chances of a shared state at which the likelihood of each lag is worked out."""
+MOST_PRODUCTS = 500_000
+"""Of pairs times states, for one lag. Longer data are thinned, which costs only precision."""
+
+
+@dataclass(frozen=True)
+class Population:
+    correlations: Floats
+    persistences: Floats
+    probabilities: Floats
+    """[point of the grid]: the posterior."""
+    inflation: float
+    """The variance of a state's share of the sessions, over that under independence."""
+    unevenness: float = 0.0
+
+    def people(self, owners: Ints, rng: np.random.Generator) -> People:
+        """One draw from the posterior, for a resample whose rows belong to these people."""
+        at = rng.choice(len(self.probabilities), p=self.probabilities)
+        return People(
+            owners, float(self.correlations[at]), float(self.persistences[at]), self.unevenness
+        )
+
+
+INDEPENDENT = Population(np.zeros(1), np.zeros(1), np.ones(1), 1.0)
+
+
+def population_of(estimation: Estimation) -> Population:
+    return replace(_dependence_of_states(estimation), unevenness=_unevenness(estimation))
+
+
+def _unevenness(estimation: Estimation) -> float:
+    """By the method of moments, from how often a person's first two replicates disagree.
+
+    Their error level makes disagreements in different sessions covary on all choices alike. What
+    is left on the same choice is the variance of their own rate for it.
+    """
+    binding, design = estimation.binding, estimation.binding.design
+    _, replicates, n_choices = design.responses.shape
+    levels = len(binding.level_slots)
+    if min(replicates, n_choices, levels) < 2 or design.weight is not None:
+        return 0.0
+    first, second = design.responses[:, 0], design.responses[:, 1]
+    both = (first != MISSING) & (second != MISSING)
+    disagreed = both & (first != second)
+    residuals = disagreed - both * disagreed.sum(axis=0) / np.maximum(both.sum(axis=0), 1)
+
+    # How much a unit of unevenness moves the chance of disagreeing, 2 e (1 - e), on each choice.
+    visits, walk = estimation.visits, binding.walk(estimation.theta, binding.rows)
+    rates = 1 - walk.errors.reshape(len(walk.errors), levels, len(visits), n_choices, -1).max(
+        axis=-1
+    )
+    squares = np.einsum("vlsc,l,s->c", (2 * rates * (1 - 2 * rates) ** 2) ** 2, walk.levels, visits)
+    slopes = np.sqrt(squares / (len(rates) * visits.sum()))
+
+    def over_pairs(terms: Floats) -> Floats:
+        """[choice, choice]: the sum of products over pairs of one person's different sessions."""
+        totals = np.add.reduceat(terms, design.participant_bounds()[:-1])
+        return np.asarray(totals.T @ totals - terms.T @ terms)
+
+    # Each covariance is weighted by its precision, and its same-choice excess is slope^2 u^2.
+    products, pairs = over_pairs(residuals * slopes), over_pairs(both * slopes**2)
+    same, different = pairs.trace(), pairs.sum() - pairs.trace()
+    if min(same, different) < 1e-9:
+        return 0.0
+    excess = products.trace() / same - (products.sum() - products.trace()) / different
+    return float(np.sqrt(np.clip(excess, 0.0, 1.0)))
+
+
+def _dependence_of_states(estimation: Estimation) -> Population:
+    """A chain says by itself how its states depend on each other, so it gets `INDEPENDENT`."""
+    binding, design = estimation.binding, estimation.binding.design
+    sessions, several = design.sessions_each(), design.n_participants > 1
+    drawn_afresh = binding.rows.independent and binding.process.clock == "session"
+    if not drawn_afresh or sessions.max() < 2 or not (several or design.unit == "session"):
+        return INDEPENDENT
+    grid = np.meshgrid(CORRELATIONS * several, PERSISTENCES * (design.unit == "session"))
+    correlations, persistences = np.unique(np.reshape(grid, (2, -1)), axis=1)
+
+    owners, sequences = _sessions(estimation)
+    standardised = _standardised_posteriors(estimation)
+    loglik = np.zeros(len(correlations))
+    for lag in (lag for lag in LAGS if lag < sessions.max()):
+        sharing = correlations + (1 - correlations) * persistences**lag
+        # Every session is in a pair at each lag, so longer lags add less and less that is new.
+        loglik += np.interp(sharing, SHARING, _pairwise(standardised, owners, sequences, lag)) / lag
+    probabilities = np.exp(loglik - loglik.max())
+    probabilities /= probabilities.sum()
+
+    n = float(sessions @ sessions.astype(np.float64) / sessions.sum())
+    leaving = 1 - persistences
+    drifting = 2 * persistences / leaving * (1 - (1 - persistences**n) / (n * leaving))
+    inflations = 1 + (n - 1) * correlations + (1 - correlations) * drifting
+    return Population(correlations, persistences, probabilities, float(probabilities @ inflations))
+
+
+def _sessions(estimation: Estimation) -> tuple[Ints, Ints]:
+    """[session]: its person and its sequence. Counts have no order, so they are shuffled."""
+    design, sequences = estimation.binding.design, estimation.likelihood.encoding.opened
+    if design.weight is None:
+        return design.participant.codes, sequences
+    rows = estimation.sample.expanded().sources
+    owners = design.participant.codes[rows]
+    return owners, sequences[rows][
+        np.lexsort((np.random.default_rng(0).random(len(owners)), owners))
+    ]
+
+
+def _standardised_posteriors(estimation: Estimation) -> Floats:
+    """[sequence, state]: the posterior over the root of the prior.
+
+    The inner product of two rows is the likelihood ratio of one shared state against two draws.
+    """
+    binding, encoding = estimation.binding, estimation.likelihood.encoding
+    estimation.likelihood.value(estimation.theta)
+    priors = binding.tape.values[binding.start_slots].clip(0)[encoding.sequences.starts]
+    relative = encoding.emission.relative[encoding.sequences.symbols, : binding.n_states]
+    return np.asarray(np.sqrt(priors) * relative / (priors * relative).sum(axis=1, keepdims=True))
+
+
+def _pairwise(standardised: Floats, owners: Ints, sequences: Ints, lag: int) -> Floats:
+    """The log-likelihood of the pairs of sessions at this lag, for each value in SHARING."""
+    n_sequences, n_states = standardised.shape
+    every = 1 + len(owners) * max(n_states, 25) // MOST_PRODUCTS
+    firsts = np.arange(0, len(owners) - lag, every)
+    firsts = firsts[owners[firsts] == owners[firsts + lag]]
+    if not len(firsts):
+        return np.zeros(len(SHARING))
+    earlier, later = sequences[firsts], sequences[firsts + lag]
+    pairs, examples = distinct(len(firsts), [(earlier, n_sequences), (later, n_sequences)])
+    ratios = (standardised[earlier[examples]] * standardised[later[examples]]).sum(axis=1)
+    return np.asarray(np.log1p(np.outer(SHARING, ratios - 1)) @ np.bincount(pairs))
