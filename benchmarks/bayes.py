@@ -149,36 +149,50 @@ def tallies(fitted: Model, counts: Ints) -> Dataset:
     return rows.take(counts.ravel() > 0)
 
 
-def error_rates(
-    fitted: Model, truth: Callable[[np.random.Generator], Floats], trials: int, studies: int
-) -> tuple[float, float]:
+Study = Callable[[Model, np.random.Generator], tuple[Floats, Dataset]]
+"""Draws the true mean probabilities, and data from them."""
+
+
+def independent(truth: Callable[[np.random.Generator], Floats]) -> Study:
+    def study(fitted: Model, rng: np.random.Generator) -> tuple[Floats, Dataset]:
+        chances = truth(rng)
+        return chances, tallies(fitted, responses(chances, 20, rng))
+
+    return study
+
+
+def dependent(means: list[float], people: int, sessions: int, stay: float = 0.0) -> Study:
+    """Each person's probabilities are Beta, with concentration 10. A lone person's instead switch
+    between 0.05 and 0.95, and are drawn afresh in a session with probability 1 - stay."""
+    mean, owners = np.array(means), np.arange(people).repeat(sessions)
+
+    def study(fitted: Model, rng: np.random.Generator) -> tuple[Floats, Dataset]:
+        chances = rng.beta(10 * mean, 10 * (1 - mean), (people, len(mean)))[owners]
+        if people == 1:
+            chances = 0.05 + 0.9 * (rng.random(chances.shape) < (mean - 0.05) / 0.9)
+            for now, before in zip(chances[1:], chances, strict=False):
+                np.copyto(now, before, where=rng.random(len(mean)) < stay)
+        given = (1 + (rng.random(chances.shape) > chances)).astype(np.int8)[:, None]
+        participant = Column(owners, tuple(map(str, range(people))))
+        return mean, Dataset(fitted.choices, given, participant, np.arange(len(given)))
+
+    return study
+
+
+def error_rates(fitted: Model, draw: Study, studies: int) -> tuple[float, float]:
     """How often the test rejects at 5% (39 resamples suffice), and the intervals cover."""
     rng, rejected, covered = np.random.default_rng(1), [], []
     for study in range(studies):
-        chances = truth(rng)
-        counts = responses(chances, trials, rng)
-        data = tallies(fitted, counts)
-        test = likelihood_ratio_tests(
-            fitted, data, maximize(fitted, counts), Resampling(39, study)
-        )[0]
-        rejected.append(test.p is not None and test.p <= 0.05)
+        chances, data = draw(fitted, rng)
+        optimum = maximize(fitted, data.choice_counts().sum(axis=0))
+        test = likelihood_ratio_tests(fitted, data, optimum, Resampling(39, study))[0]
+        rejected.append(test.rejects)
         if study % 8 == 0:
             found = fit_binary(fitted, data, {}, Resampling(0)).parameters.values()
             covered += [
                 (e.lower or 0) <= p <= (e.upper or 0) for e, p in zip(found, chances, strict=True)
             ]
     return float(np.mean(rejected)), float(np.mean(covered))
-
-
-def print_errors() -> None:
-    samplers = [("mmtp", 5, 20, False, 100), ("mst", 4, 6, False, 100), ("sst", 5, 20, True, 60)]
-    for case in [*samplers, ("mst", 5, 1000, True, 40)]:
-        scores = error_scores(*case)
-        within = (abs(scores) < 1.96).mean()
-        print(
-            case,
-            f"{len(scores)} sampled: rms {math.sqrt((scores**2).mean()):.2f}, {within:.0%} within",
-        )
 
 
 def print_rates(studies: int = 1000) -> None:
@@ -197,8 +211,13 @@ def print_rates(studies: int = 1000) -> None:
             lambda rng: draw_probabilities(model("sst"), 1, rng)[0],
         ),
     ]
-    for name, stimuli, label, truth in truths:
-        rate, coverage = error_rates(model(name, stimuli), truth, 20, studies)
+    cells = [(name, size, label, independent(truth)) for name, size, label, truth in truths]
+    for name, stimuli, means in ("wst", 3, [0.85, 0.5, 0.85]), ("sst", 4, [0.75] * 6):
+        for size in (1, 20, 0.0), (1, 20, 0.5), (1, 100, 0.8), (5, 20, 0.0), (20, 10, 0.0):
+            label = f"{means}, (people, sessions, stay) = {size}"
+            cells.append((name, stimuli, label, dependent(means, *size)))
+    for name, stimuli, label, draw in cells:
+        rate, coverage = error_rates(model(name, stimuli), draw, studies)
         print(f"{name}, {stimuli} stimuli, {label}: rejects {rate:.1%}, covers {coverage:.1%}")
 
 

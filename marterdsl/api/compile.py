@@ -1,4 +1,4 @@
-"""`compile`: what a spec comes to."""
+"""`compile`: the states, parameters, constraints and matrices that a spec compiles to."""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from marterdsl.compiler.assemble import compile_spec
 from marterdsl.compiler.default_choices import default_choices
 from marterdsl.model import matrices
 from marterdsl.model.choice import Choice
-from marterdsl.model.components import LatentStates, Region
+from marterdsl.model.components import Component, LatentStates, Region
 from marterdsl.model.model import Model, Parameter, TheoryMap
 from marterdsl.results import compile as results
 from marterdsl.results.check import Finding
@@ -43,8 +43,6 @@ def compile_loaded(
 ) -> results.CompileResult:
     given = settings.values_for(spec, choices)
     model, absorbed = compile_spec(spec, choices, given, settings.fixed)
-    (component,) = model.components
-    latent = component if isinstance(component, LatentStates) else None
     derived = [quantity for quantity in model.quantities if quantity.kind == "derived"]
     values = matrices.values_of(model, [quantity.node for quantity in derived]).tolist()
     return results.CompileResult(
@@ -52,27 +50,36 @@ def compile_loaded(
         title=model.title,
         citations=list(model.citations),
         hash=model.hash,
-        kind=latent.process.kind if latent else "binary",
-        clock=latent.process.clock if latent else None,
         parent=model.parent.name if model.parent else None,
         choices=[choice.name for choice in model.choices],
         stimuli=[[c.first, c.second] if c.first and c.second else None for c in model.choices],
         assumed_choices=assumed,
-        states=[
-            results.CompiledState(name=s.name, pattern=s.pattern, intransitive=s.intransitive)
-            for s in (latent.states if latent else ())
-        ],
         parameters=list(map(_parameter, model.parameters)),
         derived={
             quantity.name: _finite(value) for quantity, value in zip(derived, values, strict=True)
         },
         n_free=model.n_free,
         constraints=_constraints(model, absorbed),
-        rules=[rule.text for region in model.components_of(Region) for rule in region.rules],
         theories=list(map(_theory, model.theories)),
-        matrices=_matrices(model, latent) if latent else results.ModelMatrices(),
         warnings=[Finding.of(warning, spec.name) for warning in model.warnings],
+        **_component_fields(model, *model.components),
     )
+
+
+def _component_fields(model: Model, component: Component) -> dict[str, Any]:
+    if isinstance(component, Region):
+        rules, empty = [rule.text for rule in component.rules], results.ModelMatrices()
+        return {"kind": "binary", "clock": None, "states": [], "rules": rules, "matrices": empty}
+    return {
+        "kind": component.process.kind,
+        "clock": component.process.clock,
+        "states": [
+            results.CompiledState(name=s.name, pattern=s.pattern, intransitive=s.intransitive)
+            for s in component.states
+        ],
+        "rules": [],
+        "matrices": _matrices(model, component),
+    }
 
 
 def choices_for(
