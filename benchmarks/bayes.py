@@ -195,6 +195,17 @@ def error_rates(fitted: Model, draw: Study, studies: int) -> tuple[float, float]
     return float(np.mean(rejected)), float(np.mean(covered))
 
 
+def print_errors() -> None:
+    samplers = [("mmtp", 5, 20, False, 100), ("mst", 4, 6, False, 100), ("sst", 5, 20, True, 60)]
+    for case in [*samplers, ("mst", 5, 1000, True, 40)]:
+        scores = error_scores(*case)
+        within = (abs(scores) < 1.96).mean()
+        print(
+            case,
+            f"{len(scores)} sampled: rms {math.sqrt((scores**2).mean()):.2f}, {within:.0%} within",
+        )
+
+
 def print_rates(studies: int = 1000) -> None:
     face = np.array([2, 1, 1, 2, 2, 3]) / 3
     truths: list[tuple[str, int, str, Callable[[np.random.Generator], Floats]]] = [
