@@ -10,7 +10,6 @@ from marterdsl.compiler import build, load_spec, parse_spec
 from marterdsl.datasets.dataset import Column, Dataset
 from marterdsl.inference.analysis import Analyst
 from marterdsl.inference.hypotheses.resamples import Resampler
-from marterdsl.inference.hypotheses.significance import goodness_of_fit, likelihood_ratio
 from marterdsl.inference.intervals.estimates import intervals_of
 from marterdsl.inference.plan import Options
 from marterdsl.model.model import Model
@@ -58,9 +57,11 @@ def analyse(cell: Cell, seed: tuple[int, ...], *, intervals: bool, whole: bool) 
         tests, estimates = (fit.gof, fit.versus_parent), fit.parameters
         outcome.p = {name: test.p for name, test in zip(TESTS, tests, strict=True) if test}
     else:
-        tests = [goodness_of_fit(null), *([likelihood_ratio(null, larger)] if larger else [])]
-        outcome.observed = {name: test.statistic for name, test in zip(TESTS, tests, strict=False)}
-        resample = Resampler(null, larger, check_fit=True)(rng)
+        resampler = Resampler(null, larger, check_fit=True)
+        outcome.observed, resample = (
+            dict(zip(TESTS, resampler.observed, strict=False)),
+            resampler(rng),
+        )
         outcome.resampled = dict(zip(TESTS, resample or (), strict=False))
         if not intervals:
             return outcome

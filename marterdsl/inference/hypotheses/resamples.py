@@ -31,18 +31,31 @@ class Resampler:
         both = [one.estimation for one in (null, larger) if one]
         self._table = _table_of_independent_sessions(both)
 
+    @property
+    def observed(self) -> list[float]:
+        null = self._null.estimation
+        other = self._larger[0].estimation.found.best if self._larger else None
+        return self._statistics(null.sample, null.found.best, other)
+
     def __call__(self, rng: np.random.Generator) -> list[float] | None:
         sample = self._draw(rng)
-        best = self._null(sample)
-        if best is None:
-            return None
-        statistics = []
-        if self._check_fit:
-            statistics.append(self._null.estimation.check.misfit(sample, best.theta).statistic)
-        if self._larger:
-            refitter, transfer, ratio = self._larger
+        best, other = self._null(sample), None
+        if best is not None and self._larger:
+            refitter, transfer, _ = self._larger
             other = refitter(sample, transfer(best.theta, margin=1e-3))
-            statistics.append(np.nan if other is None else ratio.statistic(sample, best, other))
+        if best is None or (self._larger and other is None):
+            return None
+        return self._statistics(sample, best, other)
+
+    def _statistics(self, sample: Sample, best: Optimum, other: Optimum | None) -> list[float]:
+        null = self._null.estimation
+        statistics = [null.check.misfit(sample, best.theta).statistic] if self._check_fit else []
+        if self._larger and other:
+            scaled = self._larger[2].statistic(sample, best, other)
+            if self._check_fit and null.table:
+                # The table's misfit is the larger model's plus the gain, which is scaled here too.
+                statistics[0] -= max(2 * (other.value - best.value), 0.0) - scaled
+            statistics.append(scaled)
         return statistics
 
     def _draw(self, rng: np.random.Generator) -> Sample:

@@ -64,10 +64,13 @@ def calibrated(
     if not tests or how.requested == 0:
         return gof, nested
     resampler = Resampler(null, larger if nested else None, check_fit=check_fit)
-    observed = [test.statistic or 0.0 for test in tests]
+    observed = resampler.observed
     label = f"Resampling {null.estimation.binding.model.name}"
     tallies = bootstrap_p(resampler, observed, how.requested, how.seed, how.workers, label)
-    done = [tally.fill(test) for tally, test in zip(tallies, tests, strict=True)]
+    done = [
+        replace(tally.fill(test), statistic=tally.observed)
+        for tally, test in zip(tallies, tests, strict=True)
+    ]
     return done[0] if check_fit else gof, done[-1] if nested else None
 
 
