@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from marterdsl.datasets.layouts.keys import distinct
+from marterdsl.datasets.keys import distinct
 from marterdsl.fitting.predictions import Predictions
 from marterdsl.fitting.table import FrequencyTable
 from marterdsl.likelihood.binding import Binding

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from marterdsl.datasets.layouts.keys import distinct
+from marterdsl.datasets.keys import distinct
 from marterdsl.fitting.estimation import Estimation
 from marterdsl.kernels.hmm.walk import People
 from marterdsl.model.scale import MISSING
