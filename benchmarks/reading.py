@@ -15,6 +15,9 @@ from marterdsl.datasets.options import DataOptions
 ROWS = 1_000_000
 AT_MOST = 3
 """How many times as long as the bare read ours may take."""
+COLUMNS = 5_000
+LINEAR_WITHIN = 1.25
+"""How much longer than in proportion to its columns a wide file may take."""
 
 
 def trials(rng: np.random.Generator, rows: int = ROWS) -> tuple[pl.DataFrame, int]:
@@ -53,9 +56,17 @@ def sessions(rng: np.random.Generator, rows: int = ROWS) -> tuple[pl.DataFrame, 
     return frame, int((digits[:, :2] == 1).sum())
 
 
-def _compare(
-    job: str, make: Callable[[np.random.Generator], tuple[pl.DataFrame, int]]
-) -> Comparison:
+def wide(rng: np.random.Generator, columns: int, rows: int = 1_000) -> tuple[pl.DataFrame, int]:
+    """A row for each person, who answers each question twice; and how many responses are 1."""
+    names = [f"q{question}_{showing}" for showing in (1, 2) for question in range(columns // 2)]
+    answers = rng.integers(1, 3, size=(rows, len(names)), dtype=np.int8)
+    return pl.DataFrame(answers, names).with_row_index("id"), int((answers == 1).sum())
+
+
+def _times(
+    make: Callable[[np.random.Generator], tuple[pl.DataFrame, int]],
+) -> tuple[float, float, str]:
+    """Our seconds, those of the bare read, and the evidence that we read the file rightly."""
     frame, firsts = make(np.random.default_rng())
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data.csv")
@@ -63,12 +74,17 @@ def _compare(
         theirs, _ = timed(partial(pl.read_csv, path), 9)
         ours, loaded = timed(partial(load_data, path, DataOptions(), None), 9)
     found = int(loaded.groups[0].dataset.choice_counts()[..., 0].sum())
-    evidence = f"{found:,} responses read as 1, of {firsts:,} written so"
-    return Comparison(job, ours, "polars.read_csv alone", theirs, 1 / AT_MOST, evidence)
+    return ours, theirs, f"{found:,} responses read as 1, of {firsts:,} written so"
 
 
 def measure() -> list[Comparison]:
-    return [
-        _compare("read and check a million trial rows", trials),
-        _compare("read and check a million sessions", sessions),
-    ]
+    found = []
+    for job, make in (("trial rows", trials), ("sessions", sessions)):
+        ours, theirs, evidence = _times(make)
+        job = f"read and check a million {job}"
+        found.append(Comparison(job, ours, "polars.read_csv alone", theirs, 1 / AT_MOST, evidence))
+    ours, _, evidence = _times(partial(wide, columns=COLUMNS))
+    quarter = _times(partial(wide, columns=COLUMNS // 4))[0]
+    job = f"read and check a wide file of {COLUMNS:,} columns and 1,000 rows"
+    peer = "four times our own read of a quarter of the columns"
+    return [*found, Comparison(job, ours, peer, 4 * quarter, 1 / LINEAR_WITHIN, evidence)]

@@ -24,15 +24,10 @@ def data_hash(dataset: Dataset, columns: Iterable[str], options: DataOptions) ->
     )
     digest.update(dataset.responses.data)
     # Most steps between sessions are 1, so only the others are listed.
-    steps = np.diff(dataset.session, prepend=0)
+    steps = np.diff(dataset.session)
     unusual = np.flatnonzero(steps != 1)
-    for values in (
-        dataset.participant_bounds(),
-        unusual,
-        steps[unusual],
-        dataset.weight,
-        dataset.time,
-    ):
+    sessions = (dataset.participant_bounds(), dataset.session[:1], unusual, steps[unusual])
+    for values in (*sessions, dataset.weight, dataset.time):
         digest.update(b"|" if values is None else _as_bytes(values))
     for name in used:
         for part in _content(dataset.columns[name]):

@@ -63,6 +63,8 @@ def with_suggestion(
         hint = (
             "add a header, or give the columns by number: --column session=1 --column replicate1=2"
         )
+    elif twice := [name for name, uses in Counter(header.names).items() if name and uses > 1]:
+        hint = f"several columns are called {twice[0]}, so number them as {twice[0]}_1, ...; {hint}"
     for guess in islice(_guesses(header, options), _MOST_GUESSES):
         if working := _completed([*as_given(options), *guess], attempt):
             command = command_text(["marterdsl", "data", *files]) + " " if files else ""

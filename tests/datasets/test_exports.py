@@ -203,6 +203,12 @@ def test_labels_that_name_neither_side_nor_stimulus_leave_the_codes(read, tmp_pa
     assert "--codes" in read.refusal(path)
 
 
+def test_files_must_agree_on_their_value_labels(read, tmp_path):
+    for name, code in (("a", 0), ("b", 5)):
+        pyreadstat.write_sav(coded(), tmp_path / f"{name}.sav", variable_value_labels={"cond": {code: "timed"}})
+    assert "same value labels" in read.refusal(tmp_path / "*.sav")
+
+
 def test_parquet(read, tmp_path):
     frame = pl.DataFrame(
         [("04", a, b, (a, b)[side]) for a, b, side in TRIALS],

@@ -199,6 +199,7 @@ def test_thousands_where_the_file_shows_what_they_are(read):
         "1 2000 12",
     ]
     assert read.dataset(sessions("time", "1.125", "2", "3.375")).time.tolist() == [1.125, 2, 3.375]
+    assert "thousands" in read.refusal("dose\ttime\treplicate1\n0,5\t19.735\t11\n", timed=True)
     many = "time\treplicate1\n" + "".join(
         f"{n:,}\t11\n".replace(",", ".") for n in range(900, 1200)
     )

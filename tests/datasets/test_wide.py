@@ -78,6 +78,13 @@ def test_titles_remarks_and_totals_in_a_wide_file(read):
     assert read.rows("\n".join(lines), CYCLE) == PEOPLE
 
 
+def test_rows_around_the_header_are_not_taken_for_it(read):
+    assert read.rows("who,first,first,first,again,again,again\n" + wide("{}_{}"), CYCLE) == PEOPLE
+    assert read.rows("A VS B,B VS C\n1,2\n") == ["1 1 12"]
+    assert "data.csv:2" in read.refusal("AB,BC,CA\n(code),,\n1,1,2\n2,2,1\n")
+    assert "AB_1" in read.refusal(wide("{}"))
+
+
 def test_a_wrong_answer_names_its_column(read):
     message = read.refusal(wide("{}_{}").replace("2,2,2,1,2,1,1", "2,2,2,1,2,7,1"))
     assert '"7" in BC_2' in message

@@ -97,7 +97,10 @@ def find_header(sheets: Sequence[Sheet], options: DataOptions, *, design: bool) 
     visible = [sheet for sheet in sheets if not sheet.hidden]
     found = []
     for sheet in visible:
-        if header := _header_in(sheet, options) or _wide_header_in(sheet, options):
+        header = _header_in(sheet, options)
+        if not (header and header.written):  # The answers of a wide table look like bare patterns.
+            header = _wide_header_in(sheet, options) or header
+        if header:
             found.append(header)
             if sheet.tab is None:
                 break
@@ -247,7 +250,7 @@ def _by_number(sheet: Sheet, options: DataOptions) -> Header | None:
 def _likeliest(sheets: Sequence[Sheet], options: DataOptions) -> Header | None:
     """The row that looks most like a header, though it makes no layout.
 
-    That is the first row about as wide as the table under it, unless another names more roles.
+    That is the first row with a different name for most columns, unless another has more roles.
     """
     found = []
     for sheet in sheets:
@@ -258,7 +261,14 @@ def _likeliest(sheets: Sequence[Sheet], options: DataOptions) -> Header | None:
             named = len(roles.names & {*_KEY_ROLES, *options.column})
             # The words of a title would otherwise pass for many columns.
             separated = (sheet.separator != " " or named > 1, filled[row] > 1)
-            score = (separated, named, 3 * filled[row] > 2 * widest, widest > 1, -row, filled[row])
+            score = (
+                separated,
+                named,
+                3 * len(set(filter(None, names))) > 2 * widest,
+                widest > 1,
+                -row,
+                filled[row],
+            )
             found.append((score, Header(sheet, names, "design", roles.only(DESIGN_ROLES), row)))
     return max(found, key=lambda scored: scored[0])[1] if found else None
 

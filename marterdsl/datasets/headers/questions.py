@@ -36,7 +36,7 @@ _TERSE = (
     "{choice}",
 )
 """In Q1_2 the 2 may be a showing or an item, so these need more evidence."""
-PAIR_FORMS = (r"(.+?)[ _]vs\.?[ _](.+)", r"([^\W\d_])([^\W\d_])", r"([^_]+)_([^_]+)")
+PAIR_FORMS = (r"(?i)(.+?)[ _]vs\.?[ _](.+)", r"([^\W\d_])([^\W\d_])", r"([^_]+)_([^_]+)")
 
 
 def question_columns(

@@ -15,8 +15,8 @@ from marterdsl.datasets.readers.sheets import HEAD_ROWS, Body, Sheet
 from marterdsl.support.diagnostics import DataError, Span
 from marterdsl.support.encodings import Decoded, decode_text
 
-_HEAD_BYTES, _HEAD_LINES = 2**18, 25
-"""The head is the lines of so many bytes, and so many more lines in case those are long."""
+_HEAD_BYTES, _FEWEST_ROWS = 2**18, 25
+"""The head ends after so many bytes, once it has so many rows."""
 _UTF8_LETTER = re.compile(
     rb"\A\xef\xbb\xbf|[\xc2\xc3\xd0\xd1][\x80-\xbf]|\xe2[\x80-\x82][\x80-\xbf]"
 )
@@ -73,14 +73,15 @@ class TextSheet(Sheet):
     def _head(self) -> tuple[list[list[str]], list[int]]:
         """The first rows, titles included, and the line on which each and the next one begin."""
         stream = io.BytesIO(self._raw)
-        first = [*stream.readlines(_HEAD_BYTES), *islice(stream, _HEAD_LINES)]
-        lines = self._tidied(b"".join(first)).decode().replace("\r", "")
-        reader = csv.reader(io.StringIO(lines), delimiter=self.separator, skipinitialspace=True)
+        lines = (self._tidied(line).decode().replace("\r", "") for line in stream)
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
         rows, starts = [], [1]
         with suppress(csv.Error):  # A title may open a quotation that it never closes.
             for record in islice(reader, HEAD_ROWS):
                 rows.append([cell.strip() for cell in record])
                 starts.append(reader.line_num + 1)
+                if stream.tell() > _HEAD_BYTES and len(rows) >= _FEWEST_ROWS:
+                    break
         return rows, starts
 
     @property

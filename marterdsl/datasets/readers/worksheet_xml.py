@@ -18,7 +18,7 @@ from marterdsl.datasets.cells import UNCOMPUTED, cell_name
 from marterdsl.support.diagnostics import DataError, Span
 
 _TAG = r"(?:\w+:)?"
-_FILLED = rf"<{_TAG}c [^>]*[^/]><[^/]"
+_FILLED = rf"<{_TAG}c [^>]*[^/]>\s*<[^/]"
 _ADDRESS = r"""\br=["']([A-Z]{1,3})([0-9]{1,7})["']"""
 _ERROR_OR_FORMULA = (
     rf"""<{_TAG}c [^>]*\bt=["']e["'][^>/]*>(?s:.*?)</{_TAG}c>"""

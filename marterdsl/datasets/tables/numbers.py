@@ -1,5 +1,8 @@
 """Reading a column's values as numbers, with either decimal mark, unless they are ambiguous."""
 
+import re
+from itertools import chain
+
 import numpy as np
 import polars as pl
 
@@ -8,6 +11,7 @@ from marterdsl.datasets.tables.values import Values
 from marterdsl.support.arrays import Floats
 from marterdsl.support.wording import shown
 
+_DECIMAL_COMMA = re.compile(r"-?[0-9][0-9.]*,(?![0-9]{3}$)[0-9]+")
 _GROUPED = r"^[+-]?[1-9][0-9]{0,2}(M[0-9]{3})+(D[0-9]*)?$"
 
 
@@ -49,7 +53,8 @@ def _has_decimal_comma(table: SourceTable, column: Values, whole: bool) -> bool:
     else:
         # Whatever wrote 998 would not have written one and a quarter as 1.250.
         padded = len(clear) and text.filter(ambiguous).str.ends_with("0").any()
-        settled = not (padded or clear.str.contains("[0-9]{3}").any())
+        mixed = padded or clear.str.contains("[0-9]{3}").any()
+        settled = not (mixed or (not commas and _shows_decimal_commas(table)))
     if settled:
         return continental
     message = (
@@ -57,3 +62,8 @@ def _has_decimal_comma(table: SourceTable, column: Values, whole: bool) -> bool:
     )
     hint = "write the numbers without marks for thousands, or with other than three decimals"
     raise table.error(message, row, hint)
+
+
+def _shows_decimal_commas(table: SourceTable) -> bool:
+    cells = chain(*table.samples.values())
+    return table.separator != "," and any(map(_DECIMAL_COMMA.fullmatch, cells))

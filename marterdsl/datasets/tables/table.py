@@ -64,6 +64,7 @@ class SourceTable:
         self.separator = self.headers[0].sheet.separator
         self.files = tuple(header.sheet.name for header in self.headers)
         self._verify_sources(sources)
+        self._verify_labels()
         self._open(standardise=False)
         self._read: dict[str, Values] = {}
         self._lines: Ints | None = None
@@ -87,6 +88,17 @@ class SourceTable:
                 how = f"only one has {listed(odd)}" if odd else f"{header.layout}, {first.layout}"
                 message = f"this file's layout is not that of {first.sheet.name} ({how})"
                 raise DataError(message, header.span, "give files with the same columns")
+
+    def _verify_labels(self) -> None:
+        """Files that code one label in two ways would split its rows into two conditions."""
+        codes: dict[tuple[str, str], str] = {}
+        for header in self.headers:
+            for position, labels in header.sheet.value_labels.items():
+                name = header.names[position]
+                for code, label in labels.items():
+                    if (earlier := codes.setdefault((name.lower(), label), code)) != code:
+                        message = f"{label} in {name} has the code {code} here, but {earlier} in an earlier file"
+                        raise DataError(message, header.span, "give the files the same value labels")
 
     def _open(self, *, standardise: bool) -> None:
         self._bodies = [self._body(number, standardise) for number in range(len(self.headers))]

@@ -63,10 +63,12 @@ class Values:
 
     def among(self, words: Iterable[str]) -> Bools:
         """[level]: whether it is one of the words, in any letter case."""
-        lowered = [word.lower() for word in words]
-        if not self.is_text and not any(word.isdecimal() for word in lowered):
-            return self.levels.is_null().to_numpy() if "" in lowered else np.zeros(len(self), bool)
-        return self.text.str.to_lowercase().is_in(lowered).to_numpy()
+        lowered = {word.lower() for word in words}
+        if self.is_text or any(word.isdecimal() for word in lowered):
+            return np.array([text.lower() in lowered for text in self.texts], bool)
+        marks = np.zeros(len(self), bool)
+        marks[:1] = "" in lowered and self.levels.has_nulls()  # An empty cell sorts first.
+        return marks
 
     def absent(self, *codes: str) -> Bools:
         """[level]: whether it stands for no value, by the usual words or by one of the codes."""
