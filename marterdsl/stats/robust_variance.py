@@ -66,8 +66,8 @@ def blocks_of(dataset: Dataset, memory: float | None = None) -> Blocks | None:
         return Blocks("participants", bounds, max(1, round(effective) - 1))
     if dataset.unit != "session" or len(dataset) < FEWEST_SESSIONS:
         return None
-    independent = len(dataset) / (memory or len(dataset) ** 0.5)
-    cosines = float(np.clip(COSINES * independent ** (2 / 3), FEWEST_COSINES, MOST_COSINES))
+    n, excess = len(dataset), max((memory or len(dataset) ** 0.5) - 1, 1e-9)
+    cosines = max(min(COSINES * (n / excess) ** (2 / 3), n / 2, MOST_COSINES), FEWEST_COSINES)
     return Blocks("sessions", _evenly(len(dataset)), cosines)
 
 

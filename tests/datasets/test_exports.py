@@ -205,7 +205,9 @@ def test_labels_that_name_neither_side_nor_stimulus_leave_the_codes(read, tmp_pa
 
 def test_files_must_agree_on_their_value_labels(read, tmp_path):
     for name, code in (("a", 0), ("b", 5)):
-        pyreadstat.write_sav(coded(), tmp_path / f"{name}.sav", variable_value_labels={"cond": {code: "timed"}})
+        pyreadstat.write_sav(
+            coded(), tmp_path / f"{name}.sav", variable_value_labels={"cond": {code: "timed"}}
+        )
     assert "same value labels" in read.refusal(tmp_path / "*.sav")
 
 

@@ -98,7 +98,9 @@ class SourceTable:
                 for code, label in labels.items():
                     if (earlier := codes.setdefault((name.lower(), label), code)) != code:
                         message = f"{label} in {name} has the code {code} here, but {earlier} in an earlier file"
-                        raise DataError(message, header.span, "give the files the same value labels")
+                        raise DataError(
+                            message, header.span, "give the files the same value labels"
+                        )
 
     def _open(self, *, standardise: bool) -> None:
         self._bodies = [self._body(number, standardise) for number in range(len(self.headers))]

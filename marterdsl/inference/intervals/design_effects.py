@@ -26,8 +26,11 @@ from marterdsl.stats.robust_variance import (
 )
 from marterdsl.support.arrays import Floats
 
-SEEN = 3.0
+SEEN = 2.0
 """How many standard errors from 0 a weight must lie for its own design effect to count half."""
+SLOWER = 4.0
+"""One record cannot rule out a state that is entered rarely but held for long. An unseen state is
+allowed to last this many times as long as those that were seen."""
 
 
 class DesignEffects:
@@ -42,6 +45,7 @@ class DesignEffects:
         methods = [""] * len(targets)
         kinds = [(target.own, target.of_states) for target in targets]
         for own, of_states in set(kinds):
+            one_record = own or self._fitted.estimation.binding.design.n_participants == 1
             alike = [at for at, kind in enumerate(kinds) if kind == (own, of_states)]
             inflation = self._fitted.population.inflation if of_states else 1.0
             effect = self._effect(part, gradients[alike], curvature, inflation, own=own)
@@ -49,7 +53,7 @@ class DesignEffects:
             factors[alike] = np.maximum(effect.factor, 1.0)
             for side in (0, 1):
                 unseen = _unseen([targets[at] for at in alike], variance * factors[alike], side)
-                least = 1 + (inflation - 1) * unseen
+                least = 1 + (inflation - 1) * unseen * (SLOWER if one_record else 1.0)
                 floored = replace(effect, factor=np.maximum(effect.factor, least))
                 critical[alike, side] = floored.critical()
             for at in alike:
