@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.harness import Comparison, timed
 from marterdsl import compiler
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.inference.binary.estimate import fit_binary
+from marterdsl.inference.binary.intervals import intervals_of
 from marterdsl.inference.binary.significance import likelihood_ratio_tests
 from marterdsl.model.choice import Choice
 from marterdsl.model.model import Model
@@ -185,10 +185,10 @@ def error_rates(fitted: Model, draw: Study, studies: int) -> tuple[float, float]
     for study in range(studies):
         chances, data = draw(fitted, rng)
         optimum = maximize(fitted, data.choice_counts().sum(axis=0))
-        test = likelihood_ratio_tests(fitted, data, optimum, Resampling(39, study))[0]
+        test = likelihood_ratio_tests([optimum], data, Resampling(39, study))[0]
         rejected.append(test.rejects)
         if study % 8 == 0:
-            found = fit_binary(fitted, data, {}, Resampling(0)).parameters.values()
+            found = intervals_of(fitted, optimum, data, "profile").estimates.values()
             covered += [
                 (e.lower or 0) <= p <= (e.upper or 0) for e, p in zip(found, chances, strict=True)
             ]

@@ -8,9 +8,12 @@ from scipy import special
 
 from marterdsl import compiler
 from marterdsl.datasets.dataset import Column, Dataset
+from marterdsl.inference.analysis import Analyst
+from marterdsl.inference.plan import Options
 from marterdsl.model.choice import Choice
 from marterdsl.regions.geometry.feasible_region import feasible_region
 from marterdsl.regions.geometry.subregions import subregions_of
+from marterdsl.stats.bootstrap import Resampling
 
 RULES = {
     "wst": lambda ab, bc, ac: (ab < 0.5) | (bc < 0.5) | (ac >= 0.5),
@@ -74,3 +77,9 @@ def sessions(fitted, responses, participants):
     people = Column(participants, tuple(map(str, range(participants.max() + 1))))
     responses = np.ascontiguousarray(responses[:, None], np.int8)
     return Dataset(fitted.choices, responses, people, np.arange(len(responses)))
+
+
+def fit_to(fitted, dataset, resampling=None, **options):
+    return Analyst(
+        [fitted], dataset, {}, Options(resampling=resampling or Resampling(), **options)
+    ).fit(fitted)

@@ -50,7 +50,10 @@ def analyse(cell: Cell, seed: tuple[int, ...], *, intervals: bool, whole: bool) 
     options = Options(resampling=Resampling(seed=int(rng.integers(2**31))))
     options = replace(options, intervals=None if intervals else "none")
     analyst = Analyst([model], dataset_of(cell, rng), {}, options)
-    null, larger = analyst.tested(model), model.parent and analyst.tested(model.parent)
+    null, larger = (
+        analyst.states.tested(model),
+        model.parent and analyst.states.tested(model.parent),
+    )
     outcome = Outcome(converged=all(f.estimation.found.best.converged for f in (null, larger) if f))
     if whole:
         fit = analyst.fit(model)
@@ -66,7 +69,7 @@ def analyse(cell: Cell, seed: tuple[int, ...], *, intervals: bool, whole: bool) 
         if not intervals:
             return outcome
         unused = np.zeros(len(null.estimation.binding.component.states), bool)
-        shown = analyst.shown(model)
+        shown = analyst.states.shown(model)
         estimates = intervals_of(shown, null, unused, "profile", options.resampling).estimates
     for name, found in estimates.items():
         truth = cell.true_error if found.kind == "error" else cell.truths.get(name)

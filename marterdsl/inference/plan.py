@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.fitting.estimation import Method
 from marterdsl.likelihood.levels import varying_rates
-from marterdsl.model.components import ErrorMatrix, LatentStates
+from marterdsl.model.components import ErrorMatrix, LatentStates, Region
 from marterdsl.model.model import Model
 from marterdsl.results.plan import Plan
 from marterdsl.stats.bootstrap import Resampling
@@ -37,6 +37,14 @@ class Options:
 
 
 def plan_for(model: Model, dataset: Dataset, options: Options) -> Plan:
+    if model.components_of(Region):
+        if not options.method.criterion.is_likelihood:
+            raise UsageError(
+                f"--criterion and --partition are for patterns, and {model.name} is a binary model"
+            )
+        if options.intervals == "quadratic":
+            message = f"a quadratic interval would ignore the rules of {model.name}"
+            raise UsageError(message, hint="for a binary model, --intervals is profile or none")
     may_differ = options.people == "differ" and bool(varying_rates(model))
     people = "same"
     if may_differ and dataset.n_participants > 1:

@@ -6,8 +6,8 @@ from itertools import compress
 import numpy as np
 
 from marterdsl.fitting.estimation import Estimation
+from marterdsl.inference.findings import Intervals
 from marterdsl.inference.fitted import Fitted
-from marterdsl.inference.intervals.estimates import Intervals
 from marterdsl.likelihood.binding import Binding
 from marterdsl.model.components import ErrorMatrix, LatentStates
 from marterdsl.results.fit import Test
@@ -50,7 +50,6 @@ def on_method(estimation: Estimation, converged: bool) -> Iterator[str]:
     for quantity in model.quantities:
         if quantity.kind == "derived" and quantity.name not in reported:
             yield f"{quantity.name} varies with a covariate of many values, so it is not listed."
-    yield from map(str, model.warnings)
 
 
 def on_people(plan: Plan, shown: Fitted, tested: Fitted, nested: Test | None) -> Iterator[str]:
@@ -71,6 +70,10 @@ def on_people(plan: Plan, shown: Fitted, tested: Fitted, nested: Test | None) ->
         )
 
 
+def on_unidentified(names: list[str]) -> str:
+    return f"These data cannot estimate {listed(names)}, so no value is shown."
+
+
 def on_identification(fitted: Fitted, intervals: Intervals, unused: Bools) -> Iterator[str]:
     binding, identification = fitted.estimation.binding, fitted.identification
     if not identification.examined:
@@ -88,7 +91,7 @@ def on_identification(fitted: Fitted, intervals: Intervals, unused: Bools) -> It
         name for name, e in intervals.estimates.items() if (e.kind, e.estimate) == ("error", 0.5)
     ]
     if others := [name for name in unidentified if name not in of_unused]:
-        yield f"These data cannot estimate {listed(others)}, so no value is shown."
+        yield on_unidentified(others)
         if guessed:
             yield f"With {listed(guessed)} at 0.5, states that differ only there look alike."
     if len(others) < len(unidentified):

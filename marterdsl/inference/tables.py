@@ -27,7 +27,9 @@ def fitted_tables(estimation: Estimation) -> list[FittedTable]:
     tally = estimation.predictions.tally
     if not estimation.predictions.whole:
         n, *firsts = tally.sum(axis=(0, 1))[:, [COUNT, OBSERVED, EXPECTED]].T
-        return [_by_choice(scale, choices, *(np.stack([first, n - first], 1) for first in firsts))]
+        return [
+            table_by_choice(scale, choices, *(np.stack([first, n - first], 1) for first in firsts))
+        ]
     if not (patterns and estimation.binding.design.responses.all()):
         return []
     return [
@@ -53,10 +55,10 @@ def _of_outcomes(
             return _table("Replicate 1 by replicate 2", patterns, patterns, *counts)
         return _table("Response patterns", patterns, ["count"], *counts)
     given = scale.counts(responses, axis=1)
-    return _by_choice(scale, choices, *(np.tensordot(weights, given, 1) for weights in both))
+    return table_by_choice(scale, choices, *(np.tensordot(weights, given, 1) for weights in both))
 
 
-def _by_choice(
+def table_by_choice(
     scale: ResponseScale, choices: list[str], observed: Floats, fitted: Floats
 ) -> FittedTable:
     return _table("Responses to each choice", choices, list(scale.digits), observed, fitted)

@@ -5,10 +5,9 @@ from itertools import combinations, permutations
 
 import numpy as np
 import pytest
-from binary_models import RULES, loglik, model, random_counts, satisfies, sessions, tallies
+from binary_models import RULES, fit_to, loglik, model, random_counts, satisfies, sessions, tallies
 from scipy import optimize, special
 
-from marterdsl.inference.binary.estimate import fit_binary
 from marterdsl.inference.binary.null_point import null_probabilities
 from marterdsl.inference.binary.significance import likelihood_ratio_tests
 from marterdsl.regions.mle import subproblem
@@ -93,7 +92,7 @@ def test_parameters_against_logistic_regression():
     plain = optimize.minimize(
         lambda w: -loglik(counts, special.expit(design @ w)), [0, 0], tol=1e-9
     )
-    fit = fit_binary(model(LUCE), tallies(model(LUCE), counts), {}, Resampling(0))
+    fit = fit_to(model(LUCE), tallies(model(LUCE), counts), Resampling(0))
     found = fit.parameters
     assert [found["u"].estimate, found["v"].estimate] == pytest.approx(plain.x, abs=1e-5)
     assert found["gap"].estimate == pytest.approx(plain.x[0] - plain.x[1], abs=1e-5)
@@ -112,7 +111,7 @@ def test_repeated_equations_count_once():
 
 def test_an_interval_ends_where_g_has_risen_by_the_critical_value():
     counts = np.array([[14, 6], [20, 0], [0, 0]])
-    fit = fit_binary(model("binary { }"), tallies(model("binary { }"), counts), {})
+    fit = fit_to(model("binary { }"), tallies(model("binary { }"), counts))
     for end in (fit.parameters["P(A, B)"].lower, fit.parameters["P(A, B)"].upper):
         rise = 2 * (loglik(counts[:1], 0.7) - loglik(counts[:1], end))
         assert rise == pytest.approx(3.8415, abs=0.002)
@@ -123,7 +122,7 @@ def test_an_interval_ends_where_g_has_risen_by_the_critical_value():
 
 def test_a_parameter_that_only_loosens_a_bound_is_not_shown_as_an_estimate():
     loose = model("parameters { e = 0.1 }\nbinary { P(A, B) >= 1 - e }")
-    fit = fit_binary(loose, tallies(loose, np.full((3, 2), 5)), {})
+    fit = fit_to(loose, tallies(loose, np.full((3, 2), 5)))
     assert fit.parameters["e"].estimate is None
 
 
@@ -133,8 +132,8 @@ def test_drift_and_clustering_widen_intervals(people):
     chances = np.repeat(rng.choice([0.1, 0.9], (20, 3)), 50, axis=0)
     responses = 1 + (rng.random((1000, 3)) > chances)
     participants = np.arange(1000) * people // 1000
-    dependent = fit_binary(free, sessions(free, responses, participants), {})
-    shuffled = fit_binary(free, sessions(free, rng.permutation(responses), participants), {})
+    dependent = fit_to(free, sessions(free, responses, participants))
+    shuffled = fit_to(free, sessions(free, rng.permutation(responses), participants))
     widths = [[p.upper - p.lower for p in fit.parameters.values()] for fit in (dependent, shuffled)]
     assert np.mean(widths[0]) > 3 * np.mean(widths[1])
     assert ("drift" if people == 1 else "participant") in dependent.interval_method
@@ -143,8 +142,8 @@ def test_drift_and_clustering_widen_intervals(people):
 def test_the_bootstrap_finds_the_known_mixture_of_chi_squares():
     """On a flat face, G is 0 half of the time and otherwise chi-square with 1 df."""
     mmtp = model("mmtp")
-    fit = fit_binary(
-        mmtp, tallies(mmtp, np.array([[275, 125], [125, 275], [275, 125]])), {}, Resampling(1500)
+    fit = fit_to(
+        mmtp, tallies(mmtp, np.array([[275, 125], [125, 275], [275, 125]])), Resampling(1500)
     )
     assert fit.gof.p == pytest.approx(special.chdtrc(1, fit.gof.G) / 2, abs=0.02)
     assert fit.gof.resamples == 1500
@@ -165,7 +164,7 @@ def test_resampling_closes_near_ties_but_keeps_the_strengths():
 def test_a_special_case_is_tested_against_its_parent():
     child = model('extends "wst.marter"\nbinary { P(A, B) >= 0.8 }')
     counts = np.array([[10, 10], [15, 5], [15, 5]])
-    test = fit_binary(child, tallies(child, counts), {}, Resampling(199)).versus_parent
+    test = fit_to(child, tallies(child, counts), Resampling(199)).versus_parent
     assert (
         pytest.approx(2 * (loglik(counts[:1], 0.5) - loglik(counts[:1], 0.8)), abs=1e-5) == test.G
     )
@@ -174,7 +173,7 @@ def test_a_special_case_is_tested_against_its_parent():
 
 def test_a_curved_interval_reaches_a_limit_that_leaves_nothing_free():
     curved = model("binary { P(A, B) ^ 2 <= 0.5 }", 2)
-    found = fit_binary(curved, tallies(curved, np.array([[0, 20]])), {}).parameters["P(A, B)"]
+    found = fit_to(curved, tallies(curved, np.array([[0, 20]]))).parameters["P(A, B)"]
     assert (found.lower, found.upper) == pytest.approx((0, 1 - math.exp(-3.8415 / 40)), abs=1e-4)
 
 
@@ -194,18 +193,18 @@ def test_people_who_differ_on_one_pair_do_not_reject_a_true_model():
         chances = np.column_stack([np.full(20, 0.85), rng.beta(1, 1, 20), np.full(20, 0.85)])
         data = sessions(wst, 1 + (rng.random((200, 3)) > chances[people]), people)
         optimum = maximize(wst, data.choice_counts().sum(axis=0))
-        rejected += likelihood_ratio_tests(wst, data, optimum, Resampling(39))[0].rejects
+        rejected += likelihood_ratio_tests([optimum], data, Resampling(39))[0].rejects
     assert 3 <= rejected <= 25
 
 
 def test_no_p_value_is_below_the_probability_of_the_data():
     """A perfect cycle of four trials a pair has probability 1/16 at (1, 1/2, 1)."""
     cycle = tallies(model("wst"), np.array([[4, 0], [0, 4], [4, 0]]))
-    assert fit_binary(model("wst"), cycle, {}).gof.p == pytest.approx(1 / 16, abs=1e-3)
+    assert fit_to(model("wst"), cycle).gof.p == pytest.approx(1 / 16, abs=1e-3)
 
 
 def test_each_estimate_names_its_method():
     pinned = model("binary { P(A, B) = 0.4 }")
-    found = fit_binary(pinned, tallies(pinned, np.array([[3, 3], [4, 2], [0, 0]])), {}).parameters
+    found = fit_to(pinned, tallies(pinned, np.array([[3, 3], [4, 2], [0, 0]]))).parameters
     methods = [estimate.method.split(",")[0] for estimate in found.values()]
     assert methods == ["", "profile likelihood", ""]

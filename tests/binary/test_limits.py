@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from binary_models import loglik, model, random_counts, tallies
+from binary_models import fit_to, loglik, model, random_counts, tallies
 
-from marterdsl.inference.binary.estimate import fit_binary
 from marterdsl.regions.mle.maximum import maximize
 from marterdsl.stats.bootstrap import Resampling
 from marterdsl.support.diagnostics import MarterError
@@ -24,7 +23,7 @@ binary {
 
 
 def estimates(fitted, counts):
-    return fit_binary(fitted, tallies(fitted, counts), {}, Resampling(0)).parameters
+    return fit_to(fitted, tallies(fitted, counts), Resampling(0)).parameters
 
 
 @pytest.mark.parametrize("seed", range(24))

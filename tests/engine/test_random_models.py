@@ -69,7 +69,7 @@ def random_case(seed):
 def verify_sound(model, dataset):
     """Returns the fit, and how much higher random starts reach."""
     analyst = Analyst([model], dataset, {}, Options(resampling=Resampling(3)))
-    fit, estimation = analyst.fit(model), analyst.shown(model).estimation
+    fit, estimation = analyst.fit(model), analyst.states.shown(model).estimation
     assert np.isfinite([fit.loglik, fit.aic, fit.bic, fit.gof.G]).all()
     assert fit.loglik <= 1e-6
     assert fit.gof.p is None or 0 < fit.gof.p <= 1

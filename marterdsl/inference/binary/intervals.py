@@ -1,107 +1,97 @@
-"""Profile-likelihood intervals for a binary model, widened for drift and for clustering."""
+"""The estimates of a binary model, with limits that are widened for drift and for clustering."""
 
 import math
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import brentq
 
-from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.regions.geometry.variables import Layout
-from marterdsl.regions.mle.solver import Solution, Solver
-from marterdsl.regions.mle.tangent import response_variance
-from marterdsl.stats.robust_variance import DesignEffect, blocks_of, widen, without_blocks
-from marterdsl.support.arrays import Floats, Ints
-
-FAR_OUT = 2.25
-"""Deviances are found exactly up to this multiple of the critical one."""
-UNBOUNDED = 1e4
-"""An interval that reaches this far from the estimate is taken to have no end."""
-
-
-def widening(layout: Layout, dataset: Dataset, influence: Floats) -> tuple[DesignEffect, Floats]:
-    """For each row of `influence`: its design effect, and its variance under independence."""
-    blocks = blocks_of(dataset)
-    sizes = [len(dataset)] if blocks is None else np.diff(blocks.bounds)
-    by_block = replace(dataset, participant=Column(np.repeat(np.arange(len(sizes)), sizes), ()))
-    counts = layout.by_variable(by_block.choice_counts())
-    trials = np.maximum(counts.sum(axis=(0, 2)), 1)
-    proportions = counts[..., 0].sum(axis=0) / trials
-    plain = influence**2 @ (proportions * (1 - proportions) / trials)
-    if blocks is None:
-        return without_blocks(len(influence), dataset), plain
-    residuals = (counts[..., 0] - counts.sum(axis=2) * proportions) / trials
-    return widen(blocks, residuals @ influence.T, plain), plain
+from marterdsl.datasets.dataset import Dataset
+from marterdsl.inference.binary.design_effects import design_effects
+from marterdsl.inference.binary.profile import RegionProfile
+from marterdsl.inference.findings import Intervals
+from marterdsl.model.components import Region, Rule
+from marterdsl.model.graph import GraphBuilder, Op, Reference
+from marterdsl.model.model import Model, Parameter, Quantity
+from marterdsl.regions.geometry.variables import choice_labels
+from marterdsl.regions.mle.maximum import BinaryOptimum, maximize
+from marterdsl.regions.mle.solver import solver_of
+from marterdsl.regions.mle.tangent import tangent_space
+from marterdsl.results.fit import Estimate
 
 
-@dataclass(frozen=True)
-class RegionProfile:
-    """The profile likelihood of one variable, on one side of its estimate.
+def intervals_of(model: Model, optimum: BinaryOptimum, dataset: Dataset, method: str) -> Intervals:
+    """The parameters, the derived quantities and the choice probabilities, by the plan's method."""
+    profiles, layout = _Profiles(optimum, dataset, method), optimum.feasible.layout
+    estimates = {
+        parameter.name: profiles.estimate(variable, "declared")
+        for variable, parameter in enumerate(model.parameters, layout.n_probabilities)
+    }
+    for quantity in model.quantities:
+        if quantity.kind == "derived":
+            own = _Profiles(
+                maximize(_with_unknown(model, quantity), optimum.counts), dataset, method
+            )
+            estimates[quantity.name] = own.estimate(len(layout.names), "derived")
+    for label, form in zip(choice_labels(model), layout.choices, strict=True):
+        found = profiles.estimate(min(form.coefficients), "choice")
+        estimates[label] = _complement(found) if form.offset else found
+    return Intervals.of(estimates)
 
-    Each point is the best fit with the variable at least that far out. The deviance then only
-    rises, even where the region has gaps, so Brent's method finds the outermost crossing.
-    """
 
-    solver: Solver
-    counts: Ints
-    best: Solution
-    index: int
-    sign: int
-    critical: float
+def _with_unknown(model: Model, quantity: Quantity) -> Model:
+    """A derived quantity is profiled as one more parameter, tied to its expression."""
+    (region,) = model.components_of(Region)
+    builder = GraphBuilder(model.graph)
+    unknown = builder.add(Op.PARAMETER, payload=Reference(len(model.parameters)))
+    rule = Rule(0, builder.add(Op.EQUAL, unknown, quantity.node), quantity.name)
+    return replace(
+        model,
+        graph=builder.freeze(),
+        parameters=(*model.parameters, Parameter(quantity.name, None, -math.inf, math.inf)),
+        components=(replace(region, rules=(*region.rules, rule)),),
+    )
 
-    def limit(self) -> float | None:
-        """None if the variable is unbounded and the data do not bound it either.
 
-        Nonlinear rules are followed from a nearby point, which can miss a better ridge. So a limit
-        stands only if a fit from many starts finds nothing acceptable beyond it.
-        """
-        bound, inside = float(self.solver.limits[self.index, int(self.sign > 0)]), self.best
-        while (distance := self._crossing(inside, self._distance(bound))) < self._distance(bound):
-            rival = self._fit(distance + 10 * self._tolerance, None)
-            if rival is None or self._deviance(rival) >= self.critical:
-                return float(self.best.point[self.index] + self.sign * distance)
-            inside = rival
-        return bound if math.isfinite(bound) else None
+def _complement(found: Estimate) -> Estimate:
+    estimate, lower, upper = (
+        None if value is None else 1 - value for value in (found.estimate, found.upper, found.lower)
+    )
+    return replace(found, estimate=estimate, lower=lower, upper=upper)
 
-    def _crossing(self, inside: Solution, room: float) -> float:
-        """The distance at which the ridge through `inside` reaches the critical deviance."""
-        near = self._distance(inside.point[self.index])
-        fits: dict[float, Solution | None] = {near: inside}
 
-        def excess(distance: float) -> float:
-            """On the scale of square roots, where the profile is nearly a straight line."""
-            if distance not in fits:
-                fits[distance] = self._fit(distance, inside.point)
-            return math.sqrt(self._deviance(fits[distance])) - math.sqrt(self.critical)
+class _Profiles:
+    def __init__(self, optimum: BinaryOptimum, dataset: Dataset, method: str) -> None:
+        self.feasible, self.profiled = optimum.feasible, method == "profile"
+        self.solver, self.best = solver_of(self.feasible), optimum.solution
+        self.counts = self.solver.by_variable(optimum.counts)
+        self.tangent = tangent_space(self.solver, self.counts, self.best.point)
+        influence = np.zeros((len(self.counts), len(self.feasible.layout.names)))
+        influence[:, self.solver.variables] = self.tangent.influence
+        self.widened, self.plain = design_effects(self.feasible.layout, dataset, influence)
+        self.critical = self.widened.critical()
+        self.method = ", ".join(filter(None, ["profile likelihood", self.widened.method]))
 
-        far = min(near + self._step, room)
-        while excess(far) < 0:
-            if far >= room or far > UNBOUNDED:
-                return room
-            near, far, inside = far, min(1.5 * far, room), fits[far] or inside
-        return float(brentq(excess, near, far, xtol=self._tolerance))
-
-    def _fit(self, distance: float, near: Floats | None) -> Solution | None:
-        """None if the deviance would be past FAR_OUT, which lets the search stop early."""
-        limits = self.solver.limits.copy()
-        value = self.best.point[self.index] + self.sign * distance
-        limits[self.index, int(self.sign < 0)] = np.clip(value, *limits[self.index])
-        floor = self.best.loglik - FAR_OUT * self.critical / 2
-        return self.solver.solve(self.counts, limits, floor, near)
-
-    def _deviance(self, fit: Solution | None) -> float:
-        return max(2 * (self.best.loglik - fit.loglik), 0.0) if fit else FAR_OUT * self.critical
-
-    def _distance(self, value: float) -> float:
-        return float(self.sign * (value - self.best.point[self.index]))
-
-    @cached_property
-    def _step(self) -> float:
-        """A first guess at the distance to the limit."""
-        trials, variance = self.counts[self.index].sum(), response_variance(self.counts)[self.index]
-        return math.sqrt(self.critical * variance / trials) if trials else 0.1
-
-    @property
-    def _tolerance(self) -> float:
-        return 1e-4 * self._step
+    def estimate(self, variable: int, kind: str) -> Estimate:
+        if variable in self.feasible.known:
+            return Estimate(
+                estimate=float(self.feasible.known[variable].offset), kind=kind, fixed=True
+            )
+        index = self.solver.variables.index(variable)
+        if not self.tangent.identified[index]:
+            return Estimate(estimate=None, kind=kind)
+        estimate, critical = float(self.best.point[index]), float(self.critical[index])
+        if not self.profiled:
+            return Estimate(estimate=estimate, kind=kind)
+        lower, upper = (
+            RegionProfile(self.solver, self.counts, self.best, index, sign, critical).limit()
+            for sign in (-1, 1)
+        )
+        se = math.sqrt(self.plain[index] * max(self.widened.factor[index], 1.0))
+        return Estimate(
+            estimate=estimate,
+            se=se or None,
+            lower=lower,
+            upper=upper,
+            kind=kind,
+            method=self.method,
+        )

@@ -6,15 +6,15 @@ larger p-value is reported, which keeps the level whether or not the responses a
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import fdtrc
 
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.inference.binary.intervals import widening
+from marterdsl.inference.binary.design_effects import design_effects
 from marterdsl.inference.binary.null_point import null_probabilities
-from marterdsl.model.components import Region
 from marterdsl.model.model import Model
 from marterdsl.regions.evidence.integral import log_beta
 from marterdsl.regions.mle.maximum import BinaryOptimum, maximize
@@ -46,7 +46,9 @@ class _Dispersion:
         layout, fitted = optimum.feasible.layout, optimum.probabilities
         score = optimum.counts.sum(axis=1) * (larger - fitted) / (fitted * (1 - fitted)).clip(1e-9)
         direction = layout.by_variable(np.column_stack([score, -score]))[:, 0]
-        widened, plain = widening(layout, dataset, np.vstack([direction, np.eye(len(direction))]))
+        widened, plain = design_effects(
+            layout, dataset, np.vstack([direction, np.eye(len(direction))])
+        )
         others = widened.factor[1:][plain[1:] > 0]
         if math.isinf(widened.df) or not others.any():
             return cls()
@@ -68,7 +70,7 @@ class _Resampler:
     """Draws each G, and then each G as it would be after the correction."""
 
     models: tuple[Model, ...]
-    """The model, and then its parent if it has one."""
+    """The model, and then any larger ones."""
     near: tuple[Floats, ...]
     trials: Ints
     probabilities: Floats
@@ -84,21 +86,17 @@ class _Resampler:
         return [*plain, *(g / error for g in plain)]
 
 
-def _statistics(optima: list[BinaryOptimum]) -> list[float]:
+def _statistics(optima: Sequence[BinaryOptimum]) -> list[float]:
     found = [optima[0].deviance, *(2 * (o.loglik - optima[0].loglik) for o in optima[1:])]
     return [value if value > NO_MISFIT else 0.0 for value in found]
 
 
 def likelihood_ratio_tests(
-    model: Model,
-    dataset: Dataset,
-    optimum: BinaryOptimum,
-    resampling: Resampling,
-) -> tuple[Test, Test | None, list[str]]:
-    """The test of fit, the test against a binary parent, and what a reader must know of them."""
+    optima: Sequence[BinaryOptimum], dataset: Dataset, resampling: Resampling
+) -> list[Test]:
+    """The first model's test of fit, and then its test against each of the others."""
+    optimum, models = optima[0], tuple(found.feasible.model for found in optima)
     counts, trials = optimum.counts, optimum.counts.sum(axis=1)
-    parents = [model.parent] if model.parent and model.parent.components_of(Region) else []
-    optima = [optimum, *(maximize(parent, counts) for parent in parents)]
     observed, most_df = _statistics(optima), int((trials > 0).sum())
     smooth = all(equations_of(solver_of(found.feasible))[1] for found in optima)
     larger = [(UNCONSTRAINED, most_df, counts[:, 0] / trials.clip(1))]
@@ -110,7 +108,7 @@ def likelihood_ratio_tests(
     ]
     if resampling.requested != 0 and any(observed):
         near, null = tuple(o.solution.point for o in optima), null_probabilities(optimum)
-        resampler = _Resampler((model, *parents), near, trials, null, dispersions[0])
+        resampler = _Resampler(models, near, trials, null, dispersions[0])
         corrected = [g / one.effect for g, one in zip(observed, dispersions, strict=True)]
         tallies = bootstrap_p(
             resampler,
@@ -118,20 +116,15 @@ def likelihood_ratio_tests(
             resampling.requested,
             resampling.seed,
             resampling.workers,
+            f"Resampling {models[0].name}",
         )
         for at, test in enumerate(tests):
             if test.G and test.p is not None:
                 tests[at] = max(tallies[at :: len(tests)], key=lambda t: t.p or 0.0).fill(test)
     # No valid p-value is below the probability of the observed table itself under the model.
     least = math.exp(optimum.loglik - (log_beta(counts) + np.log1p(trials)).sum())
-    tests = [replace(test, p=test.p and min(max(test.p, least), 1.0)) for test in tests]
-    notes = []
-    if observed[0] and dispersions[0].effect >= 1.05:
-        notes.append(
-            f"The proportions vary {dispersions[0].effect:.1f} times as much as independent "
-            "responses would make them, and the p-values allow for that."
-        )
-    return replace(tests[0], chi2=optimum.statistics[1]), tests[1] if parents else None, notes
+    tests[0] = replace(tests[0], chi2=optimum.statistics[1])
+    return [replace(test, p=test.p and min(max(test.p, least), 1.0)) for test in tests]
 
 
 def _asymptotic(
@@ -140,7 +133,13 @@ def _asymptotic(
     """Inequalities give G no fixed degrees of freedom, but never more than there are choices."""
     p: float | None = dispersion.p(g, df or most_df)
     test = Test(
-        G=g, df=df, p=p, p_method="chi-square", p_asymptotic=p if df else None, against=against
+        G=g,
+        statistic=g / max(dispersion.effect, 1.0),
+        df=df,
+        p=p,
+        p_method="chi-square",
+        p_asymptotic=p if df else None,
+        against=against,
     )
     if df == 0:
         return replace(test, p=None, p_method="none: the model restricts nothing more")

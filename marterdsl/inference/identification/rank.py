@@ -14,11 +14,11 @@ from marterdsl.fitting.optimum import feasible
 from marterdsl.fitting.starts import Starts
 from marterdsl.fitting.table import MOST_OUTCOMES, Criterion, FrequencyTable, Outcomes
 from marterdsl.inference.identification.parts import Part, parts_at, parts_of, pooled
-from marterdsl.inference.identification.tangent import null_space
 from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
-from marterdsl.support.arrays import Bools, Floats, Ints
+from marterdsl.stats.null_space import NullSpace, null_space
+from marterdsl.support.arrays import Floats, Ints
 
 MOST_DIRECTIONS = 2500
 EXACT, AT_ESTIMATE = 1e-9, 1e-6
@@ -30,20 +30,6 @@ MOST_TABULATED = 5000
 STRETCH = 8
 IMPOSSIBLE = -220.0
 """The log of the tiny probability that stands in for zero lies below this."""
-
-
-@dataclass(frozen=True)
-class NullSpace:
-    """The directions of one part along which the likelihood does not change."""
-
-    basis: Floats
-    scales: Floats
-
-    def hides(self, gradients: Floats) -> Bools:
-        """[quantity], from [quantity, column]."""
-        scaled = gradients / self.scales
-        lengths = np.linalg.norm(scaled, axis=1)
-        return np.asarray(np.linalg.norm(scaled @ self.basis, axis=1) > 1e-3 * lengths + 1e-7)
 
 
 class Identification:

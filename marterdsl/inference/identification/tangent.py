@@ -94,15 +94,3 @@ class TangentBasis:
         )
         lengths = np.linalg.norm(rows, axis=1)
         return np.asarray(rows[lengths > 1e-9] / lengths[lengths > 1e-9, None])
-
-
-def null_space(rows: Floats, tolerance: float) -> Floats:
-    """[column, k]: an orthonormal basis of what the rows, of about unit length, do not see."""
-    if not rows.size:
-        return np.eye(rows.shape[1])
-    if len(rows) > 2 * rows.shape[1]:
-        rows = np.asarray(np.linalg.qr(rows, mode="r"))
-    if len(rows) >= rows.shape[1] and np.linalg.svd(rows, compute_uv=False)[-1] > tolerance:
-        return np.zeros((rows.shape[1], 0))
-    _, sizes, axes = np.linalg.svd(rows)
-    return np.asarray(axes[int((sizes > tolerance).sum()) :].T)

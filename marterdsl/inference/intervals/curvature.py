@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from marterdsl.inference.identification.parts import Part
-from marterdsl.inference.identification.tangent import null_space
+from marterdsl.stats.null_space import null_space
 from marterdsl.support.arrays import Bools, Floats
 
 STEP = 1e-5

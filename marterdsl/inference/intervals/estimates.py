@@ -1,11 +1,12 @@
 """The estimate of each quantity: settled by the spec, not identified, or given with its limits."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from marterdsl import progress
+from marterdsl.inference.findings import Intervals
 from marterdsl.inference.fitted import Fitted
 from marterdsl.inference.identification.tangent import TangentBasis
 from marterdsl.inference.intervals.bounds import with_bound_tested
@@ -16,22 +17,6 @@ from marterdsl.inference.intervals.targets import Target, targets_of
 from marterdsl.results.fit import Estimate
 from marterdsl.stats.bootstrap import Resampling
 from marterdsl.support.arrays import Bools
-
-
-@dataclass(frozen=True)
-class Intervals:
-    estimates: dict[str, Estimate]
-    method: str
-
-    @property
-    def unidentified(self) -> list[str]:
-        """A stay is left out, as it also has no value where it is known never to end, and so is
-        an infinite estimate, which has one limit."""
-        return [
-            name
-            for name, found in self.estimates.items()
-            if found.kind != "stay" and (found.estimate, found.lower, found.upper) == (None,) * 3
-        ]
 
 
 def intervals_of(
@@ -79,8 +64,7 @@ def intervals_of(
                 )
             estimates |= {target.name: target.present(found.get(target.slot)) for target in named}
             advance(1)
-    methods = dict.fromkeys(one.method for one in estimates.values() if one.method)
-    return Intervals(estimates, "; ".join(methods) or "none")
+    return Intervals.of(estimates)
 
 
 def _settled(targets: list[Target], *tangents: TangentBasis) -> Bools:

@@ -42,6 +42,13 @@ class BinaryOptimum:
     def deviance(self) -> float:
         return self.statistics[0]
 
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The value of each parameter that is not pinned."""
+        layout, variables = self.feasible.layout, solver_of(self.feasible).variables
+        values = zip(variables, self.solution.point.tolist(), strict=True)
+        return {layout.names[v]: value for v, value in values if v >= layout.n_probabilities}
+
     @cached_property
     def n_free(self) -> int:
         """The dimension of the region's projection on the choices that have responses."""

@@ -1,14 +1,13 @@
 """The tangent space of a region's equations, which gives its dimension and what is identified."""
 
-import math
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.linalg import null_space
 
 from marterdsl.regions.geometry.slack import jacobian, split_equations
 from marterdsl.regions.mle.solver import Solver
+from marterdsl.stats.null_space import NullSpace, null_space
 from marterdsl.support.arrays import Bools, Floats, Ints
 
 RANK_TOLERANCE = 1e-6
@@ -29,15 +28,14 @@ def tangent_space(solver: Solver, counts: Ints, point: Floats) -> TangentSpace:
     inside = np.clip(point, solver.limits[:, 0] + 1e-9, solver.limits[:, 1] - 1e-9)
     normals = jacobian(solver.circuit, inside, *solver.limits.T)[equations_of(solver)[0]]
     normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), RANK_TOLERANCE)
-    tangent = null_space(normals, RANK_TOLERANCE) if len(normals) else np.eye(len(point))
-    seen = tangent * (trials > 0)[:, None]
-    _, sizes, directions = np.linalg.svd(seen, full_matrices=False)
-    visible = directions[sizes > RANK_TOLERANCE].T
-    hidden = tangent - tangent @ visible @ visible.T
+    tangent = null_space(normals, RANK_TOLERANCE)
+    unseen = null_space(tangent[trials > 0], RANK_TOLERANCE)
+    visible = tangent @ null_space(unseen.T, RANK_TOLERANCE)
     roots = np.sqrt(trials / response_variance(counts))[:, None]
-    influence = tangent @ visible @ np.linalg.pinv(roots * seen @ visible) * roots.T
-    identified = np.linalg.norm(hidden, axis=1) < math.sqrt(RANK_TOLERANCE)
-    return TangentSpace(influence, identified, visible.shape[1])
+    hidden = NullSpace(tangent @ unseen, np.ones(len(point))).hides(np.eye(len(point)))
+    return TangentSpace(
+        visible @ np.linalg.pinv(roots * visible) * roots.T, ~hidden, visible.shape[1]
+    )
 
 
 @lru_cache(maxsize=32)
