@@ -13,7 +13,7 @@ from marterdsl.inference.binary.significance import likelihood_ratio_tests
 from marterdsl.regions.mle import subproblem
 from marterdsl.regions.mle.maximum import maximize
 from marterdsl.stats.bootstrap import Resampling
-from marterdsl.support.diagnostics import DataError
+from marterdsl.support.diagnostics import DataError, UsageError
 
 LUCE = """parameters { u = 0 in -inf..inf, v = 0 in -inf..inf }
 derived { gap = u - v }
@@ -208,3 +208,25 @@ def test_each_estimate_names_its_method():
     found = fit_to(pinned, tallies(pinned, np.array([[3, 3], [4, 2], [0, 0]]))).parameters
     methods = [estimate.method.split(",")[0] for estimate in found.values()]
     assert methods == ["", "profile likelihood", ""]
+
+
+def test_an_infinite_utility_still_counts_as_a_parameter():
+    fit = fit_to(model(LUCE), tallies(model(LUCE), np.array([[20, 0], [20, 0], [12, 8]])))
+    assert (fit.n_free, fit.gof.df, fit.unidentified) == (2, 1, ["u", "gap"])
+    assert fit.parameters["P(A, B)"].se is None
+
+
+def test_the_plan_is_recorded_and_intervals_can_be_left_out():
+    data = tallies(model("wst"), np.array([[8, 2], [3, 7], [9, 1]]))
+    fit = fit_to(model("wst"), data, Resampling(0), intervals="none")
+    assert (fit.plan.intervals, fit.plan.tests, fit.interval_method) == (
+        "none",
+        "chi-square",
+        "none",
+    )
+    assert (fit.parameters["P(A, B)"].estimate, fit.parameters["P(A, B)"].lower) == (
+        pytest.approx(0.8),
+        None,
+    )
+    with pytest.raises(UsageError, match="quadratic"):
+        fit_to(model("wst"), data, intervals="quadratic")

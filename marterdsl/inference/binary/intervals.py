@@ -9,6 +9,7 @@ from marterdsl.datasets.dataset import Dataset
 from marterdsl.inference.binary.design_effects import design_effects
 from marterdsl.inference.binary.profile import RegionProfile
 from marterdsl.inference.findings import Intervals
+from marterdsl.inference.identification.tangent import AT_BOUND
 from marterdsl.model.components import Region, Rule
 from marterdsl.model.graph import GraphBuilder, Op, Reference
 from marterdsl.model.model import Model, Parameter, Quantity
@@ -87,9 +88,10 @@ class _Profiles:
             for sign in (-1, 1)
         )
         se = math.sqrt(self.plain[index] * max(self.widened.factor[index], 1.0))
+        at_bound = np.isclose(estimate, self.solver.limits[index], rtol=0, atol=AT_BOUND).any()
         return Estimate(
             estimate=estimate,
-            se=se or None,
+            se=None if at_bound else se or None,
             lower=lower,
             upper=upper,
             kind=kind,

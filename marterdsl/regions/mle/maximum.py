@@ -51,9 +51,18 @@ class BinaryOptimum:
 
     @cached_property
     def n_free(self) -> int:
-        """The dimension of the region's projection on the choices that have responses."""
+        """The dimension of the region's projection on the choices that have responses.
+
+        Nonlinear equations can lose rank at the estimate, as when a utility is infinite or a slope
+        is zero. So it is taken at a random point of the region, as for models with states.
+        """
         solver = solver_of(self.feasible)
-        return tangent_space(solver, solver.by_variable(self.counts), self.solution.point).dimension
+        counts, point = solver.by_variable(self.counts), self.solution.point
+        if solver.circuit.nonlinear:
+            lower, upper = np.clip(solver.start + np.array([[-1], [1]]), *solver.limits.T)
+            near = lower + (upper - lower) * np.random.default_rng(0).uniform(0.2, 0.8, len(point))
+            point = (solver.solve(0 * counts, near=near) or self.solution).point
+        return tangent_space(solver, counts, point).dimension
 
 
 def maximize(model: Model, counts: Ints, near: Floats | None = None) -> BinaryOptimum:
