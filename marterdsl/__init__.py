@@ -61,45 +61,28 @@ _HOMES = {
     "specs": "api.specs",
 }
 
-__all__ = [
-    "DataError",
-    "MarterError",
-    "SpecError",
-    "UsageError",
-    "bayes",
-    "check",
-    "compare",
-    "compile",
-    "data",
-    "decode",
-    "fit",
-    "fmt",
-    "graph",
-    "independence",
-    "load",
-    "power",
-    "report",
-    "run",
-    "specs",
-]
-
 if TYPE_CHECKING:
-    from marterdsl.api.bayes import bayes
-    from marterdsl.api.check import check
-    from marterdsl.api.compile import compile
-    from marterdsl.api.data import data
-    from marterdsl.api.decode import decode
-    from marterdsl.api.fit import compare, fit
-    from marterdsl.api.fmt import fmt
-    from marterdsl.api.graph import graph
-    from marterdsl.api.independence import independence
-    from marterdsl.api.power import power
-    from marterdsl.api.report import report
-    from marterdsl.api.run import run
-    from marterdsl.api.specs import specs
-    from marterdsl.results.storage import load
-    from marterdsl.support.diagnostics import DataError, MarterError, SpecError, UsageError
+    from marterdsl.api.bayes import bayes as bayes
+    from marterdsl.api.check import check as check
+    from marterdsl.api.compile import compile as compile
+    from marterdsl.api.data import data as data
+    from marterdsl.api.decode import decode as decode
+    from marterdsl.api.fit import compare as compare
+    from marterdsl.api.fit import fit as fit
+    from marterdsl.api.fmt import fmt as fmt
+    from marterdsl.api.graph import graph as graph
+    from marterdsl.api.independence import independence as independence
+    from marterdsl.api.power import power as power
+    from marterdsl.api.report import report as report
+    from marterdsl.api.run import run as run
+    from marterdsl.api.specs import specs as specs
+    from marterdsl.results.storage import load as load
+    from marterdsl.support.diagnostics import DataError as DataError
+    from marterdsl.support.diagnostics import MarterError as MarterError
+    from marterdsl.support.diagnostics import SpecError as SpecError
+    from marterdsl.support.diagnostics import UsageError as UsageError
 else:
+    __all__ = list(_HOMES)
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
