@@ -1,5 +1,6 @@
 """The options --set, --fix and --from, and building a model with them."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 Assignments = Mapping[str, float] | Sequence[str] | str | None
 """{"p": 0.2}, or as on the command line: "p=0.2", or a list of such."""
 SavedFit = str | Path | Document | None
+ROUNDING = 1e-4
+"""The most by which a fit moves an estimate onto a nearby bound."""
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,7 @@ class Settings:
             return dict(self.values)
         names = settable(build(spec, choices, fixed=self.fixed))
         fit = saved_fit(self.saved, spec.name)
-        # Any optimum reproduces the fitted probabilities, but only for the model that was fitted.
-        estimates = dict(fit.optimum) if fit.model == spec.name else {}
-        for name, found in fit.parameters.items():
-            if found.estimate is not None and found.kind != "people":
-                estimates[name] = found.estimate
+        estimates = _saved_values(fit, own=fit.model == spec.name)
         taken = {
             name: value
             for name, value in estimates.items()
@@ -73,6 +72,20 @@ class Settings:
 
     def build(self, spec: Spec, choices: Sequence[Choice] | None = None) -> Model:
         return build(spec, choices, self.values_for(spec, choices), self.fixed)
+
+
+def _saved_values(fit: "Fit", *, own: bool) -> dict[str, float]:
+    """The fit's estimates, completed by its optimum if they are for the fit's `own` model.
+
+    The optimum also replaces estimates that are only its rounded values. A chain whose moves are
+    all reported as 0 needs their tiny true sizes, as these determine its stationary distribution.
+    """
+    values = dict(fit.optimum) if own else {}
+    for name, found in fit.parameters.items():
+        if found.estimate is not None and found.kind != "people":
+            exact = values.get(name, math.inf)
+            values[name] = exact if abs(exact - found.estimate) < ROUNDING else found.estimate
+    return values
 
 
 def _assignments(option: str, given: Assignments) -> dict[str, float]:

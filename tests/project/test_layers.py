@@ -1,6 +1,7 @@
 """Imports run one way, and the light commands stay light."""
 
 import ast
+import os
 import pickle
 import subprocess
 import sys
@@ -74,6 +75,15 @@ def test_no_modules_import_each_other_in_a_cycle(imports):
     for importer, imported in imports:
         order.add(importer, imported)
     order.prepare()  # Raises CycleError, which lists the cycle.
+
+
+def test_no_packages_import_each_other_in_a_cycle(imports):
+    """An import counts against the two folders or files at which its paths part."""
+    order = TopologicalSorter()
+    for importer, imported in imports:
+        depth = 1 + len(os.path.commonprefix([importer, imported]))
+        order.add(importer[:depth], imported[:depth])
+    order.prepare()
 
 
 def test_backends_know_nothing_of_syntax(imports):
