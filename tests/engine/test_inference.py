@@ -16,6 +16,7 @@ CRITICAL = chdtri(1, 0.05)
 OF_WIDTH = 0.01
 """How near a limit must be, as a share of the interval's width."""
 OPTIMUM = 1e-5
+STANDARD_ERRORS = 2.6
 PATTERNS = np.array([[int(d) for d in f"{n:03b}"] for n in range(8)])
 
 
@@ -271,12 +272,30 @@ def test_a_chains_check_sees_wrong_dynamics(tmp_path):
 
 
 def test_bootstrap_p_values_are_uniform_under_the_model():
-    result = marterdsl.power(
-        "intrans3", fit="intransitive4", sessions=30, studies=40, alpha=0.5, bootstrap=19, jobs=1
-    )
+    studies, resamples = 200, 9
+    fits = [
+        marterdsl.fit(
+            "intransitive4",
+            simulate("intrans3", 60, seed=seed),
+            bootstrap=resamples,
+            intervals="none",
+            seed=seed,
+            jobs=1,
+        ).fits[0]
+        for seed in range(studies)
+    ]
+    for ps in ([fit.gof.p for fit in fits], [fit.versus_parent.p for fit in fits]):
+        # Against the parent, G is 0 in a third of studies, and p is then 1.
+        for level in (0.1, 0.2, 0.3, 0.5):
+            error = np.sqrt(level * (1 - level) / studies)
+            share = np.mean(np.array(ps) <= level)
+            assert share == pytest.approx(level, abs=STANDARD_ERRORS * error), level
+
+
+def test_power_reports_the_coverage_of_intervals():
+    result = marterdsl.power("intrans3", fit="intransitive4", sessions=30, studies=40, bootstrap=0)
     (model,) = result.results[0].models
     assert model.failed == 0
-    assert model.gof_rejects.rate == pytest.approx(0.5, abs=0.25)
     assert model.recovery["prob[111]"].coverage.rate > 0.85
 
 

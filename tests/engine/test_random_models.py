@@ -13,8 +13,9 @@ from marterdsl.inference.analysis import Analyst
 from marterdsl.inference.plan import Options
 from marterdsl.likelihood.binding import Binding
 from marterdsl.stats.bootstrap import Resampling
-from marterdsl.support.diagnostics import MarterError
+from marterdsl.support.diagnostics import SpecError
 
+SAME_OPTIMUM = 0.01
 STATES = ["111, 221, 222", "transitive", "112, 221", "221", "all", "111, 112, tired = 112"]
 PROCESSES = [
     "mixture free",
@@ -79,9 +80,8 @@ def verify_sound(model, dataset):
         if found.kind in ("prob", "error", "response", "start"):
             assert all(0 <= x <= (0.5 if found.kind == "error" else 1) for x in numbers), name
     if model.components[0].process.clock != "trial":
-        for path in decoding_of(
-            estimation.binding.model, dataset, estimation.theta, fit
-        ).participants:
+        decoding = decoding_of(estimation.binding.model, dataset, estimation.theta, fit)
+        for path in decoding.participants:
             assert np.sum(path.probabilities, axis=1) == pytest.approx(1, abs=1e-6)
     starts, rng = Starts(estimation.binding), np.random.default_rng(0)
     others = [ascend(estimation.problem, starts.random(rng), 1e-6) for _ in range(5)]
@@ -89,13 +89,15 @@ def verify_sound(model, dataset):
 
 
 @pytest.mark.filterwarnings("error")
-def test_random_models_are_fitted_soundly():
-    fitted = 0
-    for seed in range(40):
+@pytest.mark.parametrize("seed", range(40))
+def test_random_models_are_fitted_soundly(seed):
+    # Some random blocks contradict each other. Only the compiler may refuse; then we draw again.
+    while True:
         try:
             _, model, dataset = random_case(seed)
-            fit, _ = verify_sound(model, dataset)
-        except MarterError:
-            continue
-        fitted += fit.converged
-    assert fitted >= 25
+            break
+        except SpecError:
+            seed += 1000
+    fit, shortfall = verify_sound(model, dataset)
+    assert fit.converged
+    assert shortfall < SAME_OPTIMUM
