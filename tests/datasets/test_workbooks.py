@@ -97,6 +97,7 @@ def test_a_sparse_sheet_is_refused_whatever_it_says_of_its_size(read):
     content = workbook(lambda sheet: sheet.write("ALL99999", "x"))
     for one in (content, rewritten(content, b"A1:ALL99999", b"A1:D3")):
         assert "ALL99999" in read.refusal(one)
+    assert "limit" in read.refusal(rewritten(workbook(), b'"D3"', b'"D99999999999"'))
     assert read.rows(rewritten(workbook(), b"A1:D3", b"A1:XFD1048576")) == READ
 
 

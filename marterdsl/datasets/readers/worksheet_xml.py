@@ -8,6 +8,7 @@ cell can ask for any amount of memory.
 import re
 import zipfile
 from dataclasses import dataclass
+from string import ascii_letters, digits
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -19,7 +20,7 @@ from marterdsl.support.diagnostics import DataError, Span
 
 _TAG = r"(?:\w+:)?"
 _FILLED = rf"<{_TAG}c [^>]*[^/]>\s*<[^/]"
-_ADDRESS = r"""\br=["']([A-Z]{1,3})([0-9]{1,7})["']"""
+_ADDRESS = r"""\br=["']([A-Za-z]+)([0-9]+)"""
 _ERROR_OR_FORMULA = (
     rf"""<{_TAG}c [^>]*\bt=["']e["'][^>/]*>(?s:.*?)</{_TAG}c>"""
     rf"|<{_TAG}c [^>]*[^/]>\s*<{_TAG}f\b(?s:.*?)</{_TAG}c>"
@@ -66,18 +67,20 @@ def _part(archive: zipfile.ZipFile, book: ElementTree.Element, tab: str) -> str:
 
 
 def _cell(letters: str, row: str) -> Cell:
-    column = sum((ord(letter) - 64) * 26**i for i, letter in enumerate(reversed(letters)))
+    column = sum((ord(letter) - 64) * 26**i for i, letter in enumerate(reversed(letters.upper())))
     return Cell(int(row) - 1, column - 1)
 
 
 def _verify_span(file: str, tab: str, xml: pl.Series) -> None:
     cells = xml.str.extract_all(_FILLED)[0]
-    addresses = cells.str.extract(_ADDRESS, 0).drop_nulls().str.slice(3).str.head(-1)
+    addresses = cells.str.extract_all(_ADDRESS).explode(empty_as_null=False).str.slice(3)
     if addresses.is_empty():
         return
-    columns = addresses.str.strip_chars_end("0123456789").unique()
-    rows = addresses.str.strip_chars_start("".join(map(chr, range(65, 91)))).cast(pl.Int64)
-    last = _cell(max(columns, key=lambda letters: (len(letters), letters)), str(rows.max()))
+    columns = addresses.str.strip_chars_end(digits).unique()
+    rows = addresses.str.strip_chars_start(ascii_letters).cast(pl.Int64, strict=False)
+    # A row number too long to parse counts as the largest there is.
+    bottom = str(rows.fill_null(2**63 - 1).max())
+    last = max((_cell(letters, bottom) for letters in columns), key=lambda cell: cell.column)
     spanned = (last.row + 1) * (last.column + 1)
     most = min(limits.WORKBOOK_CELLS, limits.EMPTY_CELLS + limits.EMPTY_TO_FILLED * len(cells))
     if spanned > most:

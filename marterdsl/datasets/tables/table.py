@@ -97,7 +97,7 @@ class SourceTable:
                 name = header.names[position]
                 for code, label in labels.items():
                     if (earlier := codes.setdefault((name.lower(), label), code)) != code:
-                        message = f"{label} in {name} has the code {code} here, but {earlier} in an earlier file"
+                        message = f"{label} in {name} is coded {code} here, but {earlier} before"
                         raise DataError(
                             message, header.span, "give the files the same value labels"
                         )
