@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -291,20 +291,22 @@ def _verify(header: Header, options: DataOptions) -> None:
             raise DataError(message, header.span, "rename or remove one of them")
 
 
+def no_such_column(name: str, names: Collection[str], span: Span, option: str = "") -> DataError:
+    hint = f"{did_you_mean(name, names) or ''} The columns are {listed(names, 40)}".lstrip()
+    return DataError(f"{option}there is no column called {name}", span, hint)
+
+
 def _verify_assignment(header: Header, role: str, name: str) -> None:
     named, roles = list(filter(None, header.names)), header.roles
-    columns = f"The columns are {listed(named, 40)}"
     if is_template(name):
         if role not in roles.wide:
-            raise DataError(f"no column's name has the form {name}", header.span, columns)
+            raise no_such_column(name, named, header.span)
         if len({tuple(dict(next(iter(found)))) for found in roles.wide.values()}) > 1:
             raise UsageError("the templates in --column must all have the same placeholders")
     elif not positions_of(name, header.names):
         parts = re.split(r"\+|\.\.", name)
         absent = next((part for part in parts if not positions_of(part, header.names)), name)
-        near = did_you_mean(absent, named)
-        hint = f"{near} {columns}" if near else columns
-        raise DataError(f"there is no column called {absent}", header.span, hint)
+        raise no_such_column(absent, named, header.span)
     elif role in roles.joined and role not in _JOINABLE:
         raise UsageError(
             f"--column {role} takes one column; only {listed(_JOINABLE)} may have several"

@@ -19,7 +19,6 @@ _FRACTION = re.compile(r"\.(?![0-9]{3}$)|^-?0\.")
 _LABEL = "\x1f"
 _MANY = 100
 _SPARE_NUMBERS = 10_000
-_MOST_COMPARED = 10
 
 
 def encode(
@@ -43,19 +42,21 @@ def encode(
         for key in names
         if key in samples and (parsed := _as_numbers(key, samples[key], key in measures))
     }
-    texts = {key: _TextColumn(key, samples.get(key, ())) for key in names if key not in numeric}
-    selected = [column.codes() for column in texts.values()]
-    for key, (number, doubtful) in numeric.items():
-        selected += [number, (doubtful & pl.col(key).is_not_null()).alias(f"{key} doubtful ")]
-    compared = cells.with_columns(column.comparisons() for column in texts.values())
+    texts = {key: pl.Categories.random() for key in names if key not in numeric}
+    selected = [
+        (pl.col(key).cast(pl.Categorical(found)).to_physical() + 1).fill_null(0)
+        for key, found in texts.items()
+    ]
+    for key, (number, inexact) in numeric.items():
+        selected += [number, (inexact & pl.col(key).is_not_null()).alias(f"{key} inexact ")]
     flags = pl.QueryOptFlags(projection_pushdown=not whole_rows)
-    frame = compared.select(selected).collect(engine="streaming", optimizations=flags)
+    frame = cells.select(selected).collect(engine="streaming", optimizations=flags)
     found, again = {}, {}
     for key, name in names.items():
         column = frame.drop_in_place(key)
         if key in texts:
-            found[key] = texts[key].values(name, column, thousands if key in measures else "")
-        elif frame[f"{key} doubtful "].any():
+            found[key] = _from_text(name, column, texts[key], thousands if key in measures else "")
+        elif frame[f"{key} inexact "].any():
             again[key] = name
         else:
             found[key] = _from_numbers(name, column)
@@ -75,33 +76,12 @@ def _as_numbers(key: str, sample: Sequence[str], measure: bool) -> tuple[pl.Expr
     return None
 
 
-class _TextColumn:
-    """Comparing a cell with a few expected values is quicker than looking it up in a dictionary."""
-
-    def __init__(self, key: str, sample: Sequence[str]) -> None:
-        self._key, self._matched = key, f"{key} matched "
-        distinct = list(dict.fromkeys(filter(None, sample)))
-        self._expected = distinct if len(distinct) <= _MOST_COMPARED else []
-        self._others = pl.Categories.random()
-
-    def comparisons(self) -> pl.Expr:
-        """The cell's place among the expected values, from 1; else 0."""
-        text = pl.col(self._key)
-        places = [text.eq_missing(v).cast(pl.UInt8) * i for i, v in enumerate(self._expected, 1)]
-        return sum(places, pl.lit(0, pl.UInt8)).alias(self._matched)
-
-    def codes(self) -> pl.Expr:
-        """0 for an empty cell, then the expected values, then the others."""
-        matched = pl.col(self._matched)
-        other = pl.when(matched == 0).then(pl.col(self._key)).cast(pl.Categorical(self._others))
-        return (other.to_physical() + len(self._expected) + 1).fill_null(matched).alias(self._key)
-
-    def values(self, name: str, codes: pl.Series, thousands: str) -> Values:
-        written = pl.Series(["", *self._expected], dtype=pl.String)
-        texts = _cleaned(written.append(self._others.to_series()), thousands)
-        if len(codes) and codes.min() != 0:
-            texts = texts.scatter(0, texts[1])
-        return _split_labels(Values.of(name, texts, codes.to_numpy()))
+def _from_text(name: str, codes: pl.Series, found: pl.Categories, thousands: str) -> Values:
+    """Code 0 is an empty cell, and the others are the categories `found`, from 1."""
+    texts = _cleaned(pl.Series([""]).append(found.to_series()), thousands)
+    if len(codes) and codes.min() != 0:  # An unused level would have to be sought in every row.
+        texts = texts.scatter(0, texts[1])
+    return _split_labels(Values.of(name, texts, codes.to_numpy()))
 
 
 def with_labels(cells: pl.Expr, labels: Mapping[str, str]) -> pl.Expr:

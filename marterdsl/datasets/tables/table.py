@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from marterdsl.datasets.headers import crosstab
-from marterdsl.datasets.headers.header import FROM_FILE, Header, find_header
+from marterdsl.datasets.headers.header import FROM_FILE, Header, find_header, no_such_column
 from marterdsl.datasets.headers.roles import (
     TRUE_STATE,
     Layout,
@@ -29,7 +29,7 @@ from marterdsl.datasets.remedies import Option, remediable
 from marterdsl.datasets.tables.columns import encode, with_labels
 from marterdsl.datasets.tables.values import Values
 from marterdsl.support.arrays import Bools, Ints
-from marterdsl.support.diagnostics import DataError, Span, UsageError, did_you_mean
+from marterdsl.support.diagnostics import DataError, Span, UsageError
 from marterdsl.support.wording import counted, listed, shown
 
 _OVERFLOW, _SOURCE = " overflow", " source"
@@ -298,9 +298,7 @@ class SourceTable:
     def require(self, name: str, option: str) -> str:
         if key := self.find(name):
             return key
-        near = did_you_mean(name, self.names.values())
-        hint = f"{near + ' ' if near else ''}The columns are {listed(self.names.values(), 40)}"
-        raise DataError(f"{option}: there is no column called {name}", self.headers[0].span, hint)
+        raise no_such_column(name, self.names.values(), self.headers[0].span, f"{option}: ")
 
     def keeping(self, kept: Bools, note: str | None = None) -> "SourceTable":
         """The marked rows. The note says why the others went, after their count."""

@@ -36,7 +36,7 @@ class Values:
         texts = pl.Series(texts, dtype=pl.String)
         levels = naturally_sorted(texts.unique())
         positions = texts.cast(pl.Enum(levels)).to_physical().to_numpy().astype(narrow(len(levels)))
-        return cls(name, positions.take(codes), levels).compacted()
+        return cls(name, pl.Series(positions).gather(codes).to_numpy(), levels).compacted()
 
     def __len__(self) -> int:
         return len(self.levels)
