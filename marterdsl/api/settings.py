@@ -21,6 +21,8 @@ Assignments = Mapping[str, float] | Sequence[str] | str | None
 SavedFit = str | Path | Document | None
 ROUNDING = 1e-4
 """The most by which a fit moves an estimate onto a nearby bound."""
+NEARLY_ZERO = 1e-100
+"""A fit takes a move of exactly 0 as this limit, so that its chain stays in one piece."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def _saved_values(fit: "Fit", *, own: bool) -> dict[str, float]:
     The optimum also replaces estimates that are only its rounded values. A chain whose moves are
     all reported as 0 needs their tiny true sizes, as these determine its stationary distribution.
     """
-    values = dict(fit.optimum) if own else {}
+    values = {name: value or NEARLY_ZERO for name, value in fit.optimum.items() if own}
     for name, found in fit.parameters.items():
         if found.estimate is not None and found.kind != "people":
             exact = values.get(name, math.inf)

@@ -1,7 +1,6 @@
 """Imports run one way, and the light commands stay light."""
 
 import ast
-import os
 import pickle
 import subprocess
 import sys
@@ -81,7 +80,7 @@ def test_no_packages_import_each_other_in_a_cycle(imports):
     """An import counts against the two folders or files at which its paths part."""
     order = TopologicalSorter()
     for importer, imported in imports:
-        depth = 1 + len(os.path.commonprefix([importer, imported]))
+        depth = 1 + [a == b for a, b in zip(importer, imported, strict=False)].index(False)
         order.add(importer[:depth], imported[:depth])
     order.prepare()
 
