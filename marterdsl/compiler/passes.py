@@ -117,14 +117,22 @@ def _compile_blocks(
     """
     spec, constraints = context.spec, []
     blocks = [form for form in _BLOCK_PASSES if not (spec.is_binary or spec.lost(form))]
+    derived: list[ast.Definition] = []
     for unit in context.symbols.in_order([*written.values(), *spec.derived.values(), *blocks]):
         if isinstance(unit, ast.Definition):
-            node = Scope(context).lower(unit.value)
-            context = replace(context, derived={**context.derived, unit: node})
+            derived.append(unit)
         elif unit in blocks:
-            context = _BLOCK_PASSES[unit](context)
+            context, derived = _BLOCK_PASSES[unit](_lower_derived(context, derived)), []
+    context = _lower_derived(context, derived)
     scope = Scope(context)
     for part in written:
         with context.problems.noting(part):
             constraints.append(lower_constraint(part, scope))
     return context, [c for c in constraints if c.node != context.algebra.faulty]
+
+
+def _lower_derived(context: Context, definitions: Sequence[ast.Definition]) -> Context:
+    scope = Scope(replace(context, derived=dict(context.derived)))
+    for definition in definitions:
+        scope.derived[definition] = scope.lower(definition.value)
+    return scope.context

@@ -21,7 +21,11 @@ class Problems:
         """Counts repeated and follow-on errors too, so a pass can tell whether it met any."""
         self.steps = steps
 
-    def report(self, error: SpecError) -> None:
+    def report(self, error: SpecError | ArithmeticError, place: ast.Node | None = None) -> None:
+        """`place` is for an ArithmeticError, which has none of its own."""
+        if isinstance(error, ArithmeticError):
+            message = str(error) if type(error) is ArithmeticError else "a number here is too large"
+            error = SpecError(message, place.span if place else None, "check its numbers")
         self.errors += 1
         for problem in error.diagnostics:
             self._found.setdefault((problem.span, problem.message), problem)
@@ -37,11 +41,8 @@ class Problems:
         """Report what the body raises, and carry on after it."""
         try:
             yield
-        except SpecError as error:
-            self.report(error)
-        except ArithmeticError as error:
-            message = str(error) if type(error) is ArithmeticError else "a number here is too large"
-            self.report(SpecError(message, place.span if place else None, "check its numbers"))
+        except (SpecError, ArithmeticError) as error:
+            self.report(error, place)
 
     def spend(self, steps: int, place: ast.Node | None = None) -> None:
         """Count work in steps, not in time, so that every machine accepts the same specs."""

@@ -39,7 +39,8 @@ class PairRule:
     def apply(self, sources: Ints, targets: Ints) -> tuple[Ints, Ints]:
         """The edges that meet the condition, as source * states + target, and the node of each."""
         cells, nodes, count = [], [], 0
-        for block in np.array_split(sources, 1 + len(sources) * len(targets) // _PAIRS_AT_ONCE):
+        step = max(_PAIRS_AT_ONCE // max(len(targets), 1), 1)
+        for block in (sources[at : at + step] for at in range(0, max(len(sources), 1), step)):
             ends = block[:, None], targets[None, :]
             chosen = ends[0] != ends[1]
             if self._condition:
@@ -50,16 +51,18 @@ class PairRule:
             self._context.problems.spend(100 + chosen.size // 100 + len(rows), self._entry)
             pairs = block[rows], targets[columns]
             cells.append(pairs[0] * len(self._states) + pairs[1])
-            nodes.append(np.broadcast_to(self._over(self._entry.value, pairs), len(rows)))
+            nodes.append(np.full(len(rows), self._over(self._entry.value, pairs)))
         return np.concatenate(cells), np.concatenate(nodes)
 
     def _over(self, tree: ast.Expression, ends: tuple[Ints, Ints]) -> Ints:
         """An expression's node for each pair. The arrays of sources and targets broadcast."""
         paired = [term for term in terms(tree, self._variables) if _is_about_states(term)]
+        if not paired:
+            return np.array(self._lower(tree, paired, ()))
         shape = np.broadcast_shapes(ends[0].shape, ends[1].shape)
         values = [self._term(term, ends) for term in paired]
-        if not paired or 0 in shape:
-            return np.array(self._lower(tree, paired, None if paired else ()))
+        if 0 in shape:
+            return np.array(self._lower(tree, paired, None))
         kinds, table = np.zeros(shape, np.int32), [tuple[int, ...]()]
         for value in values:
             self._context.problems.spend(len(table) + kinds.size // 100, tree)

@@ -1,6 +1,5 @@
 """Lowering the expressions of a model, which may use its parameters, states and choices."""
 
-from collections import ChainMap
 from collections.abc import Sequence
 
 from marterdsl.compiler.blocks.builtins import built_in
@@ -29,7 +28,7 @@ class Scope(Expressions):
         super().__init__(context.algebra, context.problems, context.symbols)
         self.context, self.sets, self.states = context, context.sets, context.states
         self._choice, self.variables = choice, variables
-        self.known = ChainMap({}, context.derived)
+        self.derived = context.derived  # A pass runs only after the names that it uses.
 
     def term(self, tree: ast.Expression) -> int:
         binary = self.context.spec.is_binary

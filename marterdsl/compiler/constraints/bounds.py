@@ -14,7 +14,7 @@ from marterdsl.compiler.constraints.interval_arithmetic import Interval, interva
 from marterdsl.compiler.context import Context
 from marterdsl.compiler.expressions.pending import PendingConstraint
 from marterdsl.model.graph import Op
-from marterdsl.model.linear import Linear, Number
+from marterdsl.model.linear import Linear
 from marterdsl.support.diagnostics import SpecError
 
 SLACK = 1e-12
@@ -73,8 +73,7 @@ class _Bounds:
         for constraint in constraints:
             form = self._algebra.linear(constraint.node)
             self._problems.spend(2 + 3 * len(form.coefficients if form else ()))
-            key = _key(form, 1) if form and form.coefficients else constraint.node
-            opposite = _key(form, -1) if form and form.coefficients else None
+            key, opposite = _keys(form) if form and form.coefficients else (constraint.node, None)
             if opposite in found:
                 found[opposite] = _as_equality(found[opposite], constraint)
             elif key not in found or constraint.equality > found[key].equality:
@@ -175,9 +174,10 @@ def _as_equality(earlier: PendingConstraint, later: PendingConstraint) -> Pendin
     return later._replace(equality=True, text=text, subject=earlier.subject and later.subject)
 
 
-def _key(form: Linear, sign: int) -> tuple[frozenset[tuple[int, Number]], Number]:
+def _keys(form: Linear) -> tuple[object, object]:
+    """Keys for a linear form and its negative, which are the same for any positive multiple."""
     first = form.coefficients[min(form.coefficients)]
-    scale = sign * max(first, -first)
-    terms = form.coefficients.items()
-    scaled = terms if scale == 1 else ((leaf, weight / scale) for leaf, weight in terms)
-    return frozenset(scaled), form.offset / scale
+    terms = [*form.coefficients.items(), (None, form.offset)]
+    if (scale := max(first, -first)) != 1:
+        terms = [(leaf, weight / scale) for leaf, weight in terms]
+    return frozenset(terms), frozenset((leaf, -weight) for leaf, weight in terms)

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, MutableMapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from decimal import Decimal
 from fractions import Fraction
 
 from marterdsl.compiler.problems import Problems, follow_on, unknown
@@ -35,17 +36,20 @@ class Expressions:
 
     def __init__(self, algebra: Algebra, problems: Problems, symbols: Symbols) -> None:
         self.algebra, self.problems, self.symbols = algebra, problems, symbols
-        self.known: MutableMapping[Unit, int] = {}
-        """The nodes of derived names and other parts that have been lowered already."""
+        self.derived: dict[Unit, int] = {}
+        self.known: dict[ast.Expression, int] = {}
+        """Parts of an expression whose nodes were worked out beforehand."""
 
     def lower(self, tree: ast.Expression) -> int:
         """The expression's node. A mistake is reported, and gives the faulty node."""
         if tree in self.known:
             return self.known[tree]
         self.problems.spend(16, tree)
-        with self.problems.noting(tree):
+        try:
             return self._lower(tree)
-        return self.algebra.faulty
+        except (SpecError, ArithmeticError) as error:
+            self.problems.report(error, tree)
+            return self.algebra.faulty
 
     def truth(self, tree: ast.Expression) -> int:
         node = self.lower(tree)
@@ -120,12 +124,13 @@ class Expressions:
 
     def _derived(self, definition: ast.Definition) -> int:
         """What a name needs is lowered before it, so that a long chain takes no recursion."""
-        for unit in self.symbols.in_order([definition], self.known):
-            if isinstance(unit, ast.Definition):
-                self.known[unit] = self.lower(unit.value)
-        if self.known[definition] == self.algebra.faulty:
+        if definition not in self.derived:
+            for unit in self.symbols.in_order([definition], self.derived):
+                if isinstance(unit, ast.Definition):
+                    self.derived[unit] = self.lower(unit.value)
+        if self.derived[definition] == self.algebra.faulty:
             raise follow_on()
-        return self.known[definition]
+        return self.derived[definition]
 
     def _call(self, tree: ast.Call) -> int:
         name = tree.function.word
@@ -177,7 +182,7 @@ def terms(tree: ast.Node, variables: Collection[str] = ()) -> Iterator[ast.Expre
 
 def literal(tree: ast.Number) -> Fraction:
     word = tree.word
-    digits, _, exponent = word.lower().partition("e")
+    exponent = word.lower().partition("e")[2]
     if len(word) > limits.DIGITS:
         raise tree.error(f"a number may have at most {limits.DIGITS} characters", "round it")
     if "?" in word:
@@ -188,4 +193,4 @@ def literal(tree: ast.Number) -> Fraction:
         raise tree.error(f"a number cannot start with a zero, as {word} does", hint)
     if abs(int(exponent or 0)) > limits.EXPONENT or abs(float(word)) > 1e305:
         raise tree.error(f"an exponent may be at most {limits.EXPONENT}", "rescale the number")
-    return Fraction(digits) * Fraction(10) ** int(exponent or 0)
+    return Fraction(Decimal(word))

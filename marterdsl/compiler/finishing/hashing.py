@@ -1,5 +1,6 @@
 """A structural (Merkle) hash of a model, which layout, titles and file names do not change."""
 
+from dataclasses import replace
 from hashlib import sha256
 
 from marterdsl.model.components import Component, ErrorMatrix, LatentStates, Region
@@ -11,7 +12,8 @@ _UNORDERED = {Op.SUM, Op.MULTIPLY, Op.MIN, Op.MAX, Op.AND, Op.OR, Op.EQUAL}
 
 def model_hash(model: Model) -> str:
     """Stored results name their model by this hash, so its parts and their order are fixed."""
-    marked = model.map_nodes(_node_marks(model).__getitem__)
+    derived = tuple(quantity for quantity in model.quantities if quantity.kind == "derived")
+    marked = replace(model, quantities=derived).map_nodes(_node_marks(model).__getitem__)
     parts: list[object] = [
         [(choice.name, choice.first, choice.second) for choice in model.choices],
         [(s.name, s.pattern) for c in model.components_of(LatentStates) for s in c.states],
@@ -20,7 +22,7 @@ def model_hash(model: Model) -> str:
             for p in model.parameters
         ),
         sorted((c.node, c.equality) for c in marked.constraints),
-        sorted((q.name, q.node) for q in marked.quantities if q.kind == "derived"),
+        sorted((q.name, q.node) for q in marked.quantities),
         (model.size.replicates, model.size.sessions, model.size.participants),
         model.parent and model.parent.hash,
     ]

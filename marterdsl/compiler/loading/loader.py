@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from marterdsl.compiler.loading.spec import Spec, derive
@@ -127,13 +128,20 @@ def _find(name: ast.Word, files: SpecFiles) -> tuple[Path, SpecFiles]:
     raise name.error(message, near or "put the file in this spec's folder")
 
 
+@lru_cache(maxsize=limits.FILES)
+def _parse_once(file: str, text: str, code_page: str | None) -> tuple[Source, list[ast.Statement]]:
+    """Several specs often extend one file, and an editor asks for it at every keystroke."""
+    source = Source(file, text, code_page=code_page)
+    return source, parse(source)
+
+
 def _parse_other(
     path: Path, files: SpecFiles, name: ast.Word
 ) -> tuple[Source, list[ast.Statement]]:
     """A file that does not parse may be anything at all, so nothing in it is quoted."""
     try:
         source = files.read(path)
-        return source, parse(source)
+        return _parse_once(source.file, source.text, source.code_page)
     except SpecError as error:
         places = dict.fromkeys(problem.span or Span(str(path)) for problem in error.diagnostics[:5])
         message = f"this file, named at {name.span}, cannot be read as a spec"

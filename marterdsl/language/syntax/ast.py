@@ -7,7 +7,7 @@ trees say the same thing exactly when their reprs are equal.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Generic, TypeVar, dataclass_transform
 
@@ -18,21 +18,27 @@ from marterdsl.support.wording import shortened
 Part = TypeVar("Part", bound="Node", covariant=True)
 
 
-@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
+@dataclass_transform(frozen_default=True, eq_default=False)
 class _Dataclasses:
     """Makes each subclass a frozen dataclass."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        dataclass(frozen=True, eq=False)(cls)
+        # Generating methods is slow, so a class that adds no field keeps those that it inherits.
+        if cls.__annotations__ or len(cls.__bases__) > 1:
+            cls.__doc__ = cls.__doc__ or cls.__name__
+            dataclass(frozen=True, eq=False, repr=False)(cls)
 
 
 class Node(_Dataclasses):
     """A stretch of a file, between two offsets in its text."""
 
-    source: Source = field(repr=False)
-    start: int = field(repr=False)
-    end: int = field(repr=False)
+    source: Source
+    start: int
+    end: int
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}{[getattr(self, field.name) for field in fields(self)[3:]]}"
 
     @cached_property
     def span(self) -> Span:
@@ -51,8 +57,10 @@ class Node(_Dataclasses):
 
     @property
     def children(self) -> list["Node"]:
-        groups = (value if isinstance(value, tuple) else [value] for value in vars(self).values())
-        return [child for group in groups for child in group if isinstance(child, Node)]
+        found: list[object] = []
+        for value in vars(self).values():
+            found += value if type(value) is tuple else [value]
+        return [child for child in found if isinstance(child, Node)]
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, in the order written."""

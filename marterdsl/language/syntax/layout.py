@@ -55,20 +55,18 @@ class _Reader:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.tokens = [token for token in tokenize(source.text) if token.kind != "space"]
+        self.tokens += [Token("space", "", len(source.text))] * 3  # The end, with room to peek.
         self.at = 0
         self.comma = False
         """Whether the last entry ended with a comma."""
         self.problems: list[Diagnostic] = []
 
     def peek(self, ahead: int = 0) -> Token:
-        if self.at + ahead < len(self.tokens):
-            return self.tokens[self.at + ahead]
-        return Token("space", "", len(self.source.text))
+        return self.tokens[self.at + ahead]
 
     def take(self) -> Token:
-        token = self.peek()
         self.at += 1
-        return token
+        return self.tokens[self.at - 1]
 
     def complain(self, token: Token, message: str, hint: str) -> None:
         self.problems.append(Diagnostic(message, self.source.span(token.start, token.end), hint))

@@ -115,7 +115,7 @@ def _parse(source: Source, statement: Statement, entries: list[Entry]) -> ast.St
             mistakes.verify_token(source, token)
             # Most words are keywords only where the grammar could take them as such.
             reserved = token.kind == "symbol" or token.text in OPERATOR_WORDS
-            keyword = reserved or names.get(token.text) in lalr.choices()
+            keyword = reserved or (token.text in names and names[token.text] in lalr.choices())
             feed(token.text if keyword else token.kind.upper(), token, seen)
             seen.append(token)
         if entries and entry not in (statement.head, entries[-1]):
@@ -140,7 +140,7 @@ def _build(source: Source, root: lark.Tree[lark.Token]) -> ast.Statement:
         if rule.data == "list":
             built[id(rule)] = tuple(items)
             continue
-        form = getattr(ast, rule.data.title().replace("_", ""))
+        form = _form(rule.data)
         if issubclass(form, ast.Series):
             parts = tuple(item for item in items if isinstance(item, ast.Node))
             items = [parts, tuple(item for item in items if isinstance(item, str))]
@@ -151,8 +151,13 @@ def _build(source: Source, root: lark.Tree[lark.Token]) -> ast.Statement:
     return cast(ast.Statement, built[id(root)])
 
 
+@cache
+def _form(rule: str) -> Any:
+    return getattr(ast, rule.title().replace("_", ""))
+
+
 def _leaf(source: Source, token: lark.Token) -> ast.Word | str:
     if token.type not in _WORDS:
-        return str(token)
-    word = unicodedata.normalize("NFC", unquote(token) if token.type == "STRING" else str(token))
+        return str(token.value)
+    word = unicodedata.normalize("NFC", unquote(token) if token.type == "STRING" else token.value)
     return _WORDS[token.type](source, token.start_pos or 0, token.end_pos or 0, word)

@@ -27,6 +27,10 @@ class Source:
     def _line_starts(self) -> list[int]:
         return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
 
+    @cached_property
+    def _printable(self) -> str:
+        return CONTROL.sub("\ufffd", self.text)
+
     def _position(self, offset: int) -> tuple[int, int]:
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1] + 1
@@ -35,6 +39,6 @@ class Source:
         line, column = self._position(start)
         first = self._line_starts[line - 1]
         last = min(self._line_starts[line] - 1, first + _LONGEST_EXCERPT)
-        excerpt = CONTROL.sub("\ufffd", self.text[first:last]) if start <= last else ""
+        excerpt = self._printable[first:last] if start <= last else ""
         length = max(min(end, last) - start, 1)
         return Span(self.file, line, column, length, excerpt, self._position(end), self.pin)
