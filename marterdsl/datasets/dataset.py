@@ -78,7 +78,7 @@ class Dataset:
 
     @property
     def n_sessions(self) -> int | None:
-        """None for choice counts."""
+        """The number of sessions, or None for choice counts, which have none."""
         if self.weight is None:
             return len(self)
         return None if self.unit == "response" else int(self.weight.sum())
@@ -91,7 +91,7 @@ class Dataset:
 
     @property
     def sample_size(self) -> int:
-        """BIC's N."""
+        """The sample size in the BIC: sessions, or responses where there are no sessions."""
         return self.n_sessions or self.n_responses
 
     def place(self, row: int) -> Span | None:
@@ -141,7 +141,7 @@ class Dataset:
         return [self.participant.levels[code] for code in self.participant.codes[first_rows]]
 
     def sessions_each(self) -> Ints:
-        """[participant]; for choice counts, their responses."""
+        """[participant]: their number of sessions, or of responses in choice counts."""
         bounds = self.participant_bounds()
         return np.diff(bounds) if self.weight is None else np.add.reduceat(self.weight, bounds[:-1])
 

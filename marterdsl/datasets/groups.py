@@ -98,7 +98,7 @@ def subsets(
             f"--each {each} needs the names of the stimuli, which these data lack", hint=hint
         )
     verify_group_count(groups * comb(len(stimuli), size))
-    shape = _shape(wanted, each)
+    shape = _pair_positions(wanted, each)
     columns = {(choice.first, choice.second): i for i, choice in enumerate(dataset.choices)}
     for names in combinations(stimuli, size):
         pairs = [(names[a], names[b]) for a, b in shape]
@@ -116,8 +116,8 @@ def subsets(
         yield Group(group.labels | {each: ", ".join(names)}, part) if len(part) else None
 
 
-def _shape(wanted: Sequence[Choice] | None, each: str) -> list[tuple[int, int]]:
-    """The choices as positions within a subset, the spec's stimuli standing for its in order."""
+def _pair_positions(wanted: Sequence[Choice] | None, each: str) -> list[tuple[int, int]]:
+    """The spec's choices as pairs of positions among a subset's stimuli, sorted by name."""
     size = EACH[each]
     if wanted is None:
         return list(combinations(range(size), 2))

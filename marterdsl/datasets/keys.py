@@ -33,7 +33,7 @@ class Grouping(NamedTuple):
 
 
 def combined(first: Key, *others: tuple[Ints, int]) -> Key:
-    """A key that sorts by the first, then by the others."""
+    """One key that sorts by the first and then by the others, as a mixed-radix number."""
     codes, size = first
     own = False
     for digits, base in others:

@@ -1,4 +1,4 @@
-"""How much data is too much. Each limit is checked before the memory is asked for."""
+"""The limits on the size of data. Each is checked before the memory is asked for."""
 
 from marterdsl.support.diagnostics import DataError, Span
 

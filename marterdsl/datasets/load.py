@@ -1,4 +1,4 @@
-"""Reading data: the one way in, for every layout and source."""
+"""Loading data sets from any source and layout. Every command reads its data through here."""
 
 import os
 from collections.abc import Collection
@@ -19,7 +19,8 @@ from marterdsl.datasets.groups import Group
 from marterdsl.datasets.hashing import data_hash
 from marterdsl.datasets.headers.header import UnknownLayout
 from marterdsl.datasets.headers.roles import TRUE_STATE
-from marterdsl.datasets.layouts.assemble import Assembled, Needs, assemble, group_bounds
+from marterdsl.datasets.keys import distinct
+from marterdsl.datasets.layouts.assemble import Assembled, Request, assemble
 from marterdsl.datasets.layouts.choices import OtherChoices, in_natural_order, label
 from marterdsl.datasets.options import DataOptions, DataSource, Source
 from marterdsl.datasets.readers.sources import held, sources_of
@@ -33,12 +34,10 @@ from marterdsl.datasets.tables.reshape import (
 )
 from marterdsl.datasets.tables.rows import data_rows, selected_rows, verify_unbroken
 from marterdsl.datasets.tables.table import SourceTable
-from marterdsl.datasets.write import clean_frame, guarded
+from marterdsl.datasets.write import clean_frame, escaped
 from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.results.reading import Reading
 from marterdsl.support.wording import counted, listed
-
-__all__ = ["Group", "Loaded", "load_data", "load_design"]
 
 _FEW_VALUES = 12
 _FILES_OFFERED = 8
@@ -50,9 +49,9 @@ class Loaded:
     reading: Reading
     groups: list[Group]
     paths: tuple[Path, ...]
-    rows: int = 0
+    rows: int
     """How many rows the sources have under their headers, empty ones aside."""
-    rows_used: int = 0
+    rows_used: int
 
 
 def load_data(
@@ -95,7 +94,7 @@ def load_design(
     *,
     timed: bool = False,
 ) -> Loaded:
-    """As `load_data`, for a file that lends only its participants, sessions and covariates.
+    """Load only the participants, sessions and covariates of a file, for simulation.
 
     It may have no responses, and then has no replicates; or responses to other choices, and then
     every one of the `wanted` choices counts as answered in each replicate.
@@ -127,31 +126,26 @@ def _load(
     all_columns: bool = True,
     design: bool = False,
 ) -> Loaded:
-    tables = [guarded(clean_frame(one)) if isinstance(one, Dataset) else one for one in sources]
+    tables = [escaped(clean_frame(one)) if isinstance(one, Dataset) else one for one in sources]
     table = SourceTable(tables, options, design=design)
     assign_respondents(table)
-    needs = _needs(table, None if options.each else wanted, keep, timed, all_columns)
+    request = _request(table, None if options.each else wanted, keep, timed, all_columns)
     filters = [table.require(one.column, "--where") for one in options.where]
-    table, rows = _selected(table, needs, filters)
+    table, rows = _selected(table, request, filters)
     ambiguities.verify_sides(table)
-    settle_tallies(table, [*needs.by, *needs.keep])
-    counts = table.roles.get("count")
-    needs = replace(needs, columns={n: key for n, key in needs.columns.items() if key != counts})
-    assembled = assemble(without_screens(table), needs)
+    settle_tallies(table, [*request.by, *request.keep])
+    assembled = assemble(without_screens(table), request)
     dataset = assembled.dataset
     if table.layout != "design" and not dataset.responses.any():
         raise table.error("every response is missing")
-    verify_no_practice(assembled.table, [*filters, *needs.by, *needs.keep])
-    ambiguities.note_assumptions(assembled, needs)
-    groups = _groups(assembled, needs, wanted)
-    used = dataset.columns if all_columns and not design else [*keep, *needs.by]
+    verify_no_practice(assembled.table, [*filters, *request.by, *request.keep])
+    ambiguities.note_assumptions(assembled, request)
+    groups = _groups(assembled, request, wanted)
+    used = dataset.columns if all_columns and not design else [*keep, *request.by]
+    layout = _LAYOUTS[dataset.unit] if dataset.unit == "response" else table.layout
     reading = Reading(
         files=list(table.files),
-        layout="wide"
-        if table.wide
-        else _LAYOUTS["response"]
-        if dataset.unit == "response"
-        else table.layout,
+        layout="wide" if table.wide else layout,
         roles=_role_names(table),
         hash=data_hash(dataset, used, options),
         notes=list(dict.fromkeys(table.notes)),
@@ -168,33 +162,37 @@ def _role_names(table: SourceTable) -> dict[str, str]:
     return {role: table.names[table.roles[role]] for role in roles if role not in labelled}
 
 
-def _selected(table: SourceTable, needs: Needs, filters: list[str]) -> tuple[SourceTable, int]:
+def _selected(table: SourceTable, request: Request, filters: list[str]) -> tuple[SourceTable, int]:
     """The rows of data that --where keeps, in long form; and the number of rows in the sources."""
     parts = list(chain(*table.joined.values()))
-    table.read([*table.roles.values(), *parts, *needs.by, *needs.columns.values(), *filters])
+    table.read([*table.roles.values(), *parts, *request.by, *request.columns.values(), *filters])
     add_stacked(table)
     table, rows = data_rows(table)
     add_joined(table)
     number_respondents(table)
     # The roles that a wide file's column names give can be filtered only once it is melted.
     where = list(zip(table.options.where, map(table.has, filters), strict=True))
-    ambiguities.note_near_twins(table, filter(table.has, [*filters, *needs.by, *needs.keep]))
+    ambiguities.note_similar_values(
+        table, filter(table.has, [*filters, *request.by, *request.keep])
+    )
     table = selected_rows(table, [one for one, ready in where if ready])
     ambiguities.verify_participants(table)
     table = selected_rows(melted(table), [one for one, ready in where if not ready])
-    used = [key for role, key in table.roles.items() if role != "time" or needs.timed]
-    verify_unbroken(table, [*parts, *used, *needs.by, *needs.keep], table.options.missing)
+    used = [key for role, key in table.roles.items() if role != "time" or request.timed]
+    verify_unbroken(table, [*parts, *used, *request.by, *request.keep], table.options.missing)
     return table, rows
 
 
-def _needs(
+def _request(
     table: SourceTable,
     choices: tuple[Choice, ...] | None,
     keep: Collection[str],
     timed: bool,
     all_columns: bool,
-) -> Needs:
-    by = [table.require(name, "--by") for name in table.options.by if not _is_alone(table, name)]
+) -> Request:
+    by = [
+        table.require(name, "--by") for name in table.options.by if not _is_one_person(table, name)
+    ]
     found = {name.lower(): table.find(name) for name in keep if name.lower() != "participant"}
     if found.get("session") == table.roles.get("session"):
         found.pop("session", None)
@@ -207,14 +205,14 @@ def _needs(
         others.append(table.roles["time"])
     carried = [k for k in others if everything or len(set(table.samples.get(k, ()))) <= _FEW_VALUES]
     if table.wide:
-        carried = _affordable(table, carried)
+        carried = _within_limits(table, carried)
     carried += [key for key in by if key in others]
     spare = [key for key in kept.values() if key in (*others, TRUE_STATE)]
-    return Needs(choices, by, spare, {key: key for key in carried} | kept, timed)
+    return Request(choices, by, spare, {key: key for key in carried} | kept, timed)
 
 
-def _affordable(table: SourceTable, keys: list[str]) -> list[str]:
-    """Melting copies a wide file's other columns once for each question, so not all may be kept."""
+def _within_limits(table: SourceTable, keys: list[str]) -> list[str]:
+    """The other columns of a wide file that fit the limits, once copied for each question."""
     cells = len(table) * max(map(len, table.wide.values()))
     most = min(limits.REPEATED_CELLS // max(cells, 1), limits.REPEATED_COLUMNS)
     if len(keys) > most:
@@ -222,21 +220,25 @@ def _affordable(table: SourceTable, keys: list[str]) -> list[str]:
     return keys[:most]
 
 
-def _is_alone(table: SourceTable, name: str) -> bool:
-    """--by participant needs no column where the data are one person's."""
+def _is_one_person(table: SourceTable, name: str) -> bool:
+    """Whether this is --by participant for data with no such column, which are one person's."""
     return name.lower() == "participant" and table.find(name) is None
 
 
-def _groups(assembled: Assembled, needs: Needs, wanted: tuple[Choice, ...] | None) -> list[Group]:
+def _groups(
+    assembled: Assembled, request: Request, wanted: tuple[Choice, ...] | None
+) -> list[Group]:
     table, options = assembled.table, assembled.table.options
-    bounds = group_bounds(assembled, needs.by)
+    keys = ((table[key].codes[assembled.rows], len(table[key])) for key in request.by)
+    rows = len(assembled.rows)
+    bounds = np.append(distinct(rows, keys).first_rows if request.by else 0, rows)
     reshape.verify_group_count(len(bounds) - 1)
     columns = {
-        name: None if _is_alone(table, name) else table[table.require(name, "--by")]
+        name: None if _is_one_person(table, name) else table[table.require(name, "--by")]
         for name in options.by
     }
     own_choices = (
-        needs.choices is None
+        request.choices is None
         and not options.choices
         and table.layout in ("trials", "choice counts")
     )

@@ -46,7 +46,7 @@ DataSource = Source | Sequence[Source]
 
 
 class DataKeywords(TypedDict, total=False):
-    """Each takes its command-line spelling, or the natural Python value."""
+    """The data options in Python, each with its command-line spelling or a plain value."""
 
     by: str | Sequence[str] | None
     where: str | Sequence[str] | Mapping[str, object] | None
@@ -238,13 +238,17 @@ def _choices(
         parts = _split(entry, r"\s=\s") if isinstance(entry, str) else []
         named = len(parts) == 2 and len(_split(parts[0], _VERSUS)) < len(_split(parts[1], _VERSUS))
         choice = _choice(parts[1] if named else entry)
-        key = frozenset((choice.first, choice.second)) if choice.first else choice.name
-        if _unquoted(parts[0]) in pairs if named else key in choices:
+        if _unquoted(parts[0]) in pairs if named else unordered(choice) in choices:
             raise UsageError(f"--choices has {parts[0] if named else choice.name} twice")
-        choices.setdefault(key, choice)
+        choices.setdefault(unordered(choice), choice)
         if named:
             pairs[_unquoted(parts[0])] = choice
     return tuple(choices.values()) or None, pairs
+
+
+def unordered(choice: Choice) -> object:
+    """A key that is the same for A vs B and B vs A."""
+    return frozenset((choice.first, choice.second)) if choice.first else choice.name
 
 
 def _choice(entry: str | tuple[str, str] | Choice) -> Choice:

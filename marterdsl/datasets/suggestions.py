@@ -14,7 +14,7 @@ from marterdsl.datasets.cells import MISSING_WORDS
 from marterdsl.datasets.checks.ambiguities import PERSON
 from marterdsl.datasets.checks.screens import SCREEN_TYPE
 from marterdsl.datasets.headers.header import LAYOUTS, Header, UnknownLayout, is_named
-from marterdsl.datasets.headers.roles import candidates, is_id, squashed
+from marterdsl.datasets.headers.roles import candidates, is_id, normalised
 from marterdsl.datasets.headers.templates import matches
 from marterdsl.datasets.options import DataOptions
 from marterdsl.datasets.remedies import (
@@ -100,7 +100,7 @@ def _guesses(header: Header, options: DataOptions) -> Iterator[Guess]:
     people = [
         name
         for name in columns
-        if name not in taken and (PERSON.fullmatch(squashed(name)) or is_id(name))
+        if name not in taken and (PERSON.fullmatch(normalised(name)) or is_id(name))
     ]
     known = "participant" in {*roles.names, *options.column}
     person = [assigning("participant", people[0])] if people and not known else []
@@ -124,7 +124,7 @@ def _is_two_valued(cells: Sequence[str]) -> bool:
 
 
 def _is_answer(name: str) -> bool:
-    return bool(_ANSWER.search(plain := squashed(name)) and not _NOT_AN_ANSWER.search(plain))
+    return bool(_ANSWER.search(plain := normalised(name)) and not _NOT_AN_ANSWER.search(plain))
 
 
 def _patterns(free: Columns) -> Iterator[Guess]:
@@ -145,7 +145,9 @@ def _trials(free: Columns, roles: set[str]) -> Iterator[Guess]:
     for answer in answers:
         rest = [n for n in free if n != answer and len(_given(free[n])) > 1]
         rest = [
-            name for name in rest if not _BOOKKEEPING.search(squashed(name.replace("{trial}", "")))
+            name
+            for name in rest
+            if not _BOOKKEEPING.search(normalised(name.replace("{trial}", "")))
         ]
         role = "response" if answer and _is_two_valued(free[answer]) else "chosen"
         # Any columns can pass for attributes, so they need answers that are called so.
@@ -163,7 +165,7 @@ def _trials(free: Columns, roles: set[str]) -> Iterator[Guess]:
 def _answered_screens(free: Columns) -> Option | None:
     """A filter for the rows that hold answers, in a log with a row for every screen."""
     for name, cells in free.items():
-        if SCREEN_TYPE.fullmatch(squashed(name)) and len(kinds := _given(cells)) > 1:
+        if SCREEN_TYPE.fullmatch(normalised(name)) and len(kinds := _given(cells)) > 1:
             asking = [kind for kind in kinds if re.search("(?i)resp|choice|decision", kind)]
             if len(asking) == 1:
                 return filtering(name, asking[0])
@@ -174,7 +176,7 @@ def _sides(free: Columns, names: Sequence[str], roles: set[str]) -> Iterator[Gue
     """Columns whose names differ only as stimL and stimR, or left_x and right_x, do."""
     if roles >= {"left", "right"} or roles >= {"first", "second"}:
         yield []
-    plain = {squashed(name): name for name in names}
+    plain = {normalised(name): name for name in names}
     sided = [
         (name, plain[twin])
         for text, name in plain.items()
@@ -192,7 +194,7 @@ def _sides(free: Columns, names: Sequence[str], roles: set[str]) -> Iterator[Gue
 
 def _choices(free: Columns, names: Sequence[str]) -> Iterator[Guess]:
     """An attribute that does not vary is still named if it stands among those that do."""
-    likely, order = [name for name in names if _CHOICE.search(squashed(name))], list(free)
+    likely, order = [name for name in names if _CHOICE.search(normalised(name))], list(free)
     span = order[order.index(names[0]) : order.index(names[-1]) + 1] if names else []
     varying = set(names)
     attributes = [name for name in span if name in varying or len(_given(free[name])) == 1]
@@ -215,7 +217,7 @@ def _rounds(free: Columns) -> Iterator[Guess]:
 
 def _wide(free: Columns) -> Iterator[Guess]:
     """The largest set of columns of answers that have names of one form, or the same answers."""
-    two = [n for n in free if _is_two_valued(free[n]) and not _BOOKKEEPING.search(squashed(n))]
+    two = [n for n in free if _is_two_valued(free[n]) and not _BOOKKEEPING.search(normalised(n))]
     forms: dict[str, list[str]] = {}
     for name in two:
         forms.setdefault(re.sub("[0-9]+", "0", name), []).append(name)

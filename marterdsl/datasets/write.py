@@ -67,12 +67,12 @@ def encoded(frame: pl.DataFrame, suffix: str) -> bytes:
     elif kind in (".xls", ".ods"):
         raise UsageError(f"cannot write {kind} files", hint="end the name in .csv, .tsv or .xlsx")
     else:
-        guarded(frame).write_csv(buffer, separator="\t" if kind in (".tsv", ".tab") else ",")
+        escaped(frame).write_csv(buffer, separator="\t" if kind in (".tsv", ".tab") else ",")
     return buffer.getvalue()
 
 
-def guarded(frame: pl.DataFrame) -> pl.DataFrame:
-    """With no text that a spreadsheet would run, or that the reader would take for guarded."""
+def escaped(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with an apostrophe before any text that a spreadsheet would run as a formula."""
     return pl.DataFrame([_safe(column).alias(spreadsheet_safe(column.name)) for column in frame])
 
 
@@ -109,7 +109,7 @@ def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO) -> None:
 
 
 def _texts(levels: Sequence[str], codes: Ints) -> pl.Series:
-    """An enumeration, so that each text is stored and made safe only once."""
+    """A column of text as an enumeration, so that each text is stored and escaped only once."""
     distinct = pl.Enum(list(dict.fromkeys(levels)))
     return pl.Series([level or None for level in levels], dtype=distinct).gather(codes)
 
@@ -134,7 +134,7 @@ def _others(dataset: Dataset, rows: Ints | slice) -> dict[str, pl.Series]:
 
 
 def _roleless(name: str) -> str:
-    """A column that had no role must not gain one from its name."""
+    """Rename a column that had no role, if its name would give it one when read back."""
     return name if role_of(name) in (None, "trial") else f"original_{name}"
 
 
@@ -163,7 +163,7 @@ def _patterns(responses: NDArray[np.int8], scale: ResponseScale) -> pl.Series:
 
 
 def _spelt(responses: NDArray[np.int8]) -> pl.Series:
-    """Null where every response is missing."""
+    """Each row as a pattern, or null where every response is missing."""
     letters = np.ascontiguousarray(np.frombuffer(b"?123456789", np.uint8)[responses])
     texts = pl.Series(letters.view(f"S{responses.shape[1]}")[:, 0]).cast(pl.String)
     return texts.scatter(np.flatnonzero(~responses.any(axis=1)), None)

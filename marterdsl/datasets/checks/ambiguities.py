@@ -1,4 +1,4 @@
-"""Readings that follow the rules but may not be what the user meant: refused, or said aloud."""
+"""Errors and notes for tables that can be read, but may not mean what they seem to."""
 
 import re
 from collections.abc import Iterable
@@ -6,10 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.datasets.headers.roles import TRUE_STATE, squashed
+from marterdsl.datasets.headers.roles import TRUE_STATE, normalised
 from marterdsl.datasets.keys import combined, count_repeats, first_varying, grouped
-from marterdsl.datasets.layouts.assemble import Assembled, Needs
-from marterdsl.datasets.layouts.duplicates import assignment, is_wordy
+from marterdsl.datasets.layouts.assemble import Assembled, Request
+from marterdsl.datasets.layouts.duplicates import assignment, has_unordered_text
 from marterdsl.datasets.remedies import assigning, remediable, spelt
 from marterdsl.datasets.tables.table import SourceTable
 from marterdsl.datasets.tables.values import plainly_spelt
@@ -23,14 +23,14 @@ _MOST_COMPARED = 1000
 
 
 def verify_participants(table: SourceTable) -> None:
-    """Many people's rows would pass for one person's if their column has an unknown name."""
+    """Stop if a column without a role may name people, who would otherwise be pooled as one."""
     numbered = (
         table.roles.get("participant") == " participant" and "participant" not in table.joined
     )
     if ("participant" in table.roles and not numbered) or "participant" in table.options.column:
         return
     for key in table.others():
-        if not PERSON.fullmatch(squashed(key)) or table[key].absent().all():
+        if not PERSON.fullmatch(normalised(key)) or table[key].absent().all():
             continue
         # Where each row is a person anyway, a name matters only if it recurs.
         if len(table[key]) < len(table) if numbered else len(table[key]) > 1:
@@ -42,7 +42,7 @@ def verify_participants(table: SourceTable) -> None:
 
 
 def verify_sides(table: SourceTable) -> None:
-    """Where a choice changes sides, a response of 1 may mean its first stimulus or the left one."""
+    """Stop if a response of 1 could mean either the left stimulus or the one named first."""
     left, choice = table.find("left"), table.role("choice")
     unused = left in table.others() and table.find("right") in table.others()
     if (
@@ -56,7 +56,7 @@ def verify_sides(table: SourceTable) -> None:
         raise table.error(message, row, hint, assigning("choice"))
 
 
-def note_assumptions(assembled: Assembled, needs: Needs) -> None:
+def note_assumptions(assembled: Assembled, request: Request) -> None:
     table, notes = assembled.table, assembled.table.notes
     if titles := sum(header.titles for header in table.headers):
         notes.append(f"Skipped {counted(titles, 'line')} above the table.")
@@ -92,41 +92,41 @@ def note_assumptions(assembled: Assembled, needs: Needs) -> None:
         alike = participant.text.str.to_lowercase().str.strip_chars_start("0")
         if (twins := participant.text.filter(alike.is_duplicated())).len():
             notes.append(f"These participants are taken as different people: {listed(twins)}.")
-    _note_pooled(assembled, needs)
+    _note_pooled(assembled, request)
 
 
-def note_near_twins(table: SourceTable, keys: Iterable[str]) -> None:
-    """Values that sort rows into conditions, and may be one condition typed in two ways."""
+def note_similar_values(table: SourceTable, keys: Iterable[str]) -> None:
+    """Name the values of a condition that differ only in spelling, such as pre and PRE."""
     for key in dict.fromkeys(keys):
         column = table[key]
         if column.is_text and len(column) <= _MOST_COMPARED and key not in table.roles.values():
             spellings: dict[object, list[str]] = {}
             for text in column.texts:
-                spellings.setdefault(_meaning(text), []).append(text)
+                spellings.setdefault(_canonical(text), []).append(text)
             if twins := [text for alike in spellings.values() if alike[1:] for text in alike]:
                 note = f"These values of {column.name} are taken as different: {listed(twins)}."
                 table.notes.append(note)
 
 
-def _meaning(text: str) -> object:
+def _canonical(text: str) -> object:
     plain = plainly_spelt(text)
     return float(plain) if re.fullmatch(r"-?[0-9]*\.?[0-9]+", plain) else plain
 
 
-def _note_pooled(assembled: Assembled, needs: Needs) -> None:
-    """Conditions that the analysis does not tell apart."""
+def _note_pooled(assembled: Assembled, request: Request) -> None:
+    """Name the columns that look like conditions, but that the analysis pools."""
     table, dataset = assembled.table, assembled.dataset
     pooled = []
-    for name, key in needs.columns.items():
+    for name, key in request.columns.items():
         column = dataset.columns.get(name)
-        unused = key not in (*needs.by, *needs.keep, *table.roles.values())
+        unused = key not in (*request.by, *request.keep, *table.roles.values())
         if not (unused and column and 1 < len(table[key]) <= _MOST_CONDITIONS):
             continue
         # What changes within sessions that the file itself marks out belongs to the trial.
         if _numbers_sessions(dataset, column) or (column.varies_at and "session" in table.roles):
             continue
-        taken_on_trust = "session" in table.roles and "session" not in table.options.column
-        if taken_on_trust and is_wordy(table[key]) and _is_order_of(assembled, name):
+        assumed = "session" in table.roles and "session" not in table.options.column
+        if assumed and has_unordered_text(table[key]) and _is_order_of(assembled, name):
             table.notes.append(
                 f"No two of a person's sessions have the same {table.names[key]}, so "
                 f"{table.names[table.roles['session']]} may not number the sessions. If so, add "

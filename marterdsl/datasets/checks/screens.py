@@ -5,8 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from marterdsl.datasets.headers.roles import squashed
-from marterdsl.datasets.keys import combined
+from marterdsl.datasets.headers.roles import normalised
 from marterdsl.datasets.layouts.trials import answer_role, naming_roles
 from marterdsl.datasets.remedies import filtering, spelt
 from marterdsl.datasets.tables.table import SourceTable
@@ -33,17 +32,17 @@ def without_screens(table: SourceTable) -> SourceTable:
     """
     if table.layout != "trials" or table.wide or "count" in table.roles:
         return table
-    answer = table[table.roles[str(answer_role(table))]]
+    answer = table.of(str(answer_role(table)))
     if not answer.absent().any():
         return table
-    names = [table[table.roles[role]] for role in naming_roles(table)]
-    named = np.logical_and.reduce([column.spread(~column.absent()) for column in names])
-    blank = answer.spread(answer.absent())
+    names = [table.of(role) for role in naming_roles(table)]
+    named = np.logical_and.reduce([column.by_row(~column.absent()) for column in names])
+    blank = answer.by_row(answer.absent())
     answered, unanswered = named & ~blank, named & blank
     if not (answered.any() and unanswered.any()):
         return table
     for key in filter(_LOOP_COUNTER.fullmatch, table.others()):
-        outside = table[key].spread(table[key].absent())
+        outside = table[key].by_row(table[key].absent())
         if (outside & unanswered).any() and not (outside & answered).any():
             note = (
                 f"with no response and no {table.names[key]}, which PsychoPy writes outside a loop"
@@ -55,12 +54,12 @@ def without_screens(table: SourceTable) -> SourceTable:
 
 
 def _verify_unanswered(table: SourceTable, answered: Bools, unanswered: Bools) -> None:
-    answer = table[table.roles[str(answer_role(table))]]
+    answer = table.of(str(answer_role(table)))
     paired = _accompany_trials(table, answered, unanswered)
     row, remedy = int(unanswered.argmax()), []
     # The kind of screen is sought in every column only once the rows themselves look suspect.
-    for key in sorted(table.others(), key=lambda key: not SCREEN_TYPE.fullmatch(squashed(key))):
-        if paired or SCREEN_TYPE.fullmatch(squashed(key)):
+    for key in sorted(table.others(), key=lambda key: not SCREEN_TYPE.fullmatch(normalised(key))):
+        if paired or SCREEN_TYPE.fullmatch(normalised(key)):
             column = table[key]
             kinds = np.unique(column.codes[answered])
             if len(kinds) <= 2 and (other := unanswered & ~np.isin(column.codes, kinds)).any():
@@ -81,7 +80,7 @@ def _verify_unanswered(table: SourceTable, answered: Bools, unanswered: Bools) -
 
 def _accompany_trials(table: SourceTable, answered: Bools, unanswered: Bools) -> bool:
     """Whether most trials are next to an unanswered row with the same choice."""
-    choice = combined(*(table[table.roles[role]].key for role in naming_roles(table))).codes
+    choice = table.key_of(*naming_roles(table)).codes
     if 2 * unanswered.sum() < answered.sum() or np.ptp(choice[answered]) == 0:
         return False
     same = choice[1:] == choice[:-1]
@@ -97,14 +96,14 @@ def verify_no_practice(table: SourceTable, named: Collection[str]) -> None:
         if key in named or column is None or not 1 < len(column) <= _FEW_VALUES:
             continue
         practice = column.text.str.contains(_PRACTICE).to_numpy()
-        if _PRACTICE_FLAG.fullmatch(squashed(key)):
+        if _PRACTICE_FLAG.fullmatch(normalised(key)):
             practice = practice | column.among(["1", "true", "yes", "y"])
         if (row := column.first_row(practice)) is not None and not practice.all():
             texts = np.array(column.texts, object)
             remedy = [filtering(column.name, text, keeps=False) for text in texts[practice]]
             if np.count_nonzero(~practice) == 1:
                 remedy = [filtering(column.name, texts[~practice][0])]
-            rows = counted(len(np.unique(table.row_key().codes[column.spread(practice)])), "row")
+            rows = counted(len(np.unique(table.row_key().codes[column.by_row(practice)])), "row")
             message = (
                 f"{rows} may not be part of the study: {column.name} is {shown(column.at(row))}"
             )

@@ -6,7 +6,7 @@ from itertools import filterfalse
 
 import numpy as np
 
-from marterdsl.datasets.headers.roles import TRUE_STATE, replicate_roles, role_of, squashed
+from marterdsl.datasets.headers.roles import TRUE_STATE, normalised, replicate_roles, role_of
 from marterdsl.datasets.keys import Key, combined, count_repeats, first_varying, grouped
 from marterdsl.datasets.layouts.showings import may_give_order
 from marterdsl.datasets.layouts.trials import answer_role, naming_roles
@@ -38,7 +38,7 @@ def settle_tallies(table: SourceTable, conditions: Collection[str]) -> None:
         return None
     others = [key for key in table.others() if key not in (*conditions, TRUE_STATE)]
     for key in others:
-        name = squashed(key)
+        name = normalised(key)
         usual = role_of(key) == "count" and not counted
         if usual or _WEIGHT.fullmatch(name) or (_TALLY.fullmatch(name) and not counted):
             values = _numbers(table, table[key])
@@ -68,8 +68,7 @@ def _numbers(table: SourceTable, column: Values) -> set[float]:
 
 
 def _people(table: SourceTable, conditions: Collection[str]) -> Key:
-    keys = [*conditions, *filter(None, [table.roles.get("participant")])]
-    return combined(Key.constant(len(table)), *(table[key].key for key in keys))
+    return combined(table.key_of("participant"), *(table[key].key for key in conditions))
 
 
 def _is_listing(table: SourceTable, conditions: Collection[str]) -> bool:
@@ -78,11 +77,12 @@ def _is_listing(table: SourceTable, conditions: Collection[str]) -> bool:
         return False
     person = _people(table, conditions)
     if table.layout == "trials":
-        naming = (table[table.roles[role]].key for role in naming_roles(table))
-        choice, answer = combined(person, *naming), table[table.roles[str(answer_role(table))]]
+        choice = combined(person, table.key_of(*naming_roles(table)))
         both_answers = 3 * count_repeats(choice) >= len(table)
-        return both_answers and not count_repeats(combined(choice, answer.key))
-    patterns = [table[table.roles[role]] for role in replicate_roles(table.roles)]
+        return both_answers and not count_repeats(
+            combined(choice, table.key_of(str(answer_role(table))))
+        )
+    patterns = [table.of(role) for role in replicate_roles(table.roles)]
     key, people = (
         combined(person, *(column.key for column in patterns)),
         len(grouped(person).first_rows),

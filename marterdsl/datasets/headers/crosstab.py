@@ -45,26 +45,26 @@ def melted(header: Header, notes: list[str]) -> Body:
 
 
 def _zeros_filled(cells: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
-    """A pivot table writes no zeros, and has no blank row or column. Other blanks are mistakes."""
+    """Read blank cells as zeros if the table looks like a pivot table, which writes no zeros."""
     blank = pl.col("2") == ""
     whole_line = blank.all().over("0") | blank.all().over("1")
-    doubtful, blanks = cells.select(
+    suspect, blanks = cells.select(
         ((pl.col("2") == "0") | whole_line).any().alias("any"), blank.sum()
     ).row(0)
-    if doubtful or not blanks:
+    if suspect or not blanks:
         return cells
     notes.append(f"Took {counted(blanks, 'blank cell')} of the crosstab as zero.")
     return cells.with_columns(pl.col("2").replace("", "0"))
 
 
 def _unlabelled_counts(names: list[str], labelled: list[int], row: tuple[str, ...]) -> bool:
-    """The row's total needs no label."""
+    """Whether the row has a count under no pattern, other than the row's own total."""
     total = str(sum(int(row[i]) for i in labelled if row[i].isdecimal() and len(row[i]) < 20))
     spare = [row[i] for i in range(labelled[0], len(names)) if not names[i]]
     return any(cell.isdecimal() and cell != total for cell in spare)
 
 
 def _is_short(header: Header, line: int, last: int) -> bool:
-    """A count left out of a typed row would move the later ones to other columns."""
+    """Whether a row lacks a cell, which would move its later counts to the wrong columns."""
     row = header.first_row + line - header.sheet.line(header.first_row)
     return row < len(header.sheet.head) and len(header.sheet.head[row]) <= last

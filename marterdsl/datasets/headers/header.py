@@ -52,7 +52,7 @@ class Header:
 
     @cached_property
     def survey_rows(self) -> int:
-        """Qualtrics follows its header with each question's text, and then with its ImportId."""
+        """How many further header rows Qualtrics wrote, for question texts and ImportIds."""
         below = self.sheet.head[self.row + 1 : self.row + 7] if self.written else []
         for marks in (_IMPORT_ID, _RESPONSE_ID):
             for count, cells in enumerate(below, 1):
@@ -93,7 +93,7 @@ class UnknownLayout(DataError):
 
 
 def find_header(sheets: Sequence[Sheet], options: DataOptions, *, design: bool) -> Header:
-    """`sheets` are the ways to read one source. A `design` may lack response columns."""
+    """Find the header among a source's worksheets or separators. A `design` needs no responses."""
     visible = [sheet for sheet in sheets if not sheet.hidden]
     found = []
     for sheet in visible:
@@ -156,7 +156,7 @@ def _below(sheet: Sheet, row: int) -> list[list[str]]:
 
 
 def _aligned(sheet: Sheet, row: int) -> list[str]:
-    """The row's names, after a blank if R wrote no name above its row names."""
+    """The row's names, with a blank one in front if R left the column of row names unnamed."""
     names, below = sheet.head[row], _below(sheet, row)
     shifted = below and all(len(cells) == len(names) + 1 for cells in below)
     if shifted and _mostly(bool(cells[-1]) for cells in below):
@@ -168,7 +168,7 @@ def _aligned(sheet: Sheet, row: int) -> list[str]:
 
 @lru_cache
 def pattern_label(text: str) -> str:
-    """Without the X that R puts before a number, or a spreadsheet's .0 or E+02."""
+    """A pattern without the X that R puts before a number, or a spreadsheet's .0 or E+02."""
     plain = unicodedata.normalize("NFKC", text)
     if (parts := re.fullmatch(r"([12])[.,]([12]+)E\+0?([0-9])", plain)) and len(parts[2]) == int(
         parts[3]

@@ -30,8 +30,8 @@ DESIGN_ROLES = ("participant", "session", "time")
 
 
 @lru_cache(2**15)
-def squashed(name: str) -> str:
-    """`Chose first`, `chose.first` and `ChoseFirst` are one name."""
+def normalised(name: str) -> str:
+    """The name in lower case without punctuation, so `Chose first` matches `chose.first`."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
@@ -40,12 +40,12 @@ def role_of(name: str) -> str | None:
     """The role that a column of this name takes unless told otherwise."""
     if numbered := _REPLICATE.fullmatch(name):
         return f"replicate{numbered[1]}"
-    return _ROLE_BY_SPELLING.get(squashed(name))
+    return _ROLE_BY_SPELLING.get(normalised(name))
 
 
 def position_of(name: str, names: Sequence[str]) -> int | None:
     """Where the column that the user named stands: as typed, or else spelt another way."""
-    for same in (str, str.casefold, squashed):
+    for same in (str, str.casefold, normalised):
         if (spelling := same(name)) and spelling in (spellings := list(map(same, names))):
             return spellings.index(spelling)
     return None
@@ -105,7 +105,7 @@ def candidates(names: Sequence[str], options: DataOptions) -> Roles:
         both = (role, position) == ("time", assigned.single.get("session"))
         taken = role in options.column or role in assigned.names
         if role and not taken and (both or position not in assigned.positions):
-            rank = _SPELLINGS[role].index(squashed(name)) if role in _SPELLINGS else 0
+            rank = _SPELLINGS[role].index(normalised(name)) if role in _SPELLINGS else 0
             ranked.append((rank, position, role))
     by_name = {role: position for _, position, role in sorted(ranked, reverse=True)}
     if assigned.wide:
@@ -148,7 +148,7 @@ def _free_for(template: str, names: Mapping[int, str]) -> Mapping[int, str]:
 
 def is_id(name: str) -> bool:
     """Whether the column names the respondents, in a file with a row for each."""
-    return squashed(name) in ("id", "responseid")
+    return normalised(name) in ("id", "responseid")
 
 
 def replicate_roles(roles: Iterable[str]) -> list[str]:
@@ -165,7 +165,7 @@ def layout_of(
     trial_keys = ("participant", "session", "replicate", "time", "trial", *given & {"count"})
     patterns = tuple(replicate_roles(found))
     # Beside a session number, a column called n or freq is more likely a covariate.
-    plain_count = "count" in given or "count" in map(squashed, names) or "session" not in found
+    plain_count = "count" in given or "count" in map(normalised, names) or "session" not in found
     counted = ("participant", *(role for role in ("session", "replicate") if role in given))
     forms: list[tuple[Layout, tuple[str, ...], tuple[str, ...]]] = []
     for sides in (("first", "second"), ("left", "right")):

@@ -20,7 +20,7 @@ _SIDE_WORDS: list[tuple[str, ...]] = [("left", "right"), ("first", "second")]
 _MOST_CODES = 6
 
 
-class Kind(NamedTuple):
+class TrialType(NamedTuple):
     """Rows with the same choice as shown and the same answer. There are few, however many rows."""
 
     row: int
@@ -35,12 +35,12 @@ class Kind(NamedTuple):
     """The stimuli, in the row's order."""
 
 
-Reader = Callable[[Kind], int | None]
+Reader = Callable[[TrialType], int | None]
 """A kind's response, 1 being its first stimulus as shown; None if the answer makes no sense."""
 Responses = list[int | None]
 
 
-def _by_name(kind: Kind) -> int | None:
+def _by_name(kind: TrialType) -> int | None:
     for fold in (str, str.casefold, lambda name: name.lstrip("0")):
         named = [side is not None and fold(side) == fold(kind.answer) for side in kind.sides]
         if sum(named) == 1 and kind.answer:
@@ -52,21 +52,21 @@ def _by_codes(codes: tuple[str, ...], *, stored: bool = False) -> Reader:
     meaning = {code.casefold(): i for i, code in enumerate(codes, 1)}
     exact = {code: i for i, code in enumerate(codes, 1)}
 
-    def read(kind: Kind) -> int | None:
+    def read(kind: TrialType) -> int | None:
         text = kind.code if stored else kind.answer
         return exact.get(text) or meaning.get(text.casefold())
 
     return read
 
 
-def _no_response(table: SourceTable) -> Callable[[Kind], bool]:
+def _no_response(table: SourceTable) -> Callable[[TrialType], bool]:
     absent = {word.lower() for word in (*MISSING_WORDS, *table.options.missing)}
     return lambda kind: kind.answer.lower() in absent or kind.code.lower() in absent
 
 
-def responses_of(table: SourceTable, role: str, kinds: list[Kind]) -> list[int]:
+def responses_of(table: SourceTable, role: str, kinds: list[TrialType]) -> list[int]:
     """An answer names a stimulus, or else gives its position; one reading must suit every row."""
-    column, absent = table[table.roles[role]], _no_response(table)
+    column, absent = table.of(role), _no_response(table)
     codes, digits = table.options.codes, table.options.scale.digits
     paired = "choice" not in table.roles or role == "choice"
 
@@ -95,7 +95,7 @@ def responses_of(table: SourceTable, role: str, kinds: list[Kind]) -> list[int]:
     return cast(list[int], sound[-1 if role == "response" and codes in (None, digits) else 0])
 
 
-def _labels_agree(kinds: Sequence[Kind], responses: Responses) -> bool:
+def _labels_agree(kinds: Sequence[TrialType], responses: Responses) -> bool:
     """False if the same two labels have their codes the other way round in some questions."""
     labelled = {
         (k.answer, r) for k, r in zip(kinds, responses, strict=True) if r and k.answer != k.code
@@ -105,7 +105,7 @@ def _labels_agree(kinds: Sequence[Kind], responses: Responses) -> bool:
 
 
 def _unreadable(
-    table: SourceTable, column: Values, kinds: list[Kind], reading: Responses, *, named: bool
+    table: SourceTable, column: Values, kinds: list[TrialType], reading: Responses, *, named: bool
 ) -> DataError:
     kind = min((k for k, r in zip(kinds, reading, strict=True) if r is None), key=lambda k: k.row)
     answers = sorted({k.answer for k, r in zip(kinds, reading, strict=True) if r != MISSING})
@@ -141,7 +141,7 @@ def _asking_for_codes(
     return hint + (f"; and for no response, {spelt(*missing)}" if missing else ""), [one, *missing]
 
 
-def _answers_by_choice(table: SourceTable, kinds: Sequence[Kind]) -> dict[str, list[str]]:
+def _answers_by_choice(table: SourceTable, kinds: Sequence[TrialType]) -> dict[str, list[str]]:
     absent, found = _no_response(table), dict[str, list[str]]()
     for kind in kinds:
         if kind.shown:
@@ -160,7 +160,9 @@ def _pairs_example(answers: dict[str, list[str]]) -> Option:
     return "choices", ", ".join(entries)
 
 
-def pairs_from_answers(table: SourceTable, role: str, kinds: Sequence[Kind]) -> dict[str, Choice]:
+def pairs_from_answers(
+    table: SourceTable, role: str, kinds: Sequence[TrialType]
+) -> dict[str, Choice]:
     """The pair behind each numbered choice, where the answers name its two stimuli.
 
     That is sure only if every choice has two answers, and no two have the same two. Otherwise the

@@ -1,26 +1,18 @@
 """From a table's rows to one data set, sorted by group, participant and session."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from marterdsl.datasets import limits
 from marterdsl.datasets.dataset import Column, Dataset
-from marterdsl.datasets.keys import (
-    Grouping,
-    Key,
-    combined,
-    count_repeats,
-    first_varying,
-    grouped,
-    occurrence,
-)
+from marterdsl.datasets.keys import Key, combined, count_repeats, first_varying, occurrence
 from marterdsl.datasets.layouts import counts
 from marterdsl.datasets.layouts.ordering import replicate_order, verify_filled
 from marterdsl.datasets.layouts.patterns import read_patterns
-from marterdsl.datasets.layouts.sessions import Sessions, gather, session_times
+from marterdsl.datasets.layouts.sessions import Sessions, group_sessions, session_times
 from marterdsl.datasets.layouts.trials import Trials, read_trials
 from marterdsl.datasets.tables.dates import times_of
 from marterdsl.datasets.tables.table import SourceTable
@@ -31,7 +23,7 @@ from marterdsl.support.diagnostics import DataError
 
 
 @dataclass(frozen=True)
-class Needs:
+class Request:
     """What the caller needs of the table. Columns are given by key."""
 
     choices: tuple[Choice, ...] | None
@@ -51,23 +43,22 @@ class Assembled:
     """[row of the data set]: its first row in the table."""
 
 
-def assemble(table: SourceTable, needs: Needs) -> Assembled:
-    trials, responses = None, np.zeros((len(table), 0, len(needs.choices or ())), np.int8)
-    choices = needs.choices or table.options.choices or ()
+def assemble(table: SourceTable, request: Request) -> Assembled:
+    trials, responses = None, np.zeros((len(table), 0, len(request.choices or ())), np.int8)
+    choices = request.choices or table.options.choices or ()
     if table.layout in ("trials", "choice counts"):
-        trials = read_trials(table, needs.choices)
+        trials = read_trials(table, request.choices)
         table, choices = trials.table, trials.choices
     elif table.layout != "design":
-        choices, responses = read_patterns(table, needs.choices)
+        choices, responses = read_patterns(table, request.choices)
     for role in ("participant", "session", "replicate"):
         if role in table.roles:
             verify_filled(table, role)
-    participant = table.role("participant")
-    people = {f" {key}": table[key].key for key in needs.by}
-    people["participant"] = Key.constant(len(table)) if participant is None else participant.key
+    people = {f" {key}": table[key].key for key in request.by}
+    people["participant"] = table.key_of("participant")
     if table.layout in ("sessions", "trials", "design") and "count" not in table.roles:
-        return _sessions(table, needs, people, choices, trials or responses)
-    cells = people | {f" {key}": table[key].key for key in needs.keep}
+        return _sessions(table, request, people, choices, trials or responses)
+    cells = people | {f" {key}": table[key].key for key in request.keep}
     if trials is None:
         rows, responses, weight = counts.pattern_counts(table, cells, responses)
     else:
@@ -75,24 +66,14 @@ def assemble(table: SourceTable, needs: Needs) -> Assembled:
         rows, responses, weight = read(trials, cells)
     if not len(rows):
         raise table.error("every count is zero")
-    dataset = Dataset(
-        choices=choices,
-        responses=responses,
-        participant=_participants(table, rows),
-        session=np.zeros(len(rows), np.int32),
-        unit="response" if trials else "pattern",
-        weight=weight,
-        columns={name: _column(table, key, rows, needs) for name, key in needs.columns.items()},
-        files=table.files,
-        origin=table.origins(rows),
-        scale=table.options.scale,
-    )
+    dataset = _dataset(table, request, rows, choices, responses)
+    dataset = replace(dataset, unit="response" if trials else "pattern", weight=weight)
     return Assembled(table, dataset, rows)
 
 
 def _sessions(
     table: SourceTable,
-    needs: Needs,
+    request: Request,
     people: Mapping[str, Key],
     choices: tuple[Choice, ...],
     answers: Trials | NDArray[np.int8],
@@ -104,37 +85,21 @@ def _sessions(
         slots["choice"] = Key(answers.choice, len(choices))
         if table.wide and "trial" not in table.roles:
             slots = _with_showings_in_a_row(table, slots)
-    sessions = gather(table, people, slots, needs.keep)
+    sessions = group_sessions(table, people, slots, request.keep)
     rows = sessions.rows.first_rows
     if isinstance(answers, Trials):
         responses = _filled(answers, sessions, slots)
     else:
         # Rows that are already in order share their index with the grouping, and need no copy.
         responses = answers if rows is sessions.rows.codes else answers.take(rows, axis=0)
-    time = session_times(table, combined(*people.values()), sessions, needed=needs.timed)
-    columns = {
-        name: _column(table, key, rows, needs, sessions.rows)
-        for name, key in needs.columns.items()
-        if time is None or name != "time" or key != table.roles["time"]
-    }
-    dataset = Dataset(
-        choices=choices,
-        responses=responses,
-        participant=_participants(table, rows),
-        session=sessions.numbers,
-        time=time,
-        columns=columns,
-        files=table.files,
-        origin=table.origins(rows),
-        scale=table.options.scale,
-    )
-    return Assembled(table, dataset, rows)
+    time = session_times(table, combined(*people.values()), sessions, needed=request.timed)
+    dataset = _dataset(table, request, rows, choices, responses, sessions)
+    return Assembled(table, replace(dataset, time=time), rows)
 
 
 def _with_showings_in_a_row(table: SourceTable, slots: dict[str, Key]) -> dict[str, Key]:
     """Columns of a wide row that hold the same pair, as AB and BA do, are further replicates."""
-    session = [table[table.roles["session"]].key] if "session" in table.roles else []
-    cell = combined(table.row_key(), *session, *slots.values())
+    cell = combined(table.row_key(), table.key_of("session"), *slots.values())
     if not count_repeats(cell):
         return slots
     table.notes.append("Columns that hold the same pair were taken as replicates, in their order.")
@@ -154,7 +119,7 @@ def _filled(trials: Trials, sessions: Sessions, slots: Mapping[str, Key]) -> NDA
         showing = occurrence(combined(session, choice), replicate)
         if 2 * showing.size <= replicate.size:
             replicate = showing
-            name = table[table.roles["replicate"]].name
+            name = table.of("replicate").name
             table.notes.append(f"Each session's replicates are numbered in the order of {name}.")
     limits.verify_cells(session.size, replicate.size, choice.size)
     responses = np.zeros((session.size, replicate.size, choice.size), np.int8)
@@ -165,21 +130,33 @@ def _filled(trials: Trials, sessions: Sessions, slots: Mapping[str, Key]) -> NDA
     return responses
 
 
-def _participants(table: SourceTable, rows: Ints) -> Column:
-    column = table.role("participant")
-    if column is None:
-        return Column(np.zeros(len(rows), np.int8), ("1",), np.ones(1))
-    return _as_column(table, column, rows, strict=False)
-
-
-def _column(
-    table: SourceTable, key: str, rows: Ints, needs: Needs, sessions: Grouping | None = None
-) -> Column:
-    values = table[key]
-    varying = None if sessions is None else first_varying(values.codes, sessions)
-    if varying is not None:
-        return Column(np.zeros(len(rows), np.int8), ("",), varies_at=table.place(varying))
-    return _as_column(table, values, rows, strict=key in needs.keep)
+def _dataset(
+    table: SourceTable,
+    request: Request,
+    rows: Ints,
+    choices: tuple[Choice, ...],
+    responses: NDArray[np.int8],
+    sessions: Sessions | None = None,
+) -> Dataset:
+    zeros, columns = np.zeros(len(rows), np.int8), {}
+    for name, key in request.columns.items():
+        if key == table.roles.get("time" if sessions and name == "time" else "count"):
+            continue  # The data set holds these as its times or its weights.
+        if sessions and (row := first_varying(table[key].codes, sessions.rows)) is not None:
+            columns[name] = Column(zeros, ("",), varies_at=table.place(row))
+        else:
+            columns[name] = _as_column(table, table[key], rows, strict=key in request.keep)
+    people = table.role("participant") or Values.of("", ["1"], np.zeros(len(table), np.int8))
+    return Dataset(
+        choices=choices,
+        responses=responses,
+        participant=_as_column(table, people, rows, strict=False),
+        session=sessions.numbers if sessions else zeros.astype(np.int32),
+        columns=columns,
+        files=table.files,
+        origin=table.origins(rows),
+        scale=table.options.scale,
+    )
 
 
 def _as_column(table: SourceTable, values: Values, rows: Ints, *, strict: bool) -> Column:
@@ -193,12 +170,3 @@ def _as_column(table: SourceTable, values: Values, rows: Ints, *, strict: bool) 
     return Column(
         values.codes[rows], tuple(values.texts), None if np.isnan(numbers).all() else numbers
     )
-
-
-def group_bounds(assembled: Assembled, by: Sequence[str]) -> Ints:
-    """The data set's first row of each group, and then its number of rows."""
-    keys = [
-        Key(assembled.table[key].codes[assembled.rows], len(assembled.table[key])) for key in by
-    ]
-    first_rows = grouped(combined(*keys)).first_rows if keys else np.zeros(1, np.int32)
-    return np.append(first_rows, len(assembled.rows))

@@ -22,7 +22,7 @@ _JOINTS = ("", "_", " vs ", " vs. ", " v ", "_vs_", "vs", "-", "/", ":", " ", ",
 
 
 class OtherChoices(DataError):
-    """The data are sound, but their choices are not those asked for."""
+    """The data can be read, but do not hold the choices that were asked for."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def in_natural_order(names: set[str]) -> list[str]:
 def match(
     table: SourceTable, held: Sequence[Choice], wanted: tuple[Choice, ...] | None
 ) -> Matching:
-    """`held` are pairs as the rows have them, or else bare names."""
+    """Match the data's choices, as pairs or bare names, with those of --choices or the spec."""
     given = table.options.choices
     if not given:
         _verify_spelling(table, held, wanted)
@@ -55,7 +55,7 @@ def match(
 def among(
     table: SourceTable, held: Sequence[Choice], targets: Sequence[Choice]
 ) -> dict[Choice, Place]:
-    """Where the held choices stand among the targets, every one of which must be held."""
+    """Find each of the data's choices among the targets, and stop if a target is absent."""
     places = _places(held, targets, str)
     missed = _missed(places, targets)
     loose = _places([choice for choice in held if choice not in places], targets, str.casefold)
@@ -89,7 +89,7 @@ def _are_numbered(held: Sequence[Choice], size: int) -> bool:
 def _places(
     held: Sequence[Choice], targets: Sequence[Choice], fold: Callable[[str], str]
 ) -> dict[Choice, Place]:
-    """Later spellings yield to earlier ones, and one that two choices share matches neither."""
+    """Match by name, then by pair, then by reversed pair. A shared spelling matches nothing."""
     tiers: list[dict[object, Place | None]] = [{}, {}, {}]
 
     def offer(tier: int, spelling: object, place: Place) -> None:
@@ -133,7 +133,11 @@ def _all_held(held: Sequence[Choice]) -> tuple[Choice, ...]:
 
 
 def spelt_pairs(names: Sequence[str]) -> dict[str, tuple[str, str]]:
-    """Names that spell a pair: A vs B always; AB and Civic_X if they link up, unlike Qa, Qb."""
+    """The pair that each name spells.
+
+    Names such as AB or Civic_X count only if some stimulus comes first in one and second in
+    another, since Qa and Qb are more likely plain names.
+    """
     pairs: dict[str, tuple[str, str]] = {}
     for form in PAIR_FORMS:
         matches = [found for name in names if (found := re.fullmatch(form, name))]
@@ -147,7 +151,7 @@ def spelt_pairs(names: Sequence[str]) -> dict[str, tuple[str, str]]:
 def _verify_spelling(
     table: SourceTable, held: Sequence[Choice], wanted: Sequence[Choice] | None
 ) -> None:
-    """a and A may be two stimuli, or one typed carelessly. A choice between them settles it."""
+    """Stop at stimuli such as a and A, unless a choice or the spec shows that they are two."""
 
     asked = {*stimuli_of(wanted or ()), *(choice.name for choice in wanted or ())}
     opposed = {
@@ -155,11 +159,11 @@ def _verify_spelling(
         for c in held
         if c.first and plainly_spelt(c.first) == plainly_spelt(str(c.second))
     }
-    at_stake = set(map(plainly_spelt, asked))
+    relevant = set(map(plainly_spelt, asked))
     seen: dict[str, str] = {}
     for name in stimuli_of(held) or [choice.name for choice in held]:
         twin = seen.setdefault(key := plainly_spelt(name), name)
-        settled = key in opposed or {twin, name} <= asked or (asked and key not in at_stake)
+        settled = key in opposed or {twin, name} <= asked or (asked and key not in relevant)
         if twin != name and not settled:
             hint = "spell them alike if they are the same; if not, name the choices with --choices"
             raise table.error(f"the names {twin} and {name} are nearly the same", hint=hint)

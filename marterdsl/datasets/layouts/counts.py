@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marterdsl.datasets import limits
-from marterdsl.datasets.headers.roles import squashed
+from marterdsl.datasets.headers.roles import normalised
 from marterdsl.datasets.keys import Key, combined, count_repeats, grouped
 from marterdsl.datasets.layouts.duplicates import repeated_rows
 from marterdsl.datasets.layouts.trials import Trials, answer_role, naming_roles
@@ -46,8 +46,7 @@ def tallied_trials(trials: Trials, cells: Mapping[str, Key]) -> Counted:
     """Rows of trials, each with the number of times that its answer was given."""
     table, response, weights = trials.table, trials.response, _weights(trials.table)
     assert response is not None
-    roles = (*naming_roles(table), str(answer_role(table)), *table.roles.keys() & {"trial"})
-    shown = combined(*(table[table.roles[role]].key for role in roles))
+    shown = table.key_of(*naming_roles(table), str(answer_role(table)), "trial")
     parts = {**cells, "choice": Key(trials.choice, len(trials.choices)), "as shown": shown}
     order = _in_order(table, parts, "the same pair and answer")
     if unanswered := int(weights[response == MISSING].sum()):
@@ -93,8 +92,8 @@ def _in_order(table: SourceTable, parts: dict[str, Key], what: str) -> Ints:
 
 
 def _counts(table: SourceTable, role: str) -> Ints:
-    """[row], with -1 for none."""
-    column = table[table.roles[role]]
+    """[row]: the count, or -1 for an empty cell."""
+    column = table.of(role)
     numbers, absent = numbers_of(table, column, whole=True), column.absent()
     sound = (numbers >= 0) & (numbers % 1 == 0)
     if (row := column.first_row(~sound & ~absent)) is not None:
@@ -104,14 +103,14 @@ def _counts(table: SourceTable, role: str) -> Ints:
         raise table.error(
             f"{shown(column.at(row))} is past the limit for a count, {limits.COUNT:,}", row
         )
-    return column.spread(np.where(absent, -1, numbers).astype(np.int64))
+    return column.by_row(np.where(absent, -1, numbers).astype(np.int64))
 
 
 def _note_other_answers(table: SourceTable) -> None:
     for key in table.others():
-        if squashed(key).startswith(_OTHER_ANSWERS):
+        if normalised(key).startswith(_OTHER_ANSWERS):
             column = table[key]
-            numbers = column.spread(numbers_of(table, column, whole=True))
+            numbers = column.by_row(numbers_of(table, column, whole=True))
             if not np.isnan(numbers).all():
                 table.notes.append(
                     f"Left out the {np.nansum(numbers):,.0f} answers counted in {column.name}: "

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from marterdsl.datasets.headers.roles import TRUE_STATE, squashed
+from marterdsl.datasets.headers.roles import TRUE_STATE, normalised
 from marterdsl.datasets.keys import Key, combined, count_repeats, grouped
 from marterdsl.datasets.remedies import Option, assigning, filtering, spelt
 from marterdsl.datasets.tables.table import SourceTable
@@ -20,8 +20,10 @@ _LIKELY_ROLES = {
 }
 
 
-def telling_apart(table: SourceTable, key: Key, columns: Iterable[str]) -> tuple[list[str], int]:
-    """A few of the columns that together leave the fewest repeats, and how many they leave."""
+def distinguishing_columns(
+    table: SourceTable, key: Key, columns: Iterable[str]
+) -> tuple[list[str], int]:
+    """Greedily pick columns that tell repeated rows apart; also count the repeats left."""
     left, found, pool = count_repeats(key), [], list(columns)
     while left and pool:
         scores = {c: (count_repeats(combined(key, table[c].key)), len(table[c])) for c in pool}
@@ -35,7 +37,7 @@ def telling_apart(table: SourceTable, key: Key, columns: Iterable[str]) -> tuple
 
 
 def repeated_rows(table: SourceTable, parts: Mapping[str, Key], what: str) -> DataError:
-    """`parts` make up the key, by role; `what` names in words the parts that have no role."""
+    """The error for rows with the same key, whose `parts` are roles or are described by `what`."""
     key = combined(*parts.values())
     rows = grouped(key)
     earlier = rows.first_rows[rows.codes]
@@ -43,7 +45,7 @@ def repeated_rows(table: SourceTable, parts: Mapping[str, Key], what: str) -> Da
     first = table.place(int(earlier[row]))
     where = f"line {first.line}" if first.file == table.place(row).file else str(first)
     same = [
-        f"{role} {table[table.roles[role]].at(row)}"
+        f"{role} {table.of(role).at(row)}"
         for role in parts
         if role in table.roles and role != "choice"
     ]
@@ -53,7 +55,7 @@ def repeated_rows(table: SourceTable, parts: Mapping[str, Key], what: str) -> Da
     spare = [*table.others(), *(table.roles[r] for r in ("time", "trial") if r in table.roles)]
     spare = [column for column in spare if column not in (TRUE_STATE, table.roles.get("session"))]
     table.read(spare)
-    if mended := _options_that_mend(table, dict(parts), spare):
+    if mended := _distinguishing_options(table, dict(parts), spare):
         hint, remedy = mended
         session = table.role("session") if table.layout == "trials" else None
         # PsychoPy and E-Prime write session 1 in every row, however often a choice is shown.
@@ -75,7 +77,7 @@ def repeated_rows(table: SourceTable, parts: Mapping[str, Key], what: str) -> Da
     return table.error(message, row, hint)
 
 
-def _options_that_mend(
+def _distinguishing_options(
     table: SourceTable, parts: dict[str, Key], spare: list[str]
 ) -> tuple[str, list[Option]] | None:
     original = combined(*parts.values())
@@ -86,7 +88,7 @@ def _options_that_mend(
         if role in table.options.column or (role in table.roles and role == "replicate"):
             continue
         for column in spare:
-            likely = squashed(column) in _LIKELY_ROLES[role] and (
+            likely = normalised(column) in _LIKELY_ROLES[role] and (
                 role not in table.roles or role == "session" or column == "file"
             )
             if likely and count_repeats(combined(original, table[column].key)) < repeats:
@@ -99,7 +101,7 @@ def _options_that_mend(
         and len(table[c]) <= min(_MOST_CONDITIONS, max(len(table) // 2, 2))
         and c != table.roles.get("trial")
     ]
-    by, left = telling_apart(table, combined(*parts.values()), conditions)
+    by, left = distinguishing_columns(table, combined(*parts.values()), conditions)
     if left:
         return None
     names = [table[column].name for column in [*by, *roles.values()]]
@@ -109,12 +111,12 @@ def _options_that_mend(
     if by:
         hint += f" (or keep one value: {spelt(filtering(names[0], table[by[0]].at(0)))})"
     if "session" in roles and "session" in table.roles:
-        name = table[table.roles["session"]].name
+        name = table.of("session").name
         hint += f". The column called {name} does not seem to number the sessions"
     return hint, options
 
 
-def is_wordy(column: Values) -> bool:
+def has_unordered_text(column: Values) -> bool:
     """Whether some of its values are plain words, which give no order."""
     return column.is_text and column.stored is None and not column.text.str.contains("[0-9]").all()
 
@@ -122,5 +124,5 @@ def is_wordy(column: Values) -> bool:
 def assignment(table: SourceTable, role: str, key: str) -> Option:
     """The option that gives the column the role, with words in the order of the file."""
     column = table[key]
-    unordered = role == "session" and len(column) <= _MOST_CONDITIONS and is_wordy(column)
+    unordered = role == "session" and len(column) <= _MOST_CONDITIONS and has_unordered_text(column)
     return assigning(role, column.name, order=column.in_file_order() if unordered else ())

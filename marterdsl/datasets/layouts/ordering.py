@@ -21,7 +21,7 @@ _MOST_LISTED = 200
 
 def given_order(table: SourceTable, role: str) -> Floats | None:
     """[level]: its place, from 1, in the order that --column gave the role."""
-    assignment, column = table.options.column.get(role), table[table.roles[role]]
+    assignment, column = table.options.column.get(role), table.of(role)
     if not (order := (assignment and assignment.order) or listed_order(table, role)):
         return None
     places = {value.casefold(): place for place, value in enumerate(order, 1)}
@@ -37,7 +37,7 @@ def given_order(table: SourceTable, role: str) -> Floats | None:
 
 
 def verify_filled(table: SourceTable, role: str) -> None:
-    column = table[table.roles[role]]
+    column = table.of(role)
     blank = column.absent()
     if role == "participant" and column.is_text:
         # NA may be someone's initials, but not among numbers.
@@ -52,7 +52,7 @@ def verify_filled(table: SourceTable, role: str) -> None:
 
 def session_order(table: SourceTable) -> tuple[Key, Ints | None]:
     """Each row's session in rising order, and their numbers; None if they have only an order."""
-    column = table[table.roles["session"]]
+    column = table.of("session")
     numbers, dated = given_order(table, "session"), False
     if numbers is None and not column.is_text and column.levels[0] < _SHORTEST_DATE:
         return column.key, column.levels.to_numpy()
@@ -67,12 +67,12 @@ def session_order(table: SourceTable) -> tuple[Key, Ints | None]:
     distinct, ranks = np.unique(numbers, return_inverse=True)
     counting = not dated and distinct[0] < DATE_LIKE and abs(distinct).max() < limits.SESSION_NUMBER
     whole = counting and (distinct % 1 == 0).all()
-    key = Key(column.spread(ranks.astype(np.int32)), len(distinct))
+    key = Key(column.by_row(ranks.astype(np.int32)), len(distinct))
     return key, distinct.astype(np.int32) if whole else None
 
 
 def _numbers_in_names(table: SourceTable, column: Values, numbers: Floats) -> Floats:
-    """S1, S2 and S10 have an order; before and after have none that a program may assume."""
+    """The numbers in names such as S1 and S10. Words such as `before` must be put in order."""
     if len(column) == 1:
         return np.ones(1)
     parts = column.text.str.to_lowercase().str.extract_groups(r"^(\D*?)[ _#-]*([0-9]{1,9})(\D*)$")
@@ -104,11 +104,11 @@ def _last_numbers(table: SourceTable, files: Values) -> Floats | None:
 
 
 def replicate_order(table: SourceTable) -> Key:
-    column = table[table.roles["replicate"]]
+    column = table.of("replicate")
     places = given_order(table, "replicate")
     if places is None and column.is_text:
         places = numbers_of(table, column)
     if places is None or np.isnan(places).any():
         return column.key
     distinct, ranks = np.unique(places, return_inverse=True)
-    return Key(column.spread(ranks.astype(np.int32)), len(distinct))
+    return Key(column.by_row(ranks.astype(np.int32)), len(distinct))

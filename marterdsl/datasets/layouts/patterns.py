@@ -30,7 +30,7 @@ def read_patterns(
         raise UsageError(
             f"in patterns each code is one character, unlike --codes {','.join(codes)}"
         )
-    columns = [table[table.roles[role]] for role in replicate_roles(table.roles)]
+    columns = [table.of(role) for role in replicate_roles(table.roles)]
     texts = [_spelt(table, column, codes) for column in columns]
     width = _width(table, columns, texts, codes, wanted)
     verify_cells(len(table), len(columns), width)
@@ -38,22 +38,22 @@ def read_patterns(
     for replicate, (column, text) in enumerate(zip(columns, texts, strict=True)):
         # As one opaque item, a pattern is copied in a single step.
         patterns = _digits(table, column, text, codes, width).view(f"V{width}")[:, 0]
-        responses.view(f"V{width}")[:, replicate, 0] = column.spread(patterns)
+        responses.view(f"V{width}")[:, replicate, 0] = column.by_row(patterns)
     return _named(table, responses, wanted)
 
 
 def _spelt(table: SourceTable, column: Values, codes: tuple[str, ...]) -> pl.Series:
     """[level]: one character for each choice, or null for no pattern at all."""
     text = column.text
-    absent = column.absent(*table.options.missing) & ~_only(text, codes)
+    absent = column.absent(*table.options.missing) & ~_only_codes(text, codes)
     spaced = text.filter(~absent).str.contains(r"^\S( \S)+$|^\S(,\S)+$|^\S(-\S)+$")
     if spaced.all():
         text = text.str.replace_all("(.).?", "${1}")
     return text.clone().scatter(np.flatnonzero(absent), None)
 
 
-def _only(text: pl.Series, codes: tuple[str, ...]) -> NDArray[np.bool_]:
-    """With --codes N,A the cell NA is a pattern."""
+def _only_codes(text: pl.Series, codes: tuple[str, ...]) -> NDArray[np.bool_]:
+    """[level]: whether it is made of the codes alone, as NA is with --codes N,A."""
     return ((text.str.strip_chars("".join(codes)) == "") & (text != "")).to_numpy()
 
 
@@ -72,14 +72,14 @@ def _width(
         return max(*found, len(table.options.choices or wanted or ()))
     if len(found) == 1:
         return int(found.pop())
-    rows = np.concatenate([c.spread(n) for c, n in zip(columns, lengths, strict=True)])
+    rows = np.concatenate([c.by_row(n) for c, n in zip(columns, lengths, strict=True)])
     return int(np.bincount(rows[rows > 0]).argmax())
 
 
 def _digits(
     table: SourceTable, column: Values, text: pl.Series, codes: tuple[str, ...], width: int
 ) -> NDArray[np.int8]:
-    """[level, choice]"""
+    """[level, choice]: the responses that each pattern spells."""
     text = text.fill_null("?" * width)
     if "0" in codes:
         text = text.str.pad_start(width, "0").zip_with(text.str.contains("^[0-9]+$"), text)
@@ -134,7 +134,7 @@ def _uncoded(
 def _named(
     table: SourceTable, responses: NDArray[np.int8], wanted: tuple[Choice, ...] | None
 ) -> tuple[tuple[Choice, ...], NDArray[np.int8]]:
-    """Patterns take their choices by position: those of --choices, or else the spec's."""
+    """Name the positions of the patterns by the choices of --choices, or else of the spec."""
     given, width = table.options.choices, responses.shape[2]
     named = given or wanted or tuple(Choice(str(i + 1)) for i in range(width))
     if len(named) != width:

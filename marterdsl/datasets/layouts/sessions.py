@@ -14,7 +14,7 @@ from marterdsl.datasets.keys import (
     grouped,
     occurrence,
 )
-from marterdsl.datasets.layouts.duplicates import repeated_rows, telling_apart
+from marterdsl.datasets.layouts.duplicates import distinguishing_columns, repeated_rows
 from marterdsl.datasets.layouts.ordering import given_order, session_order
 from marterdsl.datasets.layouts.showings import verify_showings
 from marterdsl.datasets.remedies import assigning, spelt
@@ -39,24 +39,28 @@ class Sessions:
     """[session]"""
 
 
-def gather(
+def group_sessions(
     table: SourceTable, people: Mapping[str, Key], slots: Mapping[str, Key], keep: Sequence[str]
 ) -> Sessions:
-    """`slots` tell apart the rows of one session; the `keep` columns may tell sessions apart."""
+    """Group rows into sessions.
+
+    Rows of one session differ in their `slots`, which are choice and replicate. Sessions with the
+    same number may differ in the `keep` columns, which a model uses.
+    """
     person = combined(*people.values())
     if "session" not in table.roles:
-        return _counted(table, people, slots, keep)
+        return _sessions_by_showing(table, people, slots, keep)
     order, numbers = session_order(table)
     key = combined(person, order)
     phases: list[str] = []
     if count_repeats(cell := combined(key, *slots.values())):
-        phases, left = telling_apart(table, cell, keep)
+        phases, left = distinguishing_columns(table, cell, keep)
         if left:
             parts = {**people, "session": order, **slots}
             parts |= {f" {column}": table[column].key for column in phases}
             raise repeated_rows(table, parts, "the same choice" if slots else "")
     if numbers is None:
-        name = table[table.roles["session"]].name
+        name = table.of("session").name
         table.notes.append(f"Each person's sessions are numbered in the order of {name}.")
     if phases:
         return _in_phases(table, person, phases, order, numbers)
@@ -70,14 +74,14 @@ def _positions(person: Key, rows: Grouping) -> Ints:
     return occurrence(Key(person.codes[rows.first_rows], person.size)).codes + 1
 
 
-def _counted(
+def _sessions_by_showing(
     table: SourceTable, people: Mapping[str, Key], slots: Mapping[str, Key], keep: Sequence[str]
 ) -> Sessions:
     """With no session column, the k-th showing of each choice is session k."""
     person = combined(*people.values())
     trial = _trial_order(table, people, slots)
     if slots and not table.wide:
-        order_name = "the file" if trial is None else table[table.roles["trial"]].name
+        order_name = "the file" if trial is None else table.of("trial").name
         table.notes.append(
             "There is no session column, so the k-th showing of each choice, in the order of "
             f"{order_name}, is session k."
@@ -118,7 +122,7 @@ def _trial_order(
 def _in_phases(
     table: SourceTable, person: Key, phases: Sequence[str], order: Key, numbers: Ints | None
 ) -> Sessions:
-    """Sessions whose numbers begin again in each phase, as one sequence for each person."""
+    """Join each person's sessions into one sequence, where their numbers restart in each phase."""
     phase = combined(*(table[column].key for column in phases))
     rows = grouped(combined(person, phase, order))
     who, stage = person.codes[rows.first_rows], phase.codes[rows.first_rows]
@@ -155,7 +159,7 @@ def _earliest_times(table: SourceTable, rows: Grouping) -> Floats | None:
 
 def _row_times(table: SourceTable) -> tuple[Floats, bool]:
     """[row]: its time, or NaN; and whether times are dates."""
-    column = table[table.roles["time"]]
+    column = table.of("time")
     values, dated = given_order(table, "time"), False
     if values is None:
         verify_not_short_dates(table, column, _TIME_HINT)
@@ -163,12 +167,12 @@ def _row_times(table: SourceTable) -> tuple[Floats, bool]:
     if (row := column.first_row(np.isnan(values) & ~column.absent())) is not None:
         message = f"{shown(column.at(row))} in {column.name} is neither a number nor a date"
         raise table.error(message, row, _TIME_HINT)
-    return column.spread(values), dated
+    return column.by_row(values), dated
 
 
 def _times(table: SourceTable, rows: Grouping) -> tuple[Floats, bool]:
     """[session]: the earliest time among its rows; and whether times are dates."""
-    column = table[table.roles["time"]]
+    column = table.of("time")
     times, dated = _row_times(table)
     earliest = times[rows.first_rows]
     if len(earliest) < len(times):
@@ -182,7 +186,7 @@ def _times(table: SourceTable, rows: Grouping) -> tuple[Floats, bool]:
 def session_times(
     table: SourceTable, person: Key, sessions: Sessions, *, needed: bool
 ) -> Floats | None:
-    """A column called time may hold something else, which matters only if times are `needed`."""
+    """Each session's time. A column that gives none is an error only if times are `needed`."""
     if "time" not in table.roles and _sessions_are_dates(table):
         table.roles["time"] = table.roles["session"]
     if "time" not in table.roles:
@@ -217,7 +221,7 @@ def _sessions_are_dates(table: SourceTable) -> bool:
 
 
 def _verify_rising(table: SourceTable, times: Floats, person: Key, rows: Grouping) -> None:
-    column, who = table[table.roles["time"]], person.codes[rows.first_rows]
+    column, who = table.of("time"), person.codes[rows.first_rows]
     if (back := (times[1:] < times[:-1]) & (who[1:] == who[:-1])).any():
         before, row = (_earliest_row(table, rows, int(back.argmax()) + step) for step in (0, 1))
         message = (

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from marterdsl.datasets.headers.roles import squashed
+from marterdsl.datasets.headers.roles import normalised
 from marterdsl.datasets.keys import Key, combined, count_repeats, first_varying, grouped
 from marterdsl.datasets.readers.sources import YEAR_LAST
 from marterdsl.datasets.remedies import assigning, spelt
@@ -25,7 +25,7 @@ _OCCASION = re.compile(
 
 
 def may_give_order(name: str) -> bool:
-    return any(names.fullmatch(squashed(name)) for names in (_SHOWING, _OCCASION))
+    return any(names.fullmatch(normalised(name)) for names in (_SHOWING, _OCCASION))
 
 
 def verify_showings(
@@ -49,7 +49,9 @@ def verify_showings(
     if places and not numbered:
         _verify_rising(table, places, cell, showing)
     for key in places:
-        if _SHOWING.fullmatch(squashed(key)) and (row := first_varying(table[key].codes, sessions)):
+        if _SHOWING.fullmatch(normalised(key)) and (
+            row := first_varying(table[key].codes, sessions)
+        ):
             first = int(sessions.first_rows[sessions.codes[row]])
             problem = "would be in one session with"
             raise _disagreement(table, table[key], cell, row, problem, first)
@@ -65,7 +67,7 @@ def _places(table: SourceTable, column: Values) -> Floats | None:
         if column.text.str.replace_all("[0-9]+", "0").n_unique() > 1:
             return None
         places = np.arange(len(column), dtype=float)
-    return column.spread(places)
+    return column.by_row(places)
 
 
 def _verify_rising(
@@ -100,7 +102,7 @@ def _disagreement(
     if (
         table.layout == "trials"
         and "replicate" not in table.roles
-        and _SHOWING.fullmatch(squashed(column.name))
+        and _SHOWING.fullmatch(normalised(column.name))
     ):
         hint += f"{spelt(assigning('replicate', column.name))} if the replicates, "
     return table.error(message, row, hint + otherwise, using)

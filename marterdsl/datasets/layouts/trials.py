@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from marterdsl.datasets.cells import MISSING_WORDS
 from marterdsl.datasets.keys import combined, grouped
-from marterdsl.datasets.layouts.answers import Kind, pairs_from_answers, responses_of
+from marterdsl.datasets.layouts.answers import TrialType, pairs_from_answers, responses_of
 from marterdsl.datasets.layouts.choices import Matching, label, match
+from marterdsl.datasets.options import unordered
 from marterdsl.datasets.tables.table import SourceTable
-from marterdsl.datasets.tables.values import narrow
+from marterdsl.datasets.tables.values import smallest_int
 from marterdsl.model.choice import Choice
 from marterdsl.model.scale import MISSING
 from marterdsl.support.arrays import Bools, Ints
@@ -33,7 +34,7 @@ class Trials:
 
 def read_trials(table: SourceTable, wanted: tuple[Choice, ...] | None) -> Trials:
     role = answer_role(table)
-    index, kinds = _kinds(table, role)
+    index, kinds = _trial_types(table, role)
     kinds = _with_stimuli(table, role, kinds, wanted)
     held = list(dict.fromkeys(kind.shown for kind in kinds if kind.shown))
     if not held:
@@ -41,18 +42,18 @@ def read_trials(table: SourceTable, wanted: tuple[Choice, ...] | None) -> Trials
     matching = match(table, held, wanted)
     kinds = [_placed(kind, matching, table.options.choices) for kind in kinds]
     used = np.array([kind.place is not None for kind in kinds])
-    places = np.array([kind.place or (0, False) for kind in kinds], narrow(len(matching.choices)))
+    places = np.array(
+        [kind.place or (0, False) for kind in kinds], smallest_int(len(matching.choices))
+    )
     position, flipped = places[:, 0], places[:, 1] == 1
     response = np.zeros(len(kinds), np.int8)
     if role:
         response[used] = responses_of(table, role, [kind for kind in kinds if kind.place])
         response = np.where(flipped, table.options.scale.flipped(response), response)
-        if "count" not in table.roles:
-            _note_missing(
-                table, index, [kind.answer for kind in kinds], used & (response == MISSING)
-            )
+        if (missing := used & (response == MISSING)).any() and "count" not in table.roles:
+            _note_missing(table, index, kinds, missing)
     if not used.all():
-        _note_left_out(table, np.bincount(index), [kind.shown for kind in kinds], used)
+        _note_left_out(table, np.bincount(index), kinds)
         kept = used.take(index)
         table, index = table.keeping(kept), index[kept]
     if role:
@@ -60,22 +61,22 @@ def read_trials(table: SourceTable, wanted: tuple[Choice, ...] | None) -> Trials
     return Trials(table, matching.choices, position.take(index), flipped=flipped.take(index))
 
 
-def _kinds(table: SourceTable, role: str | None) -> tuple[Ints, list[Kind]]:
-    """Each row's kind, and the kinds."""
+def _trial_types(table: SourceTable, role: str | None) -> tuple[Ints, list[TrialType]]:
+    """Group the rows by choice and answer, so that each combination is interpreted only once."""
     naming = naming_roles(table)
-    columns = [table[table.roles[one]] for one in (*naming, role) if one]
+    columns = [table.of(one) for one in (*naming, role) if one]
     rows = grouped(combined(*(column.key for column in columns)))
     cells = [column.text.gather(column.codes[rows.first_rows]).to_list() for column in columns]
     choices = map(_shown, zip(*cells[: len(naming)], strict=True))
     answers = codes = cells[-1] if role else [""] * len(rows.first_rows)
     if role and (stored := columns[-1].stored) is not None:
         codes = stored.gather(columns[-1].codes[rows.first_rows]).to_list()
-    return rows.codes, list(map(Kind, rows.first_rows.tolist(), choices, answers, codes))
+    return rows.codes, list(map(TrialType, rows.first_rows.tolist(), choices, answers, codes))
 
 
 def _with_stimuli(
-    table: SourceTable, role: str | None, kinds: list[Kind], wanted: tuple[Choice, ...] | None
-) -> list[Kind]:
+    table: SourceTable, role: str | None, kinds: list[TrialType], wanted: tuple[Choice, ...] | None
+) -> list[TrialType]:
     """Replace a choice's bare name by its pair, as --choices gives it or as its answers show it."""
     pairs = {name.casefold(): pair for name, pair in table.options.pairs.items()}
     if not pairs and role and (found := pairs_from_answers(table, role, kinds)):
@@ -94,7 +95,7 @@ def _with_stimuli(
     ]
 
 
-def _placed(kind: Kind, matching: Matching, given: tuple[Choice, ...] | None) -> Kind:
+def _placed(kind: TrialType, matching: Matching, given: tuple[Choice, ...] | None) -> TrialType:
     if kind.shown is None or (place := matching.places.get(kind.shown)) is None:
         return kind
     if kind.shown.first:
@@ -115,38 +116,30 @@ def answer_role(table: SourceTable) -> str | None:
 
 
 def _shown(names: tuple[str, ...]) -> Choice | None:
-    """None for a row that is no choice: an instruction screen, or a stimulus against itself."""
-    blank = [name in ("", "NA") for name in names]
+    """The row's choice, or None for an instruction screen or a stimulus against itself."""
     if len(names) == 1:
         return None if names[0].lower() in MISSING_WORDS else Choice(names[0])
-    if not all(names) or all(blank) or names[0] == names[1]:
+    if not all(names) or names[0] == names[1]:
         return None
     return Choice.between(*names)
 
 
-def _note_left_out(
-    table: SourceTable, sizes: Ints, choices: list[Choice | None], used: Bools
-) -> None:
-    unnamed = np.array([choice is None for choice in choices])
-    if unnamed.any():
-        rows = counted(int(sizes[unnamed].sum()), "row")
-        table.notes.append(f"Left out {rows} with no choice between two stimuli.")
-    if (other := ~used & ~unnamed).any():
-        left_out = [choice for choice, out in zip(choices, other, strict=True) if choice and out]
-        distinct = {
-            frozenset((c.first, c.second)) if c.first else c.name: c for c in left_out[::-1]
-        }
+def _note_left_out(table: SourceTable, sizes: Ints, kinds: list[TrialType]) -> None:
+    rows = Counter[Choice | None]()
+    for size, kind in zip(sizes.tolist(), kinds, strict=True):
+        rows.update({} if kind.place else {kind.shown: size})
+    if screens := rows.pop(None, 0):
         table.notes.append(
-            f"Left out {counted(int(sizes[other].sum()), 'row')} of "
-            f"{counted(len(distinct), 'other choice')} "
-            f"({listed(sorted(map(label, distinct.values())), 4)})."
+            f"Left out {counted(screens, 'row')} with no choice between two stimuli."
         )
+    if others := {unordered(choice): label(choice) for choice in reversed(rows) if choice}:
+        choices = f"{counted(len(others), 'other choice')} ({listed(sorted(others.values()), 4)})"
+        table.notes.append(f"Left out {counted(rows.total(), 'row')} of {choices}.")
 
 
-def _note_missing(table: SourceTable, index: Ints, answers: list[str], missing: Bools) -> None:
-    if missing.any():
-        sizes, tally = np.bincount(index), Counter[str]()
-        for kind in np.flatnonzero(missing):
-            tally[answers[kind] or "empty"] += int(sizes[kind])
-        spelt = listed(f"{word} {count:,}" for word, count in tally.most_common())
-        table.notes.append(f"Took {counted(tally.total(), 'response')} as missing ({spelt}).")
+def _note_missing(table: SourceTable, index: Ints, kinds: list[TrialType], missing: Bools) -> None:
+    sizes, tally = np.bincount(index), Counter[str]()
+    for kind in np.flatnonzero(missing):
+        tally[kinds[kind].answer or "empty"] += int(sizes[kind])
+    spelt = listed(f"{word} {count:,}" for word, count in tally.most_common())
+    table.notes.append(f"Took {counted(tally.total(), 'response')} as missing ({spelt}).")

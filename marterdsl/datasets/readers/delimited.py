@@ -1,4 +1,4 @@
-"""CSV and its kin, as grids."""
+"""Delimited text files, such as CSV and TSV, as grids."""
 
 import csv
 import io

@@ -46,7 +46,7 @@ def _flat(column: pl.Series) -> pl.Series:
 
 
 def _pandas_columns(frame: Any) -> tuple[list[str], list[pl.Series]]:
-    """Converted column by column, which needs no pyarrow."""
+    """The names and columns of a pandas frame, converted one by one so as to need no pyarrow."""
     named = [(str(name), frame.iloc[:, i]) for i, name in enumerate(frame.columns)]
     square = all(re.fullmatch("[12]+", str(label)) for label in frame.index[:9])
     crosstab = square and all(re.fullmatch("[12]+|All", name) for name, _ in named)

@@ -1,4 +1,4 @@
-"""From what the user gave as data to the grids that it may be meant as."""
+"""Opening the files and frames that the user gave as data, by their format."""
 
 import glob
 import os
@@ -24,7 +24,7 @@ YEAR_LAST = re.compile(r"(?<![0-9])[0-3]?[0-9]([-._ ]?)[0-3]?[0-9]\1(19|20)[0-9]
 
 
 @dataclass(frozen=True)
-class HeldFile:
+class BufferedFile:
     """A path whose bytes are kept, since a pipe can be read only once."""
 
     name: str
@@ -50,7 +50,7 @@ def sources_of(data: DataSource) -> list[Source]:
 
 
 def _expanded(path: str | Path) -> Sequence[str | Path]:
-    """Windows shells, and Python, leave patterns to the program."""
+    """The files that a pattern matches, since Windows shells leave that to the program."""
     pattern = os.fspath(path)
     if os.path.lexists(pattern) or not re.search(r"[*?\[]", pattern):
         return [path]
@@ -82,8 +82,8 @@ def held(data: DataSource) -> list[Source]:
     return [_file(one) if isinstance(one, str | os.PathLike) else one for one in sources_of(data)]
 
 
-def readings_of(source: Source, options: DataOptions) -> list[Sheet]:
-    """One for each separator, or for each worksheet."""
+def sheets_of(source: Source, options: DataOptions) -> list[Sheet]:
+    """The grids that a source may hold: one for each worksheet, or each possible separator."""
     if not isinstance(source, str | os.PathLike):
         return [frame_sheet(source)]
     file = _file(source)
@@ -101,9 +101,9 @@ def readings_of(source: Source, options: DataOptions) -> list[Sheet]:
     return delimited_sheets(name, content, options.encoding)
 
 
-def _file(path: str | os.PathLike[str]) -> HeldFile:
+def _file(path: str | os.PathLike[str]) -> BufferedFile:
     name = os.fspath(path)
-    return path if isinstance(path, HeldFile) else HeldFile(name, _read_bytes(name))
+    return path if isinstance(path, BufferedFile) else BufferedFile(name, _read_bytes(name))
 
 
 def _read_bytes(name: str) -> bytes:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from marterdsl.datasets.cells import ESCAPED
-from marterdsl.datasets.tables.values import Values, narrow
+from marterdsl.datasets.tables.values import Values, smallest_int
 
 _EDGES = " \t\r\n\u00a0\u202f\u200b\u3000\ufeff\x1a"
 _WIDE = {chr(ord(mark) + 0xFEE0): mark for mark in "0123456789.-"}
@@ -64,7 +64,7 @@ def encode(
 
 
 def _as_numbers(key: str, sample: Sequence[str], measure: bool) -> tuple[pl.Expr, pl.Expr] | None:
-    """A column that begins like numbers: each cell's number, and whether that misrepresents it."""
+    """For a numeric sample, each cell's number, and whether that misrepresents the cell."""
     text = pl.col(key)
     if all(map(_WHOLE.fullmatch, sample)):
         number = text.cast(pl.Int32, strict=False)
@@ -99,7 +99,7 @@ def _split_labels(column: Values) -> Values:
         .select(pl.arg_sort_by("code", maintain_order=True))
         .to_series()
     )
-    codes = column.spread(order.arg_sort().to_numpy().astype(column.codes.dtype))
+    codes = column.by_row(order.arg_sort().to_numpy().astype(column.codes.dtype))
     return Values(column.name, codes, label.fill_null(code).gather(order), code.gather(order))
 
 
@@ -115,14 +115,17 @@ def _from_numbers(name: str, column: pl.Series) -> Values:
         return Values(name, codes, column.gather(rows))
     numbers = (column.fill_null(lowest) if gaps else column).to_numpy()
     codes = np.subtract(
-        numbers, lowest, out=np.empty(len(numbers), narrow(highest - lowest + 1)), casting="unsafe"
+        numbers,
+        lowest,
+        out=np.empty(len(numbers), smallest_int(highest - lowest + 1)),
+        casting="unsafe",
     )
     levels = pl.Series(np.arange(lowest, highest + 1, dtype=np.int32))
     return Values(name, codes, levels.scatter(0, None) if gaps else levels).compacted()
 
 
 def _cleaned(texts: pl.Series, mark: str) -> pl.Series:
-    """As typed: without padding, a spreadsheet's .0 or E+02, or an apostrophe against formulas."""
+    """The cells without padding, a spreadsheet's .0 or E+02, or an apostrophe against formulas."""
     text = texts.str.strip_chars(_EDGES)
     if text.str.contains(r"[^ -~]").any():
         text = text.str.normalize("NFC").str.replace_all("\u00a0", " ")

@@ -95,7 +95,7 @@ def _with_separators(column: Values) -> pl.Series:
 
 
 def verify_not_short_dates(table: SourceTable, column: Values, hint: str) -> None:
-    """Numbers such as 300124 and 010224 may be dates in any of three orders."""
+    """Stop at numbers such as 300124 and 010224, which may be dates in any of three orders."""
     for size in (_SAMPLE, len(column)):
         text = column.levels.head(size).cast(pl.String).drop_nulls()
         text = text.filter(text.str.contains("[0-9]"))

@@ -16,7 +16,7 @@ _GROUPED = r"^[+-]?[1-9][0-9]{0,2}(M[0-9]{3})+(D[0-9]*)?$"
 
 
 def numbers_of(table: SourceTable, column: Values, *, whole: bool = False) -> Floats:
-    """[level]: its number, or NaN. If `whole` numbers are due, 1,500 cannot be one and a half."""
+    """[level]: its number, or NaN. In a column of `whole` numbers, 1,500 is fifteen hundred."""
     if column.stored is not None:
         return column.stored.cast(pl.Float64, strict=False).to_numpy()
     if not column.is_text:
@@ -37,7 +37,7 @@ def _grouped(grouping: str, decimal: str) -> str:
 
 
 def _has_decimal_comma(table: SourceTable, column: Values, whole: bool) -> bool:
-    """A value such as 0,5 or 1.25 settles it. Where all are like 1.500, the separator may."""
+    """Whether the decimal mark is a comma, judged by values such as 0,5, else by the separator."""
     text = column.text
     numeric = text.str.contains(r"^[+-]?[0-9.,]*[0-9]([eE][+-]?[0-9]+)?$")
     ambiguous = text.str.contains(r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$")

@@ -68,7 +68,7 @@ def melted(table: SourceTable) -> SourceTable:
     """A row for each row and question of a wide table, with the roles that column names give."""
     if not (questions := _questions(table)):
         return table
-    stacked = {role: table[table.roles[role]] for role in table.wide}
+    stacked = {role: table.of(role) for role in table.wide}
     row, question = np.divmod(
         np.arange(len(table) * len(questions), dtype=np.int32), len(questions)
     )

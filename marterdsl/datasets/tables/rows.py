@@ -1,4 +1,4 @@
-"""Which rows count: those that hold data, and that --where asks for."""
+"""Selecting the rows that hold data and that --where asks for."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -19,7 +19,7 @@ _REMARK = r"^#|^//|^[`=*]{3}|\pL{2}.*[\s:]"
 
 
 def data_rows(table: SourceTable) -> tuple[SourceTable, int]:
-    """Without empty rows, repeated headers, remarks and totals; and how many were not empty."""
+    """Drop empty rows, repeated headers, remarks and totals; also count the rows not empty."""
     empty = [(column, column.among([""])) for column in table.written_columns().values()]
     if (found := marked_in_all(empty)) is not None:
         table = table.keeping(~found)
@@ -73,7 +73,7 @@ def _totals(table: SourceTable, columns: list[Values]) -> Bools | None:
     if not first.is_text or not (marks := first.among(MARGINS)).any():
         return None
     files = table.origins(slice(None))[:, 0]
-    found = first.spread(marks)
+    found = first.by_row(marks)
     return found if (np.diff(files, append=-1) != 0)[found].all() else None
 
 
@@ -85,7 +85,7 @@ def selected_rows(table: SourceTable, filters: Iterable[Filter]) -> SourceTable:
         marks = np.logical_or.reduce([_matching(table, column, value) for value in values])
         spelt = " or ".join(value or "empty" for value in values)
         note = f"where {column.name} is {'not ' * keeps}{spelt}"
-        table = table.keeping(column.spread(marks == keeps), note)
+        table = table.keeping(column.by_row(marks == keeps), note)
     if not len(table):
         raise table.error("--where leaves no rows")
     return table

@@ -16,15 +16,15 @@ from marterdsl.datasets.headers.header import FROM_FILE, Header, find_header, no
 from marterdsl.datasets.headers.roles import (
     TRUE_STATE,
     Layout,
+    normalised,
     position_of,
     replicate_roles,
-    squashed,
 )
 from marterdsl.datasets.headers.templates import Labels
-from marterdsl.datasets.keys import Key, grouped
+from marterdsl.datasets.keys import Key, combined, grouped
 from marterdsl.datasets.options import DataOptions, Source
 from marterdsl.datasets.readers.sheets import Body
-from marterdsl.datasets.readers.sources import readings_of
+from marterdsl.datasets.readers.sources import sheets_of
 from marterdsl.datasets.remedies import Option, remediable
 from marterdsl.datasets.tables.columns import encode, with_labels
 from marterdsl.datasets.tables.values import Values
@@ -58,7 +58,7 @@ class SourceTable:
         self.samples: dict[str, list[str]] = {}
         """The first cells of each column of the sources."""
         self.headers = [
-            find_header(readings_of(source, options), options, design=design) for source in sources
+            find_header(sheets_of(source, options), options, design=design) for source in sources
         ]
         self.layout: Layout = self.headers[0].layout
         self.separator = self.headers[0].sheet.separator
@@ -255,7 +255,7 @@ class SourceTable:
 
     @staticmethod
     def _sources(source: Values) -> Ints:
-        return source.spread(source.levels.cast(pl.Int32).to_numpy())
+        return source.by_row(source.levels.cast(pl.Int32).to_numpy())
 
     def __getitem__(self, key: str) -> Values:
         self.read([key])
@@ -269,6 +269,14 @@ class SourceTable:
         """The columns read so far, without those that come from the names of files."""
         keys = [*self.samples, *(self.roles[role] for role in self.wide)]
         return {key: self._read[key] for key in keys if key in self._read}
+
+    def of(self, role: str) -> Values:
+        return self[self.roles[role]]
+
+    def key_of(self, *roles: str) -> Key:
+        """A key that sorts by the columns of these roles, passing over those that no column has."""
+        keys = (self.of(role).key for role in roles if role in self.roles)
+        return combined(Key.constant(len(self)), *keys)
 
     def role(self, role: str) -> Values | None:
         return self[self.roles[role]] if role in self.roles else None
@@ -347,7 +355,7 @@ class SourceTable:
 
 
 def _key(name: str) -> str:
-    if squashed(name) == squashed(TRUE_STATE):
+    if normalised(name) == normalised(TRUE_STATE):
         return TRUE_STATE
     # Polars would take a name such as ^x$ or * for a pattern.
     return name.lower() if name[0] not in "^*" else f"_{name.lower()}"

@@ -1,6 +1,6 @@
-"""A column as its distinct values and a code for each row.
+"""A dictionary-encoded column: its distinct values, and a code for each row.
 
-Whatever is asked of a column is asked once of each value, and reaches the rows by look-up.
+Each value is parsed or tested only once, and the outcome reaches the rows by look-up.
 """
 
 import unicodedata
@@ -35,7 +35,9 @@ class Values:
         """The column whose rows hold `texts[codes]`."""
         texts = pl.Series(texts, dtype=pl.String)
         levels = naturally_sorted(texts.unique())
-        positions = texts.cast(pl.Enum(levels)).to_physical().to_numpy().astype(narrow(len(levels)))
+        positions = (
+            texts.cast(pl.Enum(levels)).to_physical().to_numpy().astype(smallest_int(len(levels)))
+        )
         return cls(name, pl.Series(positions).gather(codes).to_numpy(), levels).compacted()
 
     def __len__(self) -> int:
@@ -74,12 +76,12 @@ class Values:
         """[level]: whether it stands for no value, by the usual words or by one of the codes."""
         return self.among([*MISSING_WORDS, *codes])
 
-    def spread(self, per_level: NDArray[Any]) -> NDArray[Any]:
+    def by_row(self, per_level: NDArray[Any]) -> NDArray[Any]:
         return per_level.take(self.codes, axis=0)
 
     def first_row(self, marked: Bools) -> int | None:
         """The first row whose level is marked."""
-        return int(self.spread(marked).argmax()) if marked.any() else None
+        return int(self.by_row(marked).argmax()) if marked.any() else None
 
     def in_file_order(self) -> list[str]:
         return [self.texts[code] for code in pl.Series(self.codes).unique(maintain_order=True)]
@@ -95,7 +97,7 @@ class Values:
             if used.all():
                 return self
         stored = None if self.stored is None else self.stored.filter(used)
-        renumbered = (np.cumsum(used) - 1).astype(narrow(int(used.sum())))
+        renumbered = (np.cumsum(used) - 1).astype(smallest_int(int(used.sum())))
         return Values(self.name, renumbered.take(self.codes), self.levels.filter(used), stored)
 
 
@@ -103,7 +105,7 @@ def marked_in_all(marks: Sequence[tuple[Values, Bools]]) -> Bools | None:
     """The rows whose level is marked in every column; None if the levels show that none can be."""
     if not marks or not all(mark.any() for _, mark in marks):
         return None
-    cells = [column.spread(mark) for column, mark in marks]
+    cells = [column.by_row(mark) for column, mark in marks]
     rows: Bools = np.logical_and.reduce([one.all(axis=1) if one.ndim > 1 else one for one in cells])
     return rows
 
@@ -113,7 +115,7 @@ def plainly_spelt(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
 
 
-def narrow(size: int) -> type[np.signedinteger[Any]]:
+def smallest_int(size: int) -> type[np.signedinteger[Any]]:
     """The smallest integer type that can count to `size`."""
     return next(t for t in (np.int8, np.int16, np.int32, np.int64) if size <= np.iinfo(t).max)
 
