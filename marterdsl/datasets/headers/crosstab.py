@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from marterdsl.datasets.headers.broken_cells import are_broken, broken_cell
-from marterdsl.datasets.headers.header import MARGINS, Header, pattern_label
+from marterdsl.datasets.headers.header import Header
 from marterdsl.datasets.headers.roles import Roles
+from marterdsl.datasets.headers.shapes import MARGINS, pattern_label
 from marterdsl.datasets.readers.sheets import Body
 from marterdsl.support.diagnostics import DataError, Span
 from marterdsl.support.wording import counted

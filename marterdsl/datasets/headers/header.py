@@ -1,14 +1,12 @@
 """Finding the header: under any titles, with any separator, on whichever worksheet has one."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from marterdsl.datasets import limits
-from marterdsl.datasets.cells import MISSING_WORDS
 from marterdsl.datasets.headers.questions import question_columns
 from marterdsl.datasets.headers.roles import (
     DESIGN_ROLES,
@@ -18,13 +16,20 @@ from marterdsl.datasets.headers.roles import (
     layout_of,
     positions_of,
 )
+from marterdsl.datasets.headers.shapes import (
+    aligned_names,
+    heads_crosstab,
+    holds_only_patterns,
+    mostly,
+    pattern_label,
+    rows_below,
+)
 from marterdsl.datasets.options import REPLICATE_COLUMN, DataOptions, is_template
 from marterdsl.datasets.readers.sheets import Sheet
 from marterdsl.datasets.remedies import spelt
 from marterdsl.support.diagnostics import DataError, Span, UsageError, did_you_mean
 from marterdsl.support.wording import listed
 
-MARGINS = ("total", "totals", "sum", "all", "grand total", "row total", "column total")
 LAYOUTS = (
     "Trials need left, right and chosen, or choice and response; sessions need replicate1, "
     "replicate2, ...; pattern counts need those and count; choice counts need first, second, "
@@ -126,12 +131,12 @@ def _header_in(sheet: Sheet, options: DataOptions) -> Header | None:
     for row, cells in enumerate(sheet.head[: limits.HEADER_LINES]):
         if not any(cells):
             continue
-        names = _aligned(sheet, row)
+        names = aligned_names(sheet, row)
         if made := layout_of(candidates(names, options), names, options):
             return Header(sheet, names, *made, row)
-        if _heads_crosstab(sheet, row, options):
+        if heads_crosstab(sheet, row, options):
             return Header(sheet, names, "crosstab", Roles(), row)
-        if _holds_only_patterns(cells, options):
+        if holds_only_patterns(cells, options):
             return _bare_patterns(sheet, row, options)
     return _by_number(sheet, options)
 
@@ -151,86 +156,17 @@ def _wide_header_in(sheet: Sheet, options: DataOptions) -> Header | None:
     return replace(header, layout="trials", roles=roles)
 
 
-def _below(sheet: Sheet, row: int) -> list[list[str]]:
-    return [cells for cells in sheet.head[row + 1 : row + 21] if any(cells)]
-
-
-def _aligned(sheet: Sheet, row: int) -> list[str]:
-    """The row's names, with a blank one in front if R left the column of row names unnamed."""
-    names, below = sheet.head[row], _below(sheet, row)
-    shifted = below and all(len(cells) == len(names) + 1 for cells in below)
-    if shifted and _mostly(bool(cells[-1]) for cells in below):
-        labels = {cells[0] for cells in below}
-        if len(labels) == len(below):
-            return ["", *names]
-    return names
-
-
-@lru_cache
-def pattern_label(text: str) -> str:
-    """A pattern without the X that R puts before a number, or a spreadsheet's .0 or E+02."""
-    plain = unicodedata.normalize("NFKC", text)
-    if (parts := re.fullmatch(r"([12])[.,]([12]+)E\+0?([0-9])", plain)) and len(parts[2]) == int(
-        parts[3]
-    ):
-        return parts[1] + parts[2]
-    return re.sub(r"^X(?=[0-9])|[.,]0+$", "", plain)
-
-
-def _is_pattern(text: str, options: DataOptions) -> bool:
-    digits = {*"".join(options.codes or ()).casefold(), *options.scale.digits, "?"}
-    label = pattern_label(text).casefold()
-    return bool(label) and set(label) <= digits
-
-
-def _mostly(truths: Iterable[bool]) -> bool:
-    found = list(truths)
-    return 2 * sum(found) > len(found)
-
-
-def _heads_crosstab(sheet: Sheet, row: int, options: DataOptions) -> bool:
-    names, below = _aligned(sheet, row), _below(sheet, row)
-    labelled = [i for i, name in enumerate(names) if i and name and name.casefold() not in MARGINS]
-    labels = [pattern_label(names[i]) for i in labelled]
-    if len(labels) < 2 or len(set(labels)) < len(labels):
-        return False
-    # Any two symbols will do, so that the error for RR, RS, ... can ask for --codes.
-    symbols, width = set("".join(labels)) - {"?"}, len(labels[0])
-
-    def is_label(text: str) -> bool:
-        label = pattern_label(text)
-        return len(label) == width and (set(label) <= symbols or _is_pattern(text, options))
-
-    side = labelled[0] - 1
-    rows = [
-        cells for cells in below if any(cells[side + 1 :]) and cells[side].casefold() not in MARGINS
-    ]
-    if len(symbols) > options.scale.size or not all(map(is_label, labels)) or is_label(names[side]):
-        return False
-    # Patterns with no header look much the same if the very first one is missing.
-    counts = [cell for cells in rows for cell in cells[side + 1 :] if cell]
-    patterns_below = width > 1 and _mostly(map(is_label, counts))
-    sides = [pattern_label(cells[side]) for cells in rows]
-    return _mostly(map(is_label, sides)) and (sorted(sides) == sorted(labels) or not patterns_below)
-
-
-def _holds_only_patterns(cells: Sequence[str], options: DataOptions) -> bool:
-    filled = [cell for cell in cells if cell.lower() not in MISSING_WORDS]
-    same_width = len({len(pattern_label(cell)) for cell in filled}) == 1
-    return same_width and all(_is_pattern(cell, options) for cell in filled)
-
-
 def _bare_patterns(sheet: Sheet, row: int, options: DataOptions) -> Header | None:
     while row and any(sheet.head[row - 1]) and set(sheet.head[row - 1]) <= {"", "NA"}:
         row -= 1
-    rows = [sheet.head[row], *_below(sheet, row)]
+    rows = [sheet.head[row], *rows_below(sheet, row)]
     filled = sorted({i for cells in rows for i, cell in enumerate(cells) if cell})
     above = [sum(map(bool, cells)) for cells in sheet.head[:row] if any(cells)]
     # One word above one column of patterns is a title, but above a column of 1 and 2 it is a name.
     title = len(filled) == 1 and len(pattern_label(sheet.head[row][filled[0]])) > 1
     headed = bool(above) and (max(above) > len(filled) or (above[-1] == len(filled) and not title))
-    mostly = _mostly(_holds_only_patterns(cells, options) for cells in rows)
-    if headed or options.column or not mostly:
+    bare = mostly(holds_only_patterns(cells, options) for cells in rows)
+    if headed or options.column or not bare:
         return _by_number(sheet, options)
     names = [str(i + 1) for i in range(filled[-1] + 1)]
     roles = {f"replicate{i - filled[0] + 1}": i for i in range(filled[0], len(names))}
@@ -256,7 +192,7 @@ def _likeliest(sheets: Sequence[Sheet], options: DataOptions) -> Header | None:
     for sheet in sheets:
         filled = [sum(map(bool, cells)) for cells in sheet.head]
         for row in filter(filled.__getitem__, range(len(filled[: limits.HEADER_LINES]))):
-            names, widest = _aligned(sheet, row), max(filled[row : row + 21])
+            names, widest = aligned_names(sheet, row), max(filled[row : row + 21])
             roles = candidates(names, options)
             named = len(roles.names & {*_KEY_ROLES, *options.column})
             # The words of a title would otherwise pass for many columns.

@@ -6,8 +6,8 @@ from itertools import chain
 import numpy as np
 
 from marterdsl.datasets.headers.broken_cells import are_broken, broken_cell
-from marterdsl.datasets.headers.header import MARGINS
 from marterdsl.datasets.headers.roles import position_of, replicate_roles
+from marterdsl.datasets.headers.shapes import MARGINS
 from marterdsl.datasets.options import Filter
 from marterdsl.datasets.tables.numbers import numbers_of
 from marterdsl.datasets.tables.table import SourceTable
