@@ -77,9 +77,6 @@ class _Resolver:
         for state in states.parts if states else ():
             if isinstance(state, ast.NamedState):
                 self.define(Kind.STATE, state.name, state)
-        for entry in list(spec.derived.values())[limits.DEFINITIONS :][:1]:
-            message = f"a spec may have at most {limits.DEFINITIONS:,} derived names"
-            self.errors.append(entry.error(message, "keep those that are used or reported"))
         for name, place in spec.design.places.items():
             self.names[Kind.CHOICE][name] = Symbol(Kind.CHOICE, name, place)
 
@@ -113,7 +110,7 @@ class _Resolver:
                 self.uses[tree] = found
             elif tree.word in built_in:
                 self.uses[tree] = Symbol(Kind.BUILT_IN, tree.word)
-            elif self.spec.may_define(tree.word):
+            elif tree.word in self.spec.lost_names:
                 self.uses[tree] = Symbol(Kind.UNRESOLVED, tree.word)
         return tree in self.uses
 

@@ -100,7 +100,7 @@ class _Loader:
             self._open.append(real)
             self.loaded[real] = self.last_model(*parsed)
             self._open.pop()
-        if self.loaded[real].unparsed:
+        if self.loaded[real].lost_forms:
             raise follow_on()
         return self.loaded[real]
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from marterdsl.compiler.loading.design import Design, read_design
-from marterdsl.compiler.problems import Problems, twice
+from marterdsl.compiler.problems import Halt, Problems, twice
 from marterdsl.language.syntax import ast
+from marterdsl.model import limits
 from marterdsl.model.choice import Choice
 from marterdsl.support.diagnostics import Diagnostic, Span
 
@@ -43,8 +44,10 @@ class Spec:
     """What it extends."""
     parent: "Spec | None" = None
     """What it is a special case of."""
-    unparsed: tuple[ast.Unparsed, ...] = ()
-    """The statements that could not be read, in this model or one that it is built on."""
+    lost_forms: frozenset[type[ast.Statement]] = frozenset()
+    """The kinds of statement that may be among those that could not be read, here or in a base."""
+    lost_names: frozenset[str] = frozenset()
+    """The names that those statements may have defined."""
     mistakes: tuple[Diagnostic, ...] = ()
     not_unicode: tuple[Diagnostic, ...] = ()
     """A warning for each file whose letters had to be assumed."""
@@ -65,17 +68,12 @@ class Spec:
         return next(iter(every(form, self.blocks.values())), None)
 
     def lost(self, *forms: type[ast.Statement]) -> bool:
-        """Whether a statement of one of these kinds may be among those that could not be read."""
-        return any(not tree.forms.isdisjoint(forms) for tree in self.unparsed)
+        return not self.lost_forms.isdisjoint(forms)
 
     @property
     def lost_constraints(self) -> bool:
         """Whether a constraint, or something that one may use, could not be read."""
         return self.lost(ast.Constraints, *(_DEFINING if self.constraints else ()))
-
-    def may_define(self, word: str) -> bool:
-        """Whether a statement that could not be read may have defined this name."""
-        return any(word in tree.words and tree.forms & _DEFINING for tree in self.unparsed)
 
 
 def every(form: type[Form], statements: Iterable[ast.Statement]) -> list[Form]:
@@ -119,20 +117,27 @@ def derive(
         used={name: tree for name, tree in used.items() if name not in theories},
         base=base,
     )
-    if base is None or spec.unparsed or not _only_restricts(spec, base):
+    if len(spec.derived) > limits.DEFINITIONS:
+        entry = list(spec.derived.values())[limits.DEFINITIONS]
+        message = f"a spec may have at most {limits.DEFINITIONS:,} derived names"
+        problems.report(entry.error(message, "keep those that are used or reported"))
+        raise Halt
+    if base is None or spec.lost_forms or not _only_restricts(spec, base):
         return replace(spec, parent=None)
     return replace(spec, parent=base if constraints or rules else base.parent)
 
 
 def _without_lost(base: Spec, unparsed: Sequence[ast.Unparsed]) -> Spec:
     """Leave out whatever the child's unreadable statements may have been meant to replace."""
-    child = Spec(unparsed=tuple(unparsed))
+    forms = {form for tree in unparsed for form in tree.forms}
+    names = {word for tree in unparsed if tree.forms & _DEFINING for word in tree.words}
     return replace(
         base,
-        blocks={form: tree for form, tree in base.blocks.items() if not child.lost(form)},
-        theories={name: t for name, t in base.theories.items() if not child.may_define(name)},
-        parameters={name: p for name, p in base.parameters.items() if not child.may_define(name)},
-        unparsed=(*base.unparsed, *unparsed),
+        blocks={form: tree for form, tree in base.blocks.items() if form not in forms},
+        theories={name: t for name, t in base.theories.items() if name not in names},
+        parameters={name: p for name, p in base.parameters.items() if name not in names},
+        lost_forms=base.lost_forms | forms,
+        lost_names=base.lost_names | names,
     )
 
 
