@@ -120,6 +120,8 @@ def verify_values(
         if not (abs(value) if constraint.equality else -value) > slack:
             continue
         involved = [table[at] for at in sorted(algebra.parameters_below([constraint.node]))]
+        if constraint not in equations and any(p.level_values for p in involved):
+            continue  # Its copies have values of their own, which the simulator checks.
         values = ", ".join(f"{p.name} = {p.value:g}" for p in involved[:6] if p.value is not None)
         if constraint in equations:
             message = f"{constraint.text} does not agree with {values or 'the model'}"
