@@ -74,7 +74,7 @@ def draw(
     than the states, so that it also serves where the weights change from session to session.
     """
     rows, replicates, choices = responses.shape
-    steps, size, state = walk.steps, walk.n_responses, 0
+    steps, chances, size, state = walk.steps, walk.errors, walk.n_responses, 0
     owners, correlation, persistence, unevenness = people
     urn, tilts = np.empty(len(owners)), np.empty(choices)
     n_states, n_levels = walk.starts.shape[1], len(walk.levels)
@@ -104,22 +104,26 @@ def draw(
                 state = steps.columns[begin + _pick(steps.tables[table, begin:end], rng.random())]
             moves = 1 if walk.within else 0
             states[row, replicate] = state
-            chances = walk.errors[errors, level * n_states + state]
-            guesses = walk.errors[errors, (n_levels - 1) * n_states + state]
+            own, guessing = level * n_states + state, (n_levels - 1) * n_states + state
             if walk.matrix:
-                pattern = _pick(chances, rng.random())
+                pattern = _pick(chances[errors, own], rng.random())
                 for choice in range(choices - 1, -1, -1):
                     responses[row, replicate, choice] = 1 + pattern % size
                     pattern //= size
                 continue
             for choice in range(choices):
+                first, towards_guessing = size * choice, 0.0
+                if unevenness:
+                    likeliest = chances[errors, own, first : first + size].max()
+                    towards_guessing = 2.0 * (1.0 - likeliest) * tilts[choice]
                 # Inversion without branches, which random responses would mispredict.
-                uniform, response, likeliest = rng.random(), 1, 0.0
-                for event in range(size * choice, size * choice + size):
-                    likeliest = max(likeliest, chances[event])
-                towards_guessing = 2.0 * (1.0 - likeliest) * tilts[choice]
-                for event in range(size * choice, size * choice + size - 1):
-                    uniform -= chances[event] + towards_guessing * (guesses[event] - chances[event])
+                uniform, response = rng.random(), 1
+                for event in range(first, first + size - 1):
+                    own_chance, guess = (
+                        chances[errors, own, event],
+                        chances[errors, guessing, event],
+                    )
+                    uniform -= own_chance + towards_guessing * (guess - own_chance)
                     response += uniform >= 0.0
                 responses[row, replicate, choice] = response
 
