@@ -15,7 +15,7 @@ from marterdsl.fitting.starts import Starts
 from marterdsl.model.model import Model, Size
 from marterdsl.parallel.workers import Workers
 from marterdsl.simulate.design import regular_design
-from marterdsl.simulate.simulator import Simulator
+from marterdsl.simulate.simulator import simulator_for
 
 DEFAULT = Method(workers=Workers())
 THREE_STATES = 'model three extends "free_chain.marter"\nstates { 111, 221, 222 }\n'
@@ -24,7 +24,7 @@ THREE_STATES = 'model three extends "free_chain.marter"\nstates { 111, 221, 222 
 def simulate(sessions: int, spec: str = "intrans2", participants: int = 1) -> Dataset:
     model = build(load_spec(spec))
     design = regular_design(model, Size(2, sessions, participants))
-    return Simulator(model, design).draw(np.random.default_rng()).dataset
+    return simulator_for(model, design).draw(np.random.default_rng()).dataset
 
 
 def free_chain(states: int) -> Model:

@@ -13,7 +13,7 @@ from marterdsl.model.evaluate import evaluate
 from marterdsl.model.graph import Op
 from marterdsl.model.model import Size
 from marterdsl.simulate.design import regular_design
-from marterdsl.simulate.simulator import Simulator
+from marterdsl.simulate.simulator import simulator_for
 
 THREE = "stimuli { A, B, C }\ndesign { choices A vs B, B vs C, C vs A }\n"
 
@@ -36,7 +36,7 @@ def spec_file(folder, text, name="m"):
 def simulate(model, sessions, participants=1, replicates=2, seed=0):
     model = model_of(model) if isinstance(model, str) else model
     design = regular_design(model, Size(replicates, sessions, participants))
-    return Simulator(model, design).draw(np.random.default_rng(seed)).dataset
+    return simulator_for(model, design).draw(np.random.default_rng(seed)).dataset
 
 
 def messy_data(model, rng, lengths=(1, 3, 4), replicates=2):

@@ -18,7 +18,7 @@ from marterdsl.parallel.workers import Workers
 from marterdsl.planning.rates import summarize
 from marterdsl.planning.studies import Schedule, Study
 from marterdsl.results.power import PowerResult, SizePower
-from marterdsl.simulate.simulator import Simulator
+from marterdsl.simulate.simulator import simulator_for
 from marterdsl.stats.bootstrap import Resampling
 from marterdsl.support.diagnostics import MarterError, UsageError
 
@@ -59,7 +59,7 @@ def power(
     source = prepare(spec, Settings.of(set, fix, from_), like, DataOptions.of(**options))
     models = _fitted_models(fit or spec, source.model)
     sizes = product(*(_listed(given) for given in (participants, sessions, replicates)))
-    simulators = [Simulator(source.model, source.design(s, p, r)) for p, s, r in sizes]
+    simulators = [simulator_for(source.model, source.design(s, p, r)) for p, s, r in sizes]
     schedule = Schedule([Study(one, models, analysis) for one in simulators])
     found = list(
         resampling.workers.map(schedule, range(studies * len(simulators)), "Simulating studies")

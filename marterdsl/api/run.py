@@ -14,7 +14,7 @@ from marterdsl.api.simulations import prepare
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
 from marterdsl.model.model import Model
 from marterdsl.results.run import RunResult
-from marterdsl.simulate.simulator import Simulation, Simulator
+from marterdsl.simulate.simulator import Simulation
 from marterdsl.simulate.summary import summarize
 from marterdsl.stats.bootstrap import verify_seed
 from marterdsl.support.files import refuse_overwriting, write_whole
@@ -42,7 +42,7 @@ def run(
         refuse_overwriting(output, source.paths)
     design = source.design(sessions=sessions, participants=participants, replicates=replicates)
     with progress.task("Simulating"):
-        simulator = Simulator(source.model, design)
+        simulator = simulator_for(source.model, design)
         simulation = simulator.draw(np.random.default_rng(seed))
         result = summarize(simulator, simulation, seed, None if output is None else str(output))
     result = replace(result, notes=[*result.notes, *settings.remarks(source.model)])
@@ -57,4 +57,4 @@ def run(
 def _encode(simulation: Simulation, model: Model, suffix: str) -> bytes:
     from marterdsl.datasets.write import write_sessions
 
-    return write_sessions(simulation.dataset, simulation.state_column(model), suffix)
+    return write_sessions(simulation.dataset, simulation.state_column(), suffix)

@@ -1,5 +1,6 @@
 """Filling a design with responses drawn at the model's parameter values."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,42 +22,81 @@ ROUNDING = 1e-6
 @dataclass(frozen=True)
 class Simulation:
     dataset: Dataset
-    states: Ints | None
+    states: Ints | None = None
     """[row, replicate]; None where no state lasts for a whole pattern."""
+    names: tuple[str, ...] = ()
+    """Those of the states."""
 
-    def state_column(self, model: Model) -> Column | None:
+    def state_column(self) -> Column | None:
         """Each session's true state; or its states, if that can change between replicates."""
         if self.states is None:
             return None
-        (component,) = model.components_of(LatentStates)
-        states = self.states if component.process.clock == "replicate" else self.states[:, :1]
-        codes, examples = distinct(len(states), [(s, len(component.states)) for s in states.T])
-        levels = (" ".join(component.states[s].name for s in states[row]) for row in examples)
-        return Column(codes, tuple(levels))
+        codes, examples = distinct(len(self.states), [(s, len(self.names)) for s in self.states.T])
+        return Column(
+            codes, tuple(" ".join(self.names[s] for s in self.states[r]) for r in examples)
+        )
+
+    def time_in_state(self) -> dict[str, float] | None:
+        if self.states is None:
+            return None
+        counts = np.bincount(self.states.ravel(), minlength=len(self.names))
+        return dict(zip(self.names, (counts / counts.sum()).tolist(), strict=True))
 
 
-class Simulator:
+class Simulator(ABC):
     def __init__(self, model: Model, design: Dataset) -> None:
         self.model, self.design = model, design
-        self.binding = Binding(model, design) if model.components_of(LatentStates) else None
-        self.theta = np.zeros(0) if self.binding is None else _values(self.binding)
 
-    def draw(self, rng: np.random.Generator) -> Simulation:
-        if self.binding is None:
-            return Simulation(replace(self.design, responses=self._binary(rng)), None)
-        rows, states = self.binding.draw(self.theta, self.binding.rows, rng)
-        dataset = replace(self.design, responses=rows.responses.astype(np.int8, copy=False))
-        return Simulation(dataset, None if self.binding.process.clock == "trial" else states)
+    @abstractmethod
+    def draw(self, rng: np.random.Generator) -> Simulation: ...
 
     def truths(self) -> dict[str, float]:
         """The value of each quantity that the model reports."""
-        if self.binding is None:
-            return {}
-        values = self.binding.values(self.theta)
-        found = {entry.name: float(values[entry.slot]) for entry in self.binding.reported}
+        return {}
+
+    def long_run(self) -> dict[str, float] | None:
+        """Each state's weight, if it is the same for all participants and conditions."""
+        return None
+
+
+def simulator_for(model: Model, design: Dataset) -> Simulator:
+    return (_OfStates if model.components_of(LatentStates) else _OfRegion)(model, design)
+
+
+class _OfStates(Simulator):
+    def __init__(self, model: Model, design: Dataset) -> None:
+        super().__init__(model, design)
+        self._binding = Binding(model, design)
+        self._theta = _values(self._binding)
+        self._names = tuple(state.name for state in self._binding.component.states)
+
+    def draw(self, rng: np.random.Generator) -> Simulation:
+        binding = self._binding
+        rows, states = binding.draw(self._theta, binding.rows, rng)
+        dataset = replace(self.design, responses=rows.responses.astype(np.int8, copy=False))
+        if binding.process.clock == "trial":
+            return Simulation(dataset)
+        return Simulation(dataset, states if binding.within else states[:, :1], self._names)
+
+    def truths(self) -> dict[str, float]:
+        values = self._binding.values(self._theta)
+        found = {entry.name: float(values[entry.slot]) for entry in self._binding.reported}
         return {name: value for name, value in found.items() if np.isfinite(value)}
 
-    def _binary(self, rng: np.random.Generator) -> np.typing.NDArray[np.int8]:
+    def long_run(self) -> dict[str, float] | None:
+        binding, nodes = self._binding, self._binding.process.long_run
+        if nodes is None:
+            return None
+        shares = binding.values(self._theta)[binding.expansion.versions(nodes)[1]]
+        if np.ptp(shares, axis=0).max() > 1e-12:
+            return None
+        return dict(zip(self._names, shares[0].round(15).tolist(), strict=True))
+
+
+class _OfRegion(Simulator):
+    """Each person's choice probabilities are drawn uniformly from the model's region."""
+
+    def draw(self, rng: np.random.Generator) -> Simulation:
         from marterdsl.regions.evidence.draw import draw_probabilities
 
         sessions = self.design.sessions_each()
@@ -65,7 +105,7 @@ class Simulator:
         responses = np.empty(self.design.responses.shape, np.int8)
         for choice, chance in enumerate(chances.T):
             responses[..., choice] = 1 + (rng.random(responses.shape[:2]) >= chance[people, None])
-        return responses
+        return Simulation(replace(self.design, responses=responses))
 
 
 def _values(binding: Binding) -> Floats:

@@ -10,7 +10,7 @@ from engine_tools import Plain, model_of, simulate, spec_file
 from scipy.special import chdtrc
 
 import marterdsl
-from marterdsl.simulate.simulator import Simulator
+from marterdsl.simulate.simulator import simulator_for
 
 UNLIKELY = 1e-4
 TWO = "design { choices q1, q2 }\n"
@@ -33,7 +33,7 @@ def test_two_sessions_occur_as_often_as_the_model_says(name):
     model, people = model_of(TWO + MODELS[name]), 40_000
     design = simulate(model, 2, people)
     design = replace(design, session=np.tile([1, 3], people), time=np.tile([0.0, 1.7], people))
-    drawn = Simulator(model, design).draw(np.random.default_rng(1)).dataset.responses
+    drawn = simulator_for(model, design).draw(np.random.default_rng(1)).dataset.responses
     # The second session's second replicate is left out, to keep the table small.
     observed = np.bincount(
         (drawn.reshape(people, -1)[:, :6] - 1) @ 2 ** np.arange(6)[::-1], minlength=64
