@@ -14,7 +14,7 @@ from marterdsl.api.simulations import prepare
 from marterdsl.datasets.options import DataKeywords, DataOptions, DataSource
 from marterdsl.model.model import Model
 from marterdsl.results.run import RunResult
-from marterdsl.simulate.simulator import Simulation
+from marterdsl.simulate.simulator import Simulation, simulator_for
 from marterdsl.simulate.summary import summarize
 from marterdsl.stats.bootstrap import verify_seed
 from marterdsl.support.files import refuse_overwriting, write_whole
