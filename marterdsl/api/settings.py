@@ -22,7 +22,7 @@ SavedFit = str | Path | Document | None
 ROUNDING = 1e-4
 """The most by which a fit moves an estimate onto a nearby bound."""
 NEARLY_ZERO = 1e-100
-"""A fit takes a move of exactly 0 as this limit, so that its chain stays in one piece."""
+"""A fitted 0 is taken as this limit, at which a chain still has one stationary distribution."""
 
 
 @dataclass(frozen=True)
