@@ -7,27 +7,30 @@ it is tried on the file, and shown to the user only if the file can then be read
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import chain, islice
 
 from marterdsl.datasets.cells import MISSING_WORDS
 from marterdsl.datasets.checks.ambiguities import PERSON
 from marterdsl.datasets.checks.screens import SCREEN_TYPE
 from marterdsl.datasets.headers.header import LAYOUTS, Header, UnknownLayout, is_named
+from marterdsl.datasets.headers.questions import is_complete, stem
 from marterdsl.datasets.headers.roles import candidates, is_id, normalised
 from marterdsl.datasets.headers.templates import matches
+from marterdsl.datasets.layouts.choices import spelt_pairs
 from marterdsl.datasets.options import DataOptions
 from marterdsl.datasets.remedies import (
     Option,
     Remediable,
     as_given,
     assigning,
+    choice_entry,
     column_name,
     filtering,
     parsed,
     spelt,
     value_list,
 )
+from marterdsl.model.choice import Choice
 from marterdsl.support.diagnostics import DataError, MarterError, UsageError
 from marterdsl.support.wording import command_text
 
@@ -222,17 +225,46 @@ def _wide(free: Columns) -> Iterator[Guess]:
     for name in two:
         forms.setdefault(re.sub("[0-9]+", "0", name), []).append(name)
     commonest = max(forms.values(), key=len, default=[])
-    for template in ("{choice}_{replicate}", *_template_of(commonest)):
-        with suppress(UsageError):  # This template cannot tell two of the columns apart.
-            found = matches(template, dict(enumerate(free)))
-            choices, names = {dict(labels)["choice"] for labels in found}, list(free)
-            if len(choices) > 1 and {names[at] for at in found.values()} <= set(two):
-                yield [("column", f"response={template}")]
+    yield from _templated(free, two, "{choice}_{replicate}")
+    yield from _repeated([name for name in two if not name[0].isdecimal()])
+    for template in _template_of(commonest):
+        yield from _templated(free, two, template)
     usual = dict(Counter(answer for name in two for answer in _given(free[name])).most_common(2))
     alike = [name for name in two if _given(free[name]).most_common(1)[0][0] in usual]
     for names in (commonest, alike):
         if 1 < len(names) <= _MOST_LISTED:
             yield [assigning("replicate1", *names)]
+
+
+def _templated(free: Columns, answers: Sequence[str], template: str) -> Iterator[Guess]:
+    """The template, if it matches nothing but columns of `answers`, and all showings of them."""
+    names = dict(enumerate(free))
+    try:
+        found = matches(template, names)
+    except UsageError:  # It cannot tell two of the columns apart.
+        return
+    several = len({dict(labels)["choice"] for labels in found}) > 1
+    only_answers = {names[at] for at in found.values()} <= set(answers)
+    if several and only_answers and is_complete(found, names, lambda at: _given(free[names[at]])):
+        yield [("column", f"response={template}")]
+
+
+def _repeated(names: Sequence[str]) -> Iterator[Guess]:
+    """Columns such as AB, BC, AB_again, BC_again, as a list for each replicate."""
+    questions: dict[str, list[str]] = {}
+    for name in names:
+        questions.setdefault(stem(name), []).append(name)
+    repeated = {question: found for question, found in questions.items() if len(found) > 1}
+    if 1 < len(repeated) <= _MOST_LISTED and len(set(map(len, repeated.values()))) == 1:
+        showings = enumerate(zip(*repeated.values(), strict=True), 1)
+        pairs = spelt_pairs(list(repeated))
+        entries = (
+            choice_entry(Choice.between(*pairs[q]) if q in pairs else Choice(q)) for q in repeated
+        )
+        yield [
+            *(assigning(f"replicate{n}", *columns) for n, columns in showings),
+            ("choices", ", ".join(entries)),
+        ]
 
 
 def _template_of(names: Sequence[str]) -> Iterator[str]:

@@ -153,6 +153,12 @@ def test_a_repetition_that_lacks_a_row_does_not_shift_the_rest(read):
     assert read.remedied(text) == ["1 1 1?", "1 2 22"]
 
 
+def test_trial_numbers_are_checked_within_each_block(read):
+    text = "block,trial,choice,response\n1,{},AB,2\n1,{},AB,1\n2,1,AB,2\n2,2,AB,2\n"
+    assert [row[-1] for row in read.rows(text.format(1, 2))] == list("2122")
+    assert "data.csv:3" in read.refusal(text.format(2, 1))
+
+
 def test_repetitions_may_begin_again_in_each_block(read):
     text = sessions("block,repetition", "1,1", "1,2", "2,1", "2,2")
     assert read.rows(text) == ["1 1 11", "1 2 12", "1 3 21", "1 4 22"]

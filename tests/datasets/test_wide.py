@@ -35,6 +35,19 @@ def test_the_items_of_a_matrix_question_are_not_taken_for_showings(read):
     assert read.rows(text, column="response=Q{replicate}_{choice}") == ["1 1 12 22"]
 
 
+@pytest.mark.parametrize(
+    "forms", [("{}", "{}.1"), ("{}", "{}2"), ("{}_a", "{}_b"), ("{}_wave1", "{}_wave2")]
+)
+def test_a_showing_is_never_left_out_for_its_name(read, forms):
+    names = [form.format(pair) for form in forms for pair in CYCLE.split()]
+    assert read.offered(f"id,{','.join(names)}\n{ANSWERS}") == PEOPLE
+
+
+def test_wide_rows_with_a_count_are_pattern_counts(read):
+    text = "AB,BC,CA,n\n1,1,2,30\n2,2,2,0\n2,2,1,5\n"
+    assert read.remedied(text, CYCLE) == ["1 30 112", "1 5 221"]
+
+
 def test_columns_may_be_listed_by_replicate(read):
     text = "id,Q1,Q2,Q3,Q7,Q8,Q9\n" + ANSWERS
     assert read.rows(text, CYCLE, column=["replicate1=Q1+Q2+Q3", "replicate2=Q7..Q9"]) == PEOPLE

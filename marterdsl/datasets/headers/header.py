@@ -152,6 +152,7 @@ def _wide_header_in(sheet: Sheet, options: DataOptions) -> Header | None:
     if not (found := question_columns(free, header.cells, options)):
         return None
     keys = [role for role in _KEY_ROLES if role not in dict(next(iter(found[1])))]
+    keys += options.column.keys() & {"count"}
     roles = replace(roles.only(keys), wide={"response": found[1]}, templates={"response": found[0]})
     return replace(header, layout="trials", roles=roles)
 

@@ -60,7 +60,34 @@ def question_columns(
         if sum(len(columns) for _, columns in found[-1:]) == len(names):
             break
     best = max(found, key=lambda matched: len(matched[1]), default=None)
-    return best if best and len(best[1]) > 1 else None
+    if not best or len(best[1]) < 2:
+        return None
+    return best if is_complete(best[1], names, answers) else None
+
+
+def is_complete(
+    columns: Matches, names: Mapping[int, str], answers: Callable[[int], Collection[str]]
+) -> bool:
+    """Whether a template has accounted for every showing, and for every part of the names.
+
+    It has not if a column such as AB is left beside AB_2, or if all the choices end alike, as
+    AB_wave and BC_wave do.
+    """
+    choices = {dict(labels)["choice"].casefold() for labels in columns}
+    endings = {re.sub(r"^.*[\W_](?=[^\W\d]+$)", " ", name) for name in choices if " vs" not in name}
+    if len(endings) == 1 < len(choices):
+        return False
+    taken = set(columns.values())
+    related = [
+        at for at, name in names.items() if at not in taken and stem(name).casefold() in choices
+    ]
+    known = {answer for at in taken for answer in answers(at)} if related else set()
+    return not any(answers(at) and known.issuperset(answers(at)) for at in related)
+
+
+def stem(name: str) -> str:
+    """The question in a name such as AB.1, AB2, Q1_again or Q1b."""
+    return re.sub(r"(?<=\w)[\W_].*|(?<=[^\W\d]{2})[0-9]+$|(?<=[0-9])[^\W\d]+$", "", name)
 
 
 def _choices_held(

@@ -58,6 +58,8 @@ def assemble(table: SourceTable, request: Request) -> Assembled:
     people["participant"] = table.key_of("participant")
     if table.layout in ("sessions", "trials", "design") and "count" not in table.roles:
         return _sessions(table, request, people, choices, trials or responses)
+    if table.wide and "count" in table.roles and trials:
+        return _weighted(_sessions(table, request, people, choices, trials))
     cells = people | {f" {key}": table[key].key for key in request.keep}
     if trials is None:
         rows, responses, weight = counts.pattern_counts(table, cells, responses)
@@ -95,6 +97,16 @@ def _sessions(
     time = session_times(table, combined(*people.values()), sessions, needed=request.timed)
     dataset = _dataset(table, request, rows, choices, responses, sessions)
     return Assembled(table, replace(dataset, time=time), rows)
+
+
+def _weighted(sessions: Assembled) -> Assembled:
+    """The rows of a wide file with a count, as pattern counts."""
+    weight = counts.weights_of(sessions.table)[sessions.rows]
+    if not weight.any():
+        raise sessions.table.error("every count is zero")
+    zeros = np.zeros(len(weight), np.int32)
+    dataset = replace(sessions.dataset, unit="pattern", weight=weight, session=zeros, time=None)
+    return Assembled(sessions.table, dataset.take(weight > 0), sessions.rows[weight > 0])
 
 
 def _with_showings_in_a_row(table: SourceTable, slots: dict[str, Key]) -> dict[str, Key]:

@@ -28,12 +28,12 @@ def pattern_counts(
     flat = responses.reshape(len(table), -1)
     patterns = combined(*(Key(digits, table.options.scale.radix) for digits in flat.T))
     order = _in_order(table, {**cells, "patterns": patterns}, "the same patterns")
-    weights = _weights(table)
+    weights = weights_of(table)
     rows = order[weights[order] > 0]
     return rows, responses[rows], weights[rows]
 
 
-def _weights(table: SourceTable) -> Ints:
+def weights_of(table: SourceTable) -> Ints:
     weights = _counts(table, "count")
     if (absent := weights < 0).any():
         raise table.error(
@@ -44,7 +44,7 @@ def _weights(table: SourceTable) -> Ints:
 
 def tallied_trials(trials: Trials, cells: Mapping[str, Key]) -> Counted:
     """Rows of trials, each with the number of times that its answer was given."""
-    table, response, weights = trials.table, trials.response, _weights(trials.table)
+    table, response, weights = trials.table, trials.response, weights_of(trials.table)
     assert response is not None
     shown = table.key_of(*naming_roles(table), str(answer_role(table)), "trial")
     parts = {**cells, "choice": Key(trials.choice, len(trials.choices)), "as shown": shown}

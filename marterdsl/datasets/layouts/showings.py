@@ -47,6 +47,11 @@ def verify_showings(
         keys.append(table.roles["time"])
     places = {key: found for key in keys if (found := _places(table, table[key])) is not None}
     if places and not numbered:
+        # Trial numbers that begin again in each block still order the rows within one.
+        within = combined(person, table.key_of("trial"), *(table[key].key for key in places))
+        if "trial" in table.roles and not count_repeats(within):
+            trials = _places(table, table.of("trial"))
+            places |= {} if trials is None else {table.roles["trial"]: trials}
         _verify_rising(table, places, cell, showing)
     for key in places:
         if _SHOWING.fullmatch(normalised(key)) and (
@@ -96,8 +101,8 @@ def _disagreement(
     )
     ignoring, using = assigning("session"), assigning("session", column.name)
     otherwise = f"or add {spelt(ignoring)} to take the rows as they are"
-    if count_repeats(combined(cell, column.key)):
-        return table.error(message, row, f"sort the rows by {column.name}, {otherwise}", ignoring)
+    if column is table.role("trial") or count_repeats(combined(cell, column.key)):
+        return table.error(message, row, f"put the rows in order, {otherwise}", ignoring)
     hint = f"add {spelt(using)} if it gives the sessions, "
     if (
         table.layout == "trials"

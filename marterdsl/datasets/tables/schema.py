@@ -33,8 +33,8 @@ _MAY_BE_ABSENT = ("participant", "time", "trial", "replicate")
 class Schema:
     """Columns are known by key, which is the lower-cased name.
 
-    A role that several columns or their names give has a key of its own, and reshape.py supplies its
-    values.
+    A role that several columns or their names give has a key of its own. Its values are added
+    later, by reshape.py.
     """
 
     def __init__(self, sources: Sequence[Source], options: DataOptions, *, design: bool) -> None:
@@ -148,7 +148,9 @@ class Schema:
     def rows_are_people(self) -> bool:
         """Whether a row is one respondent, as in a survey, unless a column says otherwise."""
         survey = bool(self.wide) or any(header.survey_rows for header in self.headers)
-        return survey and not any("session" in header.roles.single for header in self.headers)
+        return survey and not any(
+            h.roles.single.keys() & {"session", "count"} for h in self.headers
+        )
 
     def _own_columns(self, number: int, header: Header, keys: dict[str, int]) -> dict[str, str]:
         """With several files each row knows its file, which names its participant if none does."""
