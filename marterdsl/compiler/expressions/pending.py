@@ -1,6 +1,7 @@
 """Constraints, written or implied, before they are reduced to bounds or handed to the model."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from marterdsl.compiler.expressions.translate import Expressions
@@ -52,9 +53,7 @@ def conjuncts(tree: ast.Expression) -> Iterator[ast.Expression]:
             for part in tree.parts:
                 yield from conjuncts(part)
         case ast.Comparison():
-            for operator, left, right in zip(
-                tree.operators, tree.parts, tree.parts[1:], strict=False
-            ):
+            for operator, (left, right) in zip(tree.operators, pairwise(tree.parts), strict=True):
                 yield ast.Comparison(tree.source, left.start, right.end, (left, right), (operator,))
         case _:
             yield tree

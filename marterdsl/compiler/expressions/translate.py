@@ -104,9 +104,9 @@ class Expressions:
                 return self._sum(tree, [tree.sign], [tree.operand])
             case ast.Sum():
                 return self._sum(tree, ["+", *tree.operators], tree.parts)
-            case ast.Product() | ast.Power():
-                node = self.lower(tree.parts[0])
-                for operator, part in zip(tree.operators, tree.parts[1:], strict=True):
+            case ast.Product(parts=[first, *others]) | ast.Power(parts=[first, *others]):
+                node = self.lower(first)
+                for operator, part in zip(tree.operators, others, strict=True):
                     node = algebra.apply(_PRODUCTS[operator], node, self.lower(part), span=span)
                 return node
             case ast.Comparison():

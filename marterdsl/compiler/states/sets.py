@@ -101,10 +101,10 @@ class Sets:
         self.problems.spend(20 + self.width // 20 + rows.size // 1000, tree)
         length = rows.shape[1]
         match tree:
-            case ast.Union() | ast.Intersection():
+            case ast.Union(parts=[first, *others]) | ast.Intersection(parts=[first, *others]):
                 combine = np.logical_or if isinstance(tree, ast.Union) else np.logical_and
-                surely, maybe = self._test(tree.parts[0], rows, named)
-                for part in tree.parts[1:]:
+                surely, maybe = self._test(first, rows, named)
+                for part in others:
                     surely, maybe = map(combine, (surely, maybe), self._test(part, rows, named))
                 return surely, maybe
             case ast.Complement():
