@@ -95,7 +95,7 @@ def limitations(fits: Sequence[Fit]) -> Iterator[str]:
         small = [f for f in own if f.rejectable is False or _is_outnumbered(f)]
         if count := sum(not _is_rejected(fit) for fit in small):
             where = f" in {counted(count, 'group')}" if len(own) > 1 else ""
-            yield f"The data are too few to test {model}{where}."
+            yield f"The data are too few{where} for a failure to reject {model} to support it."
     yield from about_averages(fits)
 
 
