@@ -117,8 +117,9 @@ class Estimation:
         points = [starts.near(self.theta), *default_starts(problem)[:3]]
         ends = [ascend(problem, x, 1e-5, pull=pull) for x in points]
         best = max(ends, key=lambda end: end.value)
-        agreeing = sum(end.value > best.value - AGREE for end in ends)
-        return replace(self, found=Found(best, len(ends), agreeing), pull=pull)
+        lower = [end for end in ends if end.value < best.value - AGREE]
+        found = Found(best, len(ends), len(ends) - len(lower), (best, *lower))
+        return replace(self, found=found, pull=pull)
 
 
 def estimate(

@@ -73,8 +73,13 @@ class Outcomes:
 
     def of_rows(self, sample: Sample) -> Ints:
         """[row]: its outcome."""
-        numbers = np.zeros(len(sample.responses), np.int32)
-        for column in sample.responses.reshape(len(numbers), -1).T:
+        cells = sample.responses.reshape(len(sample.responses), -1)
+        if cells.all():
+            places = self.n_responses ** np.arange(cells.shape[1], dtype=np.int32)[::-1]
+            numbers = np.einsum("ij,j->i", cells, places) - FIRST * places.sum(dtype=np.int32)
+            return np.asarray(self.firsts[sample.sources] + numbers)
+        numbers = np.zeros(len(cells), np.int32)
+        for column in cells.T:
             present = column != MISSING
             np.multiply(numbers, self.n_responses, out=numbers, where=present)
             numbers += column - present

@@ -34,15 +34,15 @@ MOST_PRODUCTS = 500_000
 class Population:
     correlations: Floats
     persistences: Floats
-    probabilities: Floats
-    """[point of the grid]: the posterior."""
+    cumulative: Floats
+    """[point of the grid]: the posterior's running total."""
     inflation: float
     """The variance of a state's share of the sessions, over that under independence."""
     unevenness: float = 0.0
 
     def people(self, owners: Ints, rng: np.random.Generator) -> People:
         """One draw from the posterior, for a resample whose rows belong to these people."""
-        at = rng.choice(len(self.probabilities), p=self.probabilities)
+        at = np.searchsorted(self.cumulative[:-1], rng.random())
         return People(
             owners, float(self.correlations[at]), float(self.persistences[at]), self.unevenness
         )
@@ -117,7 +117,8 @@ def _dependence_of_states(estimation: Estimation) -> Population:
     leaving = 1 - persistences
     drifting = 2 * persistences / leaving * (1 - (1 - persistences**n) / (n * leaving))
     inflations = 1 + (n - 1) * correlations + (1 - correlations) * drifting
-    return Population(correlations, persistences, probabilities, float(probabilities @ inflations))
+    inflation = float(probabilities @ inflations)
+    return Population(correlations, persistences, probabilities.cumsum(), inflation)
 
 
 def _sessions(estimation: Estimation) -> tuple[Ints, Ints]:

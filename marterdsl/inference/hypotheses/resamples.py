@@ -16,6 +16,8 @@ from marterdsl.likelihood.samples import Sample
 from marterdsl.support.arrays import Floats
 
 MOST_STARTS = 10
+WITHIN_REACH = 25.0
+"""An optimum that is this much lower in log-likelihood does not overtake the best in a resample."""
 
 
 class Resampler:
@@ -94,8 +96,9 @@ class _Refitter:
 
     @cached_property
     def _starts(self) -> list[Floats]:
-        """The estimate, and the default starts too unless the data's likelihood had one peak."""
+        """The estimate, and the default starts too unless the data's optimum had no near rival."""
         estimation, problem = self.estimation, self.estimation.problem
         estimate = Starts(estimation.binding).near(estimation.theta, min(0.01, 10 / problem.size))
-        one_peak = estimation.found.agreeing == estimation.found.starts
+        found = estimation.found
+        one_peak = all(found.best.value - end.value > WITHIN_REACH for end in found.ends[1:])
         return [estimate, *(() if one_peak else default_starts(problem)[:MOST_STARTS])]
