@@ -28,7 +28,7 @@ def comparison_blocks(fits: list[Fit], nested: list[NestedTest], best: list[Best
         *_as_written(fits),
         *([_nested(nested)] if nested else []),
         *phrases.plan_of(fits),
-        *(Text(f"{fit.model}: {note}", "warning") for fit in fits for note in fit.notes),
+        *_notes(fits),
         Text(comparison_verdict(fits, best), "verdict"),
     ]
 
@@ -50,6 +50,14 @@ def _models(fits: list[Fit], best: list[Best]) -> Table:
             " These models are checked on different tables: compare them by AIC or BIC, not by G."
         )
     return Table("Models", header, list(map(row, fits)), formats, note).without_blank_columns()
+
+
+def _notes(fits: list[Fit]) -> list[Text]:
+    models: dict[str, list[str]] = {}
+    for fit in fits:
+        for note in fit.notes:
+            models.setdefault(note, []).append(fit.model)
+    return [Text(f"{', '.join(names)}: {note}", "warning") for note, names in models.items()]
 
 
 def _as_written(fits: list[Fit]) -> list[Block]:
