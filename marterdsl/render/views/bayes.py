@@ -133,15 +133,10 @@ def _summaries(result: BayesResult) -> Iterator[Table]:
     )
     if result.overall.shares:
         note = "Posterior means and 95% credible intervals, under a flat Dirichlet prior."
-        if _repeats_people(result):
+        if len({p.participant for g in result.results for p in g.participants}) < result.overall.n:
             note += " In the row for all, a person in several groups counts once."
         title = "Share of people who follow each model"
         yield table(title, lambda part: {m: _share(s) for m, s in part.shares.items()}, note)
-
-
-def _repeats_people(result: BayesResult) -> bool:
-    people = {person.participant for group in result.results for person in group.participants}
-    return len(people) < result.overall.n
 
 
 def _share(share: Share) -> Numeral:

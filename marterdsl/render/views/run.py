@@ -19,9 +19,7 @@ def blocks(result: RunResult) -> list[Block]:
     ]
     shown += [Text(note, "warning") for note in result.notes]
     tables = tidy(result)
-    if "crosstab" in tables:
-        shown.append(tables["crosstab"])
-    shown.append(tables["proportions"])
+    shown += [tables[name] for name in ("crosstab", "proportions") if name in tables]
     if "states" in tables:
         shown.append(_busiest(tables["states"]))
     if result.output not in (None, "-"):
@@ -35,10 +33,8 @@ def tidy(result: RunResult) -> dict[str, Table]:
     if result.patterns and result.crosstab:
         paired = result.replicates > 1
         title = "Replicate 1 (rows) by replicate 2 (columns)" if paired else "Response patterns"
-        cells = labelled(result.patterns, result.crosstab)
-        tables["crosstab"] = Table(
-            title, ["pattern", *(result.patterns if paired else ["count"])], cells
-        )
+        header = ["pattern", *(result.patterns if paired else ["count"])]
+        tables["crosstab"] = Table(title, header, labelled(result.patterns, result.crosstab))
     if result.time_in_state:
         long_run = result.stationary or {}
         states = [[name, share, long_run.get(name)] for name, share in result.time_in_state.items()]

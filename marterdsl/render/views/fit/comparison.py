@@ -25,7 +25,7 @@ def comparison_blocks(fits: list[Fit], nested: list[NestedTest], best: list[Best
         Heading(phrases.titled("Comparison", fits[0])),
         Text(f"Fitted to {phrases.size_of(fits[0])}."),
         _models(fits, best),
-        *_as_written(fits),
+        *phrases.as_written(fits),
         *([_nested(nested)] if nested else []),
         *phrases.plan_of(fits),
         *_notes(fits),
@@ -58,12 +58,6 @@ def _notes(fits: list[Fit]) -> list[Text]:
         for note in fit.notes:
             models.setdefault(note, []).append(fit.model)
     return [Text(f"{', '.join(names)}: {note}", "warning") for note, names in models.items()]
-
-
-def _as_written(fits: list[Fit]) -> list[Block]:
-    each = [f"{fit.model}, {phrases.as_written(fit.as_written)}" for fit in fits if fit.as_written]
-    opening = "These fits let error rates differ between people. As written (--people same)"
-    return [Text(f"{opening}: {'; '.join(each)}.", "note")] if each else []
 
 
 def _nested(nested: list[NestedTest]) -> Table:

@@ -1,8 +1,10 @@
 """The words and columns that the views of fits share."""
 
+from collections.abc import Iterator
+
 from marterdsl.render.blocks import Cell, Text
 from marterdsl.render.cells import p_cell
-from marterdsl.results.fit import AsWritten, Fit, Test
+from marterdsl.results.fit import Fit, Test
 from marterdsl.results.plan import Plan
 from marterdsl.support.wording import counted, group_label
 
@@ -32,8 +34,12 @@ def plan_of(fits: list[Fit]) -> list[Text]:
     return lines
 
 
-def as_written(plain: AsWritten) -> str:
-    return f"log-likelihood {plain.loglik:.3f}" + ("" if plain.G is None else f", G {plain.G:.3f}")
+def as_written(fits: list[Fit]) -> Iterator[Text]:
+    for fit in fits:
+        if plain := fit.as_written:
+            g = "" if plain.G is None else f", G {plain.G:.3f}"
+            subject = f"{fit.model} as written (--people same), with the same errors for everyone,"
+            yield Text(f"{subject} has log-likelihood {plain.loglik:.3f}{g}.")
 
 
 def cells_of(test: Test) -> list[Cell]:

@@ -4,7 +4,7 @@ from marterdsl.render.blocks import Block, Heading, Table, Text
 from marterdsl.render.views.fit import phrases
 from marterdsl.render.views.fit.estimates import estimate_blocks
 from marterdsl.render.views.fit.verdicts import fit_verdict
-from marterdsl.results.fit import AsWritten, Fit, Test
+from marterdsl.results.fit import Fit, Test
 from marterdsl.support.wording import counted
 
 
@@ -20,15 +20,11 @@ def fit_blocks(fit: Fit) -> list[Block]:
             f"Log-likelihood {fit.loglik:.3f} with {counted(fit.n_free, 'parameter')}; "
             f"AIC {fit.aic:.1f}, BIC {fit.bic:.1f} (N = {fit.bic_n:,})."
         ),
-        *([Text(_as_written(fit.as_written))] if fit.as_written else []),
+        *phrases.as_written([fit]),
         *phrases.plan_of([fit]),
         *(Text(note, "warning") for note in fit.notes),
         Text(fit_verdict(fit), "verdict"),
     ]
-
-
-def _as_written(plain: AsWritten) -> str:
-    return f"The spec as written (--people same) has {phrases.as_written(plain)}."
 
 
 def _tests(fit: Fit) -> Table:
