@@ -1,6 +1,6 @@
 """Do the default tests reject 5% of true models, and the default intervals cover 95%?
 
-    python -m benchmarks.calibration [--studies 1000] [--intervals 400] [--whole] [--only ROW ...]
+    python -m benchmarks.calibration [--studies 1000] [--intervals 300] [--whole] [--only ROW ...]
 
 Prints one Markdown row for each design. A test's size is measured by the warp-speed method: each
 study gives one resample, and the studies' statistics are compared with all of those together. With
@@ -20,6 +20,8 @@ from benchmarks.calibration.study import TESTS, Outcome, analyse
 from marterdsl.parallel.workers import Workers
 
 REJECTS, COVERS, POWER, ANY = (0.03, 0.07), (0.92, 0.98), (0.9, 1.0), (0.0, 1.0)
+FEWER = 0.3
+"""The share of the studies that a slow design gets."""
 HEADER = "Row", "Truth", "Fitted", "People", "Sessions", "Fit", "Parent", "States", "Errors"
 
 
@@ -47,14 +49,14 @@ def _covers(outcomes: list[Outcome], *, errors: bool) -> str:
 
 
 def _study(cell: Cell, row: int, arguments: argparse.Namespace, number: int) -> Outcome:
-    intervals = number < arguments.intervals and not cell.power
+    intervals = number < arguments.intervals * (FEWER if cell.slow else 1) and not cell.power
     return analyse(cell, (arguments.seed, row, number), intervals=intervals, whole=arguments.whole)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=1000)
-    parser.add_argument("--intervals", type=int, default=400, help="studies that get intervals")
+    parser.add_argument("--intervals", type=int, default=300, help="studies that get intervals")
     parser.add_argument("--whole", action="store_true")
     parser.add_argument("--seed", type=int, default=2, help="the methods were tuned on seed 1")
     parser.add_argument("--jobs", type=int)
@@ -64,7 +66,8 @@ def main() -> None:
     for row in arguments.only:
         cell = CELLS[row - 1]
         study = partial(_study, cell, row, arguments)
-        outcomes = list(Workers(arguments.jobs).map(study, range(arguments.studies), "Studies"))
+        numbers = range(round(arguments.studies * (FEWER if cell.slow else 1)))
+        outcomes = list(Workers(arguments.jobs).map(study, numbers, "Studies"))
         targets = (ANY, POWER) if cell.power else (REJECTS, REJECTS)
         cells = [row, cell.truth, cell.spec, cell.people, cell.sessions]
         cells += [_rejects(outcomes, *pair) for pair in zip(TESTS, targets, strict=True)]

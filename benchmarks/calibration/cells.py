@@ -70,6 +70,12 @@ class Cell:
     """Those of the spec's own parameters."""
 
     @property
+    def slow(self) -> bool:
+        """Whether a study takes so long that the design gets fewer of them."""
+        long_chains = self.spec == "intrans2" and self.people * self.sessions > 5000
+        return long_chains or "stimuli" in self.spec
+
+    @property
     def truths(self) -> dict[str, float]:
         """The weights and declared parameters whose coverage is measured."""
         weights = {f"prob[{state}]": p for state, p in self.population.long_run.items()}
@@ -123,6 +129,7 @@ def _different() -> list[Cell]:
         Cell("trans1, mixed errors, paired", replace(TRANS1, **mixed), "transitive", 40, 20, True),
         Cell("mixed errors, own weights", four, "4 stimuli", 200, 1),
         Cell("mixed errors, own weights", five, "5 stimuli", 100, 2),
+        Cell("wandering weights", replace(THREE, wander=0.9), "112 = 121", 1, 200),
         Cell("one state each", replace(MIXED, keep=1.0), "112 = 121", 60, 5),
         Cell("10% missing", replace(OWN, missing=0.1), "transitive", 100, 4),
         Cell("errors by choice", replace(OWN, errors=kinds.errors_by_choice), "AB = BC", 40, 15),

@@ -67,6 +67,8 @@ class Population:
     """The chance that a mixture keeps its state from one session to the next."""
     speed_spread: float = 0.0
     """Each person's moves are scaled by a factor that is uniform within this distance of 1."""
+    wander: float = 0.0
+    """If set, the logits of equal weights wander: a Gaussian AR(1) with this autocorrelation."""
     missing: float = 0.0
 
     @property
@@ -99,6 +101,12 @@ class Population:
         return flow - np.diag(flow.sum(axis=1))
 
     def _paths(self, rng, people: int, sessions: int) -> np.ndarray:
+        if self.wander:
+            logits = rng.normal(size=(sessions, people, len(self.states)))
+            for session in range(1, sessions):
+                logits[session] *= np.sqrt(1 - self.wander**2)
+                logits[session] += self.wander * logits[session - 1]
+            return (1.5 * logits + rng.gumbel(size=logits.shape)).argmax(axis=2).T
         weights = np.tile(list(self.long_run.values()), (people, 1))
         if self.concentration:
             weights = rng.dirichlet(self.concentration * weights[0], people)
