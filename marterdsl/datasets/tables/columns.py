@@ -81,7 +81,7 @@ def _from_text(name: str, codes: pl.Series, found: pl.Categories, thousands: str
     texts = _cleaned(pl.Series([""]).append(found.to_series()), thousands)
     if len(codes) and codes.min() != 0:  # An unused level would have to be sought in every row.
         texts = texts.scatter(0, texts[1])
-    return _split_labels(Values.of(name, texts, codes.to_numpy()))
+    return _split_labels(Values.of(name, texts, codes))
 
 
 def with_labels(cells: pl.Expr, labels: Mapping[str, str]) -> pl.Expr:

@@ -31,7 +31,7 @@ class Values:
     """[level]: where the levels are value labels, the codes behind them, which set their order."""
 
     @classmethod
-    def of(cls, name: str, texts: Sequence[str] | pl.Series, codes: Ints) -> "Values":
+    def of(cls, name: str, texts: Sequence[str] | pl.Series, codes: Ints | pl.Series) -> "Values":
         """The column whose rows hold `texts[codes]`."""
         texts = pl.Series(texts, dtype=pl.String)
         levels = naturally_sorted(texts.unique())
