@@ -83,7 +83,7 @@ class Outcomes:
             present = column != MISSING
             np.multiply(numbers, self.n_responses, out=numbers, where=present)
             numbers += column - present
-        return self.firsts[sample.sources] + numbers
+        return np.asarray(self.firsts[sample.sources] + numbers)
 
     def tally(self, sample: Sample) -> Floats:
         """[outcome]: how often it occurred."""

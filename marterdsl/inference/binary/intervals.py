@@ -7,9 +7,9 @@ import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.inference.binary.design_effects import design_effects
-from marterdsl.inference.binary.profile import RegionProfile
+from marterdsl.inference.binary.profile import profile_limit
 from marterdsl.inference.findings import Intervals
-from marterdsl.inference.identification.tangent import AT_BOUND
+from marterdsl.inference.intervals.interval import PROFILE, interval_estimate, reported
 from marterdsl.model.components import Region, Rule
 from marterdsl.model.graph import GraphBuilder, Op, Reference
 from marterdsl.model.model import Model, Parameter, Quantity
@@ -70,7 +70,6 @@ class _Profiles:
         influence[:, self.solver.variables] = self.tangent.influence
         self.widened, self.plain = design_effects(self.feasible.layout, dataset, influence)
         self.critical = self.widened.critical()
-        self.method = ", ".join(filter(None, ["profile likelihood", self.widened.method]))
 
     def estimate(self, variable: int, kind: str) -> Estimate:
         if variable in self.feasible.known:
@@ -84,16 +83,11 @@ class _Profiles:
         if not self.profiled:
             return Estimate(estimate=estimate, kind=kind)
         lower, upper = (
-            RegionProfile(self.solver, self.counts, self.best, index, sign, critical).limit()
+            profile_limit(self.solver, self.counts, self.best, index, sign, critical)
             for sign in (-1, 1)
         )
-        se = math.sqrt(self.plain[index] * max(self.widened.factor[index], 1.0))
-        at_bound = np.isclose(estimate, self.solver.limits[index], rtol=0, atol=AT_BOUND).any()
-        return Estimate(
-            estimate=estimate,
-            se=None if at_bound else se or None,
-            lower=lower,
-            upper=upper,
-            kind=kind,
-            method=self.method,
+        variance = self.plain[index] * max(self.widened.factor[index], 1.0)
+        bounds, methods = tuple(self.solver.limits[index]), (PROFILE, self.widened.method)
+        return reported(
+            interval_estimate(estimate, (lower, upper), bounds, variance, methods), kind
         )

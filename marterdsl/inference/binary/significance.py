@@ -8,6 +8,7 @@ larger p-value is reported, which keeps the level whether or not the responses a
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import fdtrc
@@ -15,13 +16,14 @@ from scipy.special import fdtrc
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.inference.binary.design_effects import design_effects
 from marterdsl.inference.binary.null_point import null_probabilities
+from marterdsl.inference.hypotheses.p_values import asymptotic_test, bootstrap_tests
 from marterdsl.model.model import Model
 from marterdsl.regions.evidence.integral import log_beta
 from marterdsl.regions.mle.maximum import BinaryOptimum, maximize
 from marterdsl.regions.mle.solver import solver_of
 from marterdsl.regions.mle.tangent import equations_of
 from marterdsl.results.fit import Test
-from marterdsl.stats.bootstrap import Resampling, bootstrap_p
+from marterdsl.stats.bootstrap import Resampling
 from marterdsl.stats.distributions import chi_square_p
 from marterdsl.support.arrays import Floats, Ints
 
@@ -103,46 +105,33 @@ def likelihood_ratio_tests(
     larger += [(o.feasible.model.name, o.n_free, o.probabilities) for o in optima[1:]]
     dispersions = [_Dispersion.of(optimum, chances, dataset) for *_, chances in larger]
     tests = [
-        _asymptotic(g, dispersion, size - optimum.n_free if smooth else None, most_df, name)
+        asymptotic_test(
+            partial(dispersion.p, g),
+            g=g,
+            pearson=optimum.statistics[1] if name == UNCONSTRAINED else None,
+            statistic=g / max(dispersion.effect, 1.0),
+            df=size - optimum.n_free if smooth else None,
+            against=name,
+            without_df="none: the model restricts nothing more",
+            most_df=most_df,
+        )
         for g, dispersion, (name, size, _) in zip(observed, dispersions, larger, strict=True)
     ]
+    resampled = tests
     if resampling.requested != 0 and any(observed):
         near, null = tuple(o.solution.point for o in optima), null_probabilities(optimum)
         resampler = _Resampler(models, near, trials, null, dispersions[0])
         corrected = [g / one.effect for g, one in zip(observed, dispersions, strict=True)]
-        tallies = bootstrap_p(
-            resampler,
-            observed + corrected,
-            resampling.requested,
-            resampling.seed,
-            resampling.workers,
-            f"Resampling {models[0].name}",
-        )
-        for at, test in enumerate(tests):
-            if test.G and test.p is not None:
-                tests[at] = max(tallies[at :: len(tests)], key=lambda t: t.p or 0.0).fill(test)
+        both = observed + corrected
+        resampled = bootstrap_tests(tests, resampler, both, resampling, models[0].name)
     # No valid p-value is below the probability of the observed table itself under the model.
     least = math.exp(optimum.loglik - (log_beta(counts) + np.log1p(trials)).sum())
-    tests[0] = replace(tests[0], chi2=optimum.statistics[1])
-    return [replace(test, p=test.p and min(max(test.p, least), 1.0)) for test in tests]
+    return [_reported(*pair, least) for pair in zip(tests, resampled, strict=True)]
 
 
-def _asymptotic(
-    g: float, dispersion: _Dispersion, df: int | None, most_df: int, against: str
-) -> Test:
-    """Inequalities give G no fixed degrees of freedom, but never more than there are choices."""
-    p: float | None = dispersion.p(g, df or most_df)
-    test = Test(
-        G=g,
-        statistic=g / max(dispersion.effect, 1.0),
-        df=df,
-        p=p,
-        p_method="chi-square",
-        p_asymptotic=p if df else None,
-        against=against,
-    )
-    if df == 0:
-        return replace(test, p=None, p_method="none: the model restricts nothing more")
-    if not g:
-        return replace(test, p_method="bootstrap, with no resamples needed as G is 0")
-    return test if df else replace(test, p_method=f"chi-square bound, {most_df} df")
+def _reported(asymptotic: Test, resampled: Test, least_p: float) -> Test:
+    if asymptotic.p is None:
+        return asymptotic
+    if not asymptotic.G:
+        return replace(asymptotic, p_method="bootstrap, with no resamples needed as G is 0")
+    return replace(resampled, p=resampled.p and min(max(resampled.p, least_p), 1.0))

@@ -1,31 +1,31 @@
 """Tests of a model's fit, and of a special case against a larger model."""
 
 from dataclasses import replace
+from functools import partial
 
 from marterdsl.inference.fitted import Fitted
 from marterdsl.inference.hypotheses.likelihood_ratio import LikelihoodRatio
+from marterdsl.inference.hypotheses.p_values import asymptotic_test, bootstrap_tests
 from marterdsl.inference.hypotheses.resamples import Resampler
 from marterdsl.results.fit import Test
-from marterdsl.stats.bootstrap import Resampling, bootstrap_p
+from marterdsl.stats.bootstrap import Resampling
 from marterdsl.stats.distributions import chi_square_p
 
 
 def goodness_of_fit(fitted: Fitted) -> Test:
     """The test with its asymptotic p-value."""
     estimation, misfit = fitted.estimation, fitted.estimation.misfit
-    df = max(estimation.check.df(misfit.cells, fitted.rank), 0)
-    test = Test(
-        G=misfit.g,
-        chi2=misfit.pearson,
-        statistic=misfit.statistic,
-        df=df,
-        p=None,
-        p_method="none, as the model leaves no degrees of freedom",
-        against=misfit.against,
-    )
     # Pearson's sum keeps its chi-square distribution in sparser cells of predictions than G does.
     predicted = estimation.table is None and misfit.pearson is not None
-    return _asymptotic(test, (misfit.pearson or 0.0) if predicted else misfit.statistic)
+    return asymptotic_test(
+        partial(chi_square_p, (misfit.pearson or 0.0) if predicted else misfit.statistic),
+        g=misfit.g,
+        pearson=misfit.pearson,
+        statistic=misfit.statistic,
+        df=max(estimation.check.df(misfit.cells, fitted.rank), 0),
+        against=misfit.against,
+        without_df="none, as the model leaves no degrees of freedom",
+    )
 
 
 def likelihood_ratio(null: Fitted, larger: Fitted) -> Test:
@@ -36,23 +36,16 @@ def likelihood_ratio(null: Fitted, larger: Fitted) -> Test:
     if one.method.criterion.pearson:
         g, pearson = one.misfit.g - other.misfit.g, gain
     statistic = LikelihoodRatio.of(null, larger).observed
-    test = Test(
-        G=g,
-        chi2=pearson,
+    test = asymptotic_test(
+        partial(chi_square_p, statistic),
+        g=g,
+        pearson=pearson,
         statistic=statistic,
         df=max(larger.rank - null.rank, 0),
-        p=None,
-        p_method="none, as no chi-square test applies with no fewer parameters",
         against=other.binding.model.name,
+        without_df="none, as no chi-square test applies with no fewer parameters",
     )
-    return replace(_asymptotic(test, statistic), p_asymptotic=_asymptotic(test, gain).p)
-
-
-def _asymptotic(test: Test, statistic: float) -> Test:
-    if not test.df:
-        return test
-    p = chi_square_p(statistic, test.df)
-    return replace(test, p=p, p_asymptotic=p, p_method="chi-square")
+    return replace(test, p_asymptotic=chi_square_p(gain, test.df)) if test.df else test
 
 
 def calibrated(
@@ -65,12 +58,8 @@ def calibrated(
         return gof, nested
     resampler = Resampler(null, larger if nested else None, check_fit=check_fit)
     observed = resampler.observed
-    label = f"Resampling {null.estimation.binding.model.name}"
-    tallies = bootstrap_p(resampler, observed, how.requested, how.seed, how.workers, label)
-    done = [
-        replace(tally.fill(test), statistic=tally.observed)
-        for tally, test in zip(tallies, tests, strict=True)
-    ]
+    tests = [replace(test, statistic=value) for test, value in zip(tests, observed, strict=True)]
+    done = bootstrap_tests(tests, resampler, observed, how, null.estimation.binding.model.name)
     return done[0] if check_fit else gof, done[-1] if nested else None
 
 

@@ -12,13 +12,13 @@ from marterdsl.fitting.starts import Starts
 from marterdsl.inference.identification.parts import Part
 from marterdsl.inference.intervals.curvature import Curvature, variances
 from marterdsl.inference.intervals.design_effects import DesignEffects
+from marterdsl.inference.intervals.interval import PROFILE, interval_estimate
 from marterdsl.inference.intervals.profile import Profile, Side
 from marterdsl.inference.intervals.quadratic import quadratic_steps
 from marterdsl.inference.intervals.targets import Target
 from marterdsl.results.fit import Estimate
 from marterdsl.support.arrays import Floats
 
-PROFILE = "profile likelihood"
 OWN_PROFILE = "the participant's profile likelihood"
 QUADRATIC = "a quadratic approximation to the likelihood"
 MOSTLY_OWN = 1.1
@@ -47,27 +47,21 @@ class Limits:
         variance = variances(gradients, self.curvature.covariance)
         factors, critical, methods = self.effects.of(self.part, targets, gradients, self.curvature)
         steps = quadratic_steps(values, ranges, gradients, self.curvature, critical)
-        found = [(QUADRATIC, low, high) for low, high in values[:, None] + steps * [-1, 1]]
+        found = [(QUADRATIC, (low, high)) for low, high in values[:, None] + steps * [-1, 1]]
         if self.profiled:
             tasks = list(zip(targets, gradients, steps, critical, strict=True))
             workers = self.estimation.method.workers
             found = list(workers.map(self._profile_limits, tasks, "Profiling"))
         return [
-            Estimate(
-                estimate=target.value,
-                se=None if target.at_bound else float(np.sqrt(spread)) or None,
-                lower=min(max(lower, target.range[0]), target.value),
-                upper=max(min(upper, target.range[1]), target.value),
-                method=", ".join(filter(None, [method, widening])),
-            )
-            for target, spread, widening, (method, lower, upper) in zip(
+            interval_estimate(one.value, limits, one.range, robust, (method, widening), one.unit)
+            for one, robust, widening, (method, limits) in zip(
                 targets, variance * factors, methods, found, strict=True
             )
         ]
 
     def _profile_limits(
         self, task: tuple[Target, Floats, Floats, Floats]
-    ) -> tuple[str, float, float]:
+    ) -> tuple[str, tuple[float, float]]:
         target, gradient, steps, critical = task
         split = self.part.tangent.binding is not self.estimation.binding
         inflation = self._inflation(target, gradient) if split else np.inf
@@ -81,7 +75,7 @@ class Limits:
         for bound, cut, step in zip(target.range, critical.tolist(), steps.tolist(), strict=True):
             guess = None if split else self._guess(gradient, step)
             limits.append(profile.limit(Side(target.slot, bound, cut, target.unit, step, guess)))
-        return method, limits[0], limits[1]
+        return method, (limits[0], limits[1])
 
     def _inflation(self, target: Target, gradient: Floats) -> float:
         """A quantity's variance, over what it would be were the shared parameters known."""

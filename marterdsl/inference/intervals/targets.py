@@ -1,12 +1,13 @@
 """The quantities to estimate, with what is known of each before any interval is sought."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from marterdsl.inference.identification.tangent import AT_BOUND
+from marterdsl.inference.intervals.interval import reported
 from marterdsl.likelihood.binding import Binding, Reported
 from marterdsl.likelihood.units import rate_unit
 from marterdsl.model.graph import Op
@@ -46,10 +47,6 @@ class Target:
     own: bool
     """Whether it belongs to one participant."""
 
-    @property
-    def at_bound(self) -> bool:
-        return min(self.value - self.range[0], self.range[1] - self.value) < AT_BOUND * self.unit
-
     def bare(self) -> Estimate:
         value = Estimate(estimate=self.value if self.estimable else None, fixed=self.fixed)
         return self.present(value)
@@ -66,19 +63,7 @@ class Target:
         if self.reported_as == "root" and value is not None:
             se = se / (2 * math.sqrt(value)) if se and value else se
             value, lower, upper = (x and math.sqrt(x) for x in (value, lower, upper))
-        return Estimate(
-            estimate=_finite(value),
-            se=_finite(se),
-            lower=_finite(lower),
-            upper=_finite(upper),
-            kind=self.kind,
-            fixed=found.fixed,
-            method=found.method,
-        )
-
-
-def _finite(number: float | None) -> float | None:
-    return float(number) if number is not None and math.isfinite(number) else None
+        return reported(replace(found, estimate=value, se=se, lower=lower, upper=upper), self.kind)
 
 
 def targets_of(binding: Binding, theta: Floats, unused: Bools) -> dict[str, Target]:
