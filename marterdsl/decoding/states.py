@@ -43,17 +43,18 @@ def smooth(likelihood: Problem, theta: Floats) -> tuple[Floats, Ints]:
     """
     binding, encoding, rows = likelihood.binding, likelihood.encoding, likelihood.rows
     sequences, relative, n = encoding.sequences, encoding.emission.relative, binding.n_states
-    likelihood.value(theta)
-    starts = binding.tape.values[sequences.start_slots].clip(0)
     if len(sequences.symbols) == len(sequences.starts):
-        joint = starts[sequences.starts] * relative[sequences.symbols, :n]
+        joint = np.multiply(*likelihood.priors_and_likelihoods(theta))
         joint = joint[encoding.opened[np.cumsum(rows.gaps == FRESH) - 1]]
         return joint / joint.sum(axis=1, keepdims=True), joint.argmax(axis=1)
     posterior = np.zeros((len(sequences.symbols), n))
     path = np.zeros(len(sequences.symbols), np.int32)
-    starts = np.pad(starts, [(0, 0), (0, binding.width - n)])
+    likelihood.value(theta)
+    starts = np.pad(
+        binding.tape.values[sequences.start_slots].clip(0), [(0, 0), (0, binding.width - n)]
+    )
     for number, (begin, end) in enumerate(pairwise(sequences.first.tolist())):
-        likelihood.score(None, np.array([number]), np.ones(1))
+        likelihood.score(np.array([number]), np.ones(1))
         posterior[begin:end] = sequences.weights.reshape(-1, binding.width)[: end - begin, :n]
         start, span = starts[sequences.starts[number]], slice(begin, end)
         likeliest_path(

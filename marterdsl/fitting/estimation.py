@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.fitting.checks import Check, CountsCheck, Misfit, PredictionCheck, TableCheck
+from marterdsl.fitting.checks import Misfit, counts_misfit, prediction_misfit, table_misfit
 from marterdsl.fitting.optimum import Pull, ascend, feasible
 from marterdsl.fitting.predictions import Predictions
 from marterdsl.fitting.search import AGREE, Found, default_starts, search
@@ -74,23 +74,15 @@ class Estimation:
         return Sample.observed(self.binding)
 
     @cached_property
-    def check(self) -> Check:
-        if self.table is not None:
-            return TableCheck(self.table)
-        counted = self.binding.design.weight is not None
-        pooled = counted and self.binding.process.clock == "participant"
-        return CountsCheck(self.binding) if pooled else PredictionCheck(self.binding)
-
-    @cached_property
     def misfit(self) -> Misfit:
-        return self.check.misfit(self.sample, self.theta)
+        return self.misfit_on(self.sample, self.theta)
 
-    @cached_property
-    def predictions(self) -> Predictions | None:
-        """Those that check the fit, unless it is checked in another way."""
-        if not isinstance(self.check, PredictionCheck):
-            return None
-        return Predictions.of(self.binding, self.sample.expanded().rows(self.binding), self.theta)
+    def misfit_on(self, sample: Sample, theta: Floats) -> Misfit:
+        binding = self.binding
+        if self.table is not None:
+            return table_misfit(self.table, sample, theta)
+        pooled = binding.design.weight is not None and binding.process.clock == "participant"
+        return (counts_misfit if pooled else prediction_misfit)(binding, sample, theta)
 
     def problem_on(self, sample: Sample) -> Problem:
         """What the same criterion would maximise on other responses to the design."""
@@ -107,8 +99,8 @@ class Estimation:
             terms[rows.gaps == FRESH] = problem.logliks(theta)[problem.encoding.opened]
         else:
             terms = table.all.logliks(theta)[table.sequences[table.outcomes.of_rows(sample)]]
-        counted = rows.weights is not None and self.binding.process.clock != "participant"
-        return terms * rows.weights if counted and rows.weights is not None else terms
+        weights = None if self.binding.process.clock == "participant" else rows.weights
+        return terms if weights is None else terms * weights
 
     def held_at(self, slot: int, bound: float) -> "Estimation":
         """The best fit with a probability on its bound, 0 or 1, by an exact (linear) penalty."""

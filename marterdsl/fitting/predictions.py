@@ -12,9 +12,10 @@ import numpy as np
 from marterdsl.kernels.hmm.walk import predict
 from marterdsl.likelihood.binding import Binding
 from marterdsl.likelihood.rows import Rows
+from marterdsl.stats.divergence import g_and_pearson
 from marterdsl.support.arrays import Floats
 
-AT_START, WITHIN, BETWEEN = range(3)
+WITHIN, BETWEEN = 1, 2
 COUNT, OBSERVED, EXPECTED, VARIANCE = range(4)
 
 
@@ -43,7 +44,8 @@ class Predictions:
     def statistics(self) -> tuple[float, float]:
         """G and Pearson's chi-square, both scaled by each cell's true variance."""
         n, observed, expected, variance = self.tally[self.tally[..., VARIANCE] > 1e-9].T
-        counts, means = np.array([observed, n - observed]), np.array([expected, n - expected])
-        logs = np.log(np.maximum(counts, 1e-300) / np.maximum(means, 1e-300))
-        deviances = 2 * (counts * logs).sum(axis=0) * means.prod(axis=0) / (n * variance)
+        counts, means = (np.column_stack([first, n - first]) for first in (observed, expected))
+        deviances, _ = g_and_pearson(counts, means.clip(1e-300))
+        deviances *= means.prod(axis=1) / (n * variance)
+        )
         return float(deviances.sum()), float(((observed - expected) ** 2 / variance).sum())

@@ -52,7 +52,7 @@ class Analyst:
         )
 
     def fit(self, model: Model) -> Fit:
-        dataset, inference = self._dataset, self._inference(model)
+        dataset, inference = self._dataset, self.inference(model)
         plan = plan_for(model, dataset, self._options)
         gof, versus_parent = inference.tests(model, model.parent, check_fit=True)
         assert gof is not None
@@ -85,9 +85,9 @@ class Analyst:
     def _nested_test(self, model: Model, larger: Model, fit: Fit) -> Test | None:
         if model.parent and model.parent.hash == larger.hash:
             return fit.versus_parent
-        return self._inference(model).tests(model, larger, check_fit=False)[1]
+        return self.inference(model).tests(model, larger, check_fit=False)[1]
 
-    def _inference(self, model: Model) -> Inference:
+    def inference(self, model: Model) -> Inference:
         return self.states if model.components_of(LatentStates) else self._regions
 
     @cached_property

@@ -49,6 +49,9 @@ class Findings:
 class Inference(Protocol):
     """The fits of one kind of model to one data set."""
 
+    def maximum_loglik(self, model: Model) -> float:
+        """That of the spec as it is written."""
+
     def tests(
         self, model: Model, larger: Model | None, *, check_fit: bool
     ) -> tuple[Test | None, Test | None]:

@@ -9,7 +9,6 @@ from marterdsl.fitting.estimation import Estimation, Method, estimate
 from marterdsl.inference.fitted import Fitted
 from marterdsl.inference.hypotheses.nesting import is_special_case
 from marterdsl.likelihood.levels import varying_rates, with_error_levels
-from marterdsl.model.components import LatentStates
 from marterdsl.model.model import Model
 from marterdsl.support.diagnostics import MarterError
 
@@ -27,8 +26,7 @@ class Fits:
     never fits worse. A model as written is a special case of the same with error levels."""
 
     def __init__(self, models: Sequence[Model], dataset: Dataset, method: Method) -> None:
-        lineage = (one for model in models for one in (model.parent, model) if one)
-        known = {one.hash: one for one in lineage if one.components_of(LatentStates)}
+        known = {one.hash: one for model in models for one in (model.parent, model) if one}
         self._models = [known[key] for key in sorted(known)]
         self._dataset, self._method = dataset, method
         self._fits: dict[tuple[str, Errors], Fitted | None] = {}

@@ -45,6 +45,9 @@ class StateInference:
         same = plan_for(model, self._dataset, self._options).people == "same"
         return self._fits.of(model, Errors.AS_WRITTEN if same else Errors.SPREAD_AND_GUESSING)
 
+    def maximum_loglik(self, model: Model) -> float:
+        return self._fits.of(model).estimation.loglik
+
     def findings(self, model: Model, plan: Plan, gof: Test, versus_parent: Test | None) -> Findings:
         fitted, written = self.shown(model), self._fits.of(model).estimation
         estimation, component = fitted.estimation, fitted.estimation.binding.component

@@ -138,10 +138,7 @@ def _standardised_posteriors(estimation: Estimation) -> Floats:
 
     The inner product of two rows is the likelihood ratio of one shared state against two draws.
     """
-    binding, encoding = estimation.binding, estimation.likelihood.encoding
-    estimation.likelihood.value(estimation.theta)
-    priors = binding.tape.values[binding.start_slots].clip(0)[encoding.sequences.starts]
-    relative = encoding.emission.relative[encoding.sequences.symbols, : binding.n_states]
+    priors, relative = estimation.likelihood.priors_and_likelihoods(estimation.theta)
     return np.asarray(np.sqrt(priors) * relative / (priors * relative).sum(axis=1, keepdims=True))
 
 

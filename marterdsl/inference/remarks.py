@@ -39,7 +39,7 @@ def on_method(estimation: Estimation, converged: bool) -> Iterator[str]:
             f"The fit{which} did not converge, so none of these numbers should be reported. "
             "Raise --max-iterations, or simplify the model."
         )
-    if estimation.predictions and not estimation.predictions.whole:
+    if (predictions := estimation.misfit.predictions) and not predictions.whole:
         yield (
             f"A table of all patterns of {len(model.choices)} choices would be too sparse for G "
             "to mean anything, so fit is checked one choice at a time."

@@ -22,11 +22,11 @@ def fitted_tables(estimation: Estimation) -> list[FittedTable]:
     patterns = scale.pattern_names(len(choices)) if len(choices) <= MOST_CHOICES else []
     if estimation.table is not None:
         return [_of_outcomes(estimation, estimation.table, scale, choices, patterns)]
-    if estimation.predictions is None:
+    predictions = estimation.misfit.predictions
+    if predictions is None:
         return []
-    tally = estimation.predictions.tally
-    if not estimation.predictions.whole:
-        n, *firsts = tally.sum(axis=(0, 1))[:, [COUNT, OBSERVED, EXPECTED]].T
+    if not predictions.whole:
+        n, *firsts = predictions.tally.sum(axis=(0, 1))[:, [COUNT, OBSERVED, EXPECTED]].T
         return [
             table_by_choice(scale, choices, *(np.stack([first, n - first], 1) for first in firsts))
         ]
@@ -35,7 +35,7 @@ def fitted_tables(estimation: Estimation) -> list[FittedTable]:
     return [
         _table(title, patterns, patterns, _spread(cells, OBSERVED), _spread(cells, EXPECTED))
         for lag, title in _LAGS.items()
-        if (cells := tally[lag]).any()
+        if (cells := predictions.tally[lag]).any()
     ]
 
 

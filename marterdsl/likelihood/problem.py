@@ -69,12 +69,20 @@ class Problem:
         evaluate(self.arrays, objective, theta)
         return self.encoding.sequences.logliks.copy()
 
-    def score(self, theta: Floats | None, which: Ints, weights: Floats) -> Floats:
-        """The gradient of part of the log-likelihood; with no `theta`, at the last one used."""
+    def score(self, which: Ints, weights: Floats) -> Floats:
+        """The gradient of some sequences' log-likelihood, at the parameters last evaluated."""
         objective = Objective(which.astype(np.int32), weights, NO_TABLE, NO_PENALTIES)
-        value = evaluate(self.arrays, objective, np.zeros(0) if theta is None else theta)
+        value = evaluate(self.arrays, objective, np.zeros(0))
         score = self.binding.tape.adjoints[: self.binding.coordinates.count]
         return score.copy() if np.isfinite(value) else np.zeros_like(score)
+
+    def priors_and_likelihoods(self, theta: Floats) -> tuple[Floats, Floats]:
+        """For sequences of one epoch, [sequence, state] twice: the probability of the state, and
+        that of the responses in it, up to a factor for each sequence."""
+        self.value(theta)
+        binding, sequences = self.binding, self.encoding.sequences
+        priors = binding.tape.values[binding.start_slots].clip(0)[sequences.starts]
+        return priors, self.encoding.emission.relative[sequences.symbols, : binding.n_states]
 
     def visits(self, theta: Floats) -> Floats:
         """[symbol, state]: the expected number of epochs, given the responses."""

@@ -23,6 +23,9 @@ class RegionInference:
         self._counts = dataset.choice_counts().sum(axis=0)
         self._optima: dict[str, BinaryOptimum] = {}
 
+    def maximum_loglik(self, model: Model) -> float:
+        return self._optimum(model).loglik
+
     def tests(
         self, model: Model, larger: Model | None, *, check_fit: bool
     ) -> tuple[Test | None, Test | None]:

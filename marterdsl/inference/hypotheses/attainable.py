@@ -11,7 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
-from marterdsl.model.components import Region
+from marterdsl.inference.analysis import Analyst
+from marterdsl.inference.plan import Options
 from marterdsl.model.model import Model
 from marterdsl.model.scale import MISSING
 from marterdsl.support.diagnostics import MarterError
@@ -46,12 +47,6 @@ def is_rejectable(model: Model, dataset: Dataset) -> bool | None:
 
 def _maximum_loglik(model: Model, dataset: Dataset) -> float:
     try:
-        if model.components_of(Region):
-            from marterdsl.regions.mle.maximum import maximize
-
-            return maximize(model, dataset.choice_counts().sum(axis=0)).loglik
-        from marterdsl.fitting.estimation import Method, estimate
-
-        return estimate(model, dataset, Method()).loglik
+        return Analyst([model], dataset, {}, Options()).inference(model).maximum_loglik(model)
     except MarterError:  # The model calls these responses impossible.
         return -math.inf

@@ -51,7 +51,7 @@ class Resampler:
 
     def _statistics(self, sample: Sample, best: Optimum, other: Optimum | None) -> list[float]:
         null = self._null.estimation
-        statistics = [null.check.misfit(sample, best.theta).statistic] if self._check_fit else []
+        statistics = [null.misfit_on(sample, best.theta).statistic] if self._check_fit else []
         if self._larger and other:
             scaled = self._larger[2].statistic(sample, best, other)
             if self._check_fit and null.table:

@@ -14,15 +14,14 @@ from marterdsl.stats.distributions import chi_square_p
 
 def goodness_of_fit(fitted: Fitted) -> Test:
     """The test with its asymptotic p-value."""
-    estimation, misfit = fitted.estimation, fitted.estimation.misfit
+    misfit = fitted.estimation.misfit
     # Pearson's sum keeps its chi-square distribution in sparser cells of predictions than G does.
-    predicted = estimation.table is None and misfit.pearson is not None
     return asymptotic_test(
-        partial(chi_square_p, (misfit.pearson or 0.0) if predicted else misfit.statistic),
+        partial(chi_square_p, (misfit.pearson or 0.0) if misfit.predictions else misfit.statistic),
         g=misfit.g,
         pearson=misfit.pearson,
         statistic=misfit.statistic,
-        df=max(estimation.check.df(misfit.cells, fitted.rank), 0),
+        df=misfit.df(fitted.rank),
         against=misfit.against,
         without_df="none, as the model leaves no degrees of freedom",
     )

@@ -120,7 +120,7 @@ class _Probe:
             weights = (
                 np.exp(logliks[which] - logliks[which].max()) if len(which) > 1 else np.ones(1)
             )
-            rows[row] = self.problem.score(None, which, weights)
+            rows[row] = self.problem.score(which, weights)
         # The lengths before projection tell a true zero from rounding.
         sizes = np.abs(np.nan_to_num(rows, posinf=1e150, neginf=-1e150)).max(axis=1, keepdims=True)
         return part.lift(part.tangent.project(rows) / np.maximum(sizes, 1.0))

@@ -126,5 +126,5 @@ def _scores(likelihood: Problem, theta: Floats, blocks: Blocks) -> Floats:
         counts = None if weights is None else weights[openings[begin:end]]
         totals = np.bincount(likelihood.encoding.opened[begin:end], counts).astype(np.float64)
         which = np.flatnonzero(totals)
-        scores.append(likelihood.score(None, which, totals[which]))
+        scores.append(likelihood.score(which, totals[which]))
     return np.array(scores)
