@@ -47,5 +47,4 @@ class Predictions:
         counts, means = (np.column_stack([first, n - first]) for first in (observed, expected))
         deviances, _ = g_and_pearson(counts, means.clip(1e-300))
         deviances *= means.prod(axis=1) / (n * variance)
-        )
         return float(deviances.sum()), float(((observed - expected) ** 2 / variance).sum())
