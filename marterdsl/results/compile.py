@@ -38,6 +38,7 @@ class CompiledConstraint:
 @dataclass(frozen=True, kw_only=True)
 class TheoryPattern:
     pattern: str
+    """It has ? for a choice on which the theory ties."""
     lower: float | None
     upper: float | None
     """Set where a single argument ranges."""

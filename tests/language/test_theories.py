@@ -177,3 +177,70 @@ def test_a_search_that_cannot_finish_is_refused_before_it_starts(monkeypatch):
     text = f"stimuli {{ {stimuli} }}\ndesign {{ choices all pairs }}\n"
     with pytest.raises(SpecError, match="takes more than 3,000,000 steps"):
         compiled(text + "states { tax(gamma in 0.1..2, delta in 0..1, beta in 0.1..2) }")
+
+
+FILLER = """stimuli {
+  A = gamble(100, 0.50; 0), B = gamble(92, 0.58; 0), C = gamble(84, 0.66; 0)
+  G = gamble(96, 0.90; 14, 0.05; 12), H = gamble(96, 0.85; 90, 0.05; 12)
+  Whole = gamble(96, 0.9; 12), Split = gamble(96, 0.85; 96, 0.05; 12)
+}
+design { choices A vs B, B vs C, C vs A, %s }
+"""
+
+
+def test_a_tied_choice_is_left_open_over_its_stretch():
+    text = FILLER % "G vs H" + "states { semiorder(chance by 0..0.3, prize) }"
+    assert stretches(text) == [
+        ("2211", 0, 0.05),
+        ("221?", 0.05, 0.08),
+        ("111?", 0.08, 0.16),
+        ("112?", 0.16, 0.3),
+    ]
+    assert state_names(text) == ["2211", "2212", "1111", "1112", "1121", "1122"]
+    others = state_names(text.replace("semiorder", "not semiorder"))
+    assert len(others) == 10 and not set(others) & set(state_names(text))
+
+
+@pytest.mark.parametrize(
+    "theory",
+    [
+        "eu(1)",
+        "eu(beta in 0..3)",
+        "cpt(gamma in 0.3..2, beta in 0.2..2)",
+        "power(0.1..3)",
+        "semiorder(chance by 0..0.16, prize)",
+    ],
+)
+def test_a_filler_that_is_always_tied_changes_no_other_choice(theory):
+    tail = f"theory power(b) utility sum(p * x ^ b)\nstates {{ {theory} }}"
+    without = state_names(FILLER.replace(", %s", "") + tail)
+    assert state_names(FILLER % "Whole vs Split" + tail) == [p + d for p in without for d in "12"]
+
+
+@pytest.mark.parametrize("ranges", ["w in 0..1, v = 1", "w in 0..1, v in 1..2"])
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("utility k * w * v", "1"),
+        ("utility k * abs(w - 0.5) * v", "1"),
+        ("utility v + k * (w - 0.3) ^ 4", "1"),
+        ("utility v + k * exp(-5000 * w)", "1"),
+        ("utility k * v * sqrt(w - 0.5)", "1"),
+        ("utility (1 + k) * exp(2000 * w * v)", "1"),
+        ("prefers (first.k - second.k) * v > w * v", "1"),
+        ("prefers first.k - second.k > w * v + 0.5", "1 2"),
+        ("prefers first.k - second.k + w * v > 0.5 or w > 0.9", "1 2"),
+        ("utility k * v * max(w - 0.5, 0)", "1 2"),
+        ("utility min(k + 2 * w * v, 1.5)", "1 2"),
+    ],
+)
+def test_only_a_tie_that_lasts_opens_a_choice(body, expected, ranges):
+    text = ITEMS + f"theory t(w, v) {body}\nstates {{ t({ranges}) }}"
+    assert sorted(state_names(text)) == expected.split()
+
+
+def test_many_open_choices_are_tested_without_listing_them():
+    stimuli = ", ".join(f"s{n} = item(k: {n})" for n in range(8))
+    ranking = " > ".join(f"s{n}" for n in range(8))
+    text = f"stimuli {{ {stimuli} }}\ndesign {{ choices all pairs }}\n"
+    assert state_names(text + f"states {{ ({ranking}) and semiorder(k by 0..8) }}") == ["1" * 28]

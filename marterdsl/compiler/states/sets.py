@@ -14,10 +14,12 @@ from marterdsl.language.syntax import ast
 from marterdsl.model import limits
 from marterdsl.model.choice import Choice, stimuli_of
 from marterdsl.model.model import TheoryMap
-from marterdsl.model.patterns import EITHER, Rows, to_keys, to_rows
+from marterdsl.model.patterns import EITHER, ONE, Rows, to_keys, to_rows
 from marterdsl.model.scale import FORCED_CHOICE
 from marterdsl.support.arrays import Bools, Ints
 from marterdsl.support.wording import listed
+
+_NO_MATCH = np.iinfo(np.int64).max
 
 
 class Sets:
@@ -96,6 +98,20 @@ class Sets:
             raise follow_on()
         return to_rows(list(dict.fromkeys(s.pattern for s in found.stretches)), self.width)
 
+    def _first_match(self, tree: ast.Prediction, rows: Rows) -> Ints:
+        """For each prefix, the first of the theory's templates that it fits, or else _NO_MATCH."""
+        templates = self._predicted(tree)[:, : rows.shape[1]]
+        masks = to_keys(np.where(templates == EITHER, EITHER, ONE).astype(np.uint8))
+        first = np.full(len(rows), _NO_MATCH)
+        for mask in np.unique(masks):
+            self.problems.spend(rows.size // 1000, tree)
+            alike = np.flatnonzero(masks == mask)
+            known, where = np.unique(to_keys(templates[alike]), return_index=True)
+            keys = to_keys(np.where(templates[alike[0]] == EITHER, EITHER, rows))
+            at = np.searchsorted(known, keys).clip(max=len(known) - 1)
+            first = np.where(known[at] == keys, np.minimum(first, alike[where[at]]), first)
+        return first
+
     def _test(self, tree: ast.Node, rows: Rows, named: Mapping[str, int]) -> tuple[Bools, Bools]:
         """For each prefix: whether all patterns that it starts are in, and whether any may be."""
         self.problems.spend(20 + self.width // 20 + rows.size // 1000, tree)
@@ -116,7 +132,7 @@ class Sets:
                 maybe = ((rows == template[:length]) | (template[:length] == EITHER)).all(axis=1)
                 return maybe & (template[length:] == EITHER).all(), maybe
             case ast.Prediction():
-                maybe = np.isin(to_keys(rows), to_keys(self._predicted(tree)[:, :length]))
+                maybe = self._first_match(tree, rows) != _NO_MATCH
                 return maybe & (length == self.width), maybe
             case ast.Word() if self.symbols.kind(tree) is Kind.STATE and tree.word in named:
                 chosen = np.arange(len(rows)) == named[tree.word]
@@ -139,8 +155,7 @@ class Sets:
     def _order(self, tree: ast.PatternSet, rows: Rows) -> Ints:
         """The permutation from ascending order to the order of first mention."""
         if isinstance(tree, ast.Prediction):
-            place = {key: at for at, key in enumerate(to_keys(self._predicted(tree)).tolist())}
-            return np.argsort([place[key] for key in to_keys(rows).tolist()])
+            return np.argsort(self._first_match(tree, rows), kind="stable")
         if isinstance(tree, ast.Intersection):
             return self._order(tree.parts[0], rows)
         left, order = np.arange(len(rows)), []

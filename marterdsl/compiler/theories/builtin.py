@@ -12,7 +12,7 @@ Branches = Sequence[tuple[Fraction, Fraction]]
 
 
 class Preference(NamedTuple):
-    """Truth nodes for one choice. Where both hold, or neither, the theory gives no pattern."""
+    """Truth nodes for one choice. Where both hold, or neither, the theory ties on it."""
 
     first: int
     second: int

@@ -36,7 +36,7 @@ def predict(
         raise follow_on()
     spend = partial(numbers.problems.spend, place=tree)
     stretches = search(PreferenceMap(use.algebra.freeze(), preferences, use.ranges, spend))
-    if not stretches:
+    if not any(stretch.pattern.strip("?") for stretch in stretches):
         tied = (c.name for c, (a, b) in zip(choices, preferences, strict=True) if a == b)
         where = next(tied, "some choice")
         message = f"{tree.brief} gives no pattern: it is always tied or undefined on {where}"

@@ -1,6 +1,7 @@
 """A theory's preferences as a function of the arguments that range."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -12,10 +13,19 @@ from marterdsl.model.algebra import COMPARISONS, ROUNDING
 from marterdsl.model.evaluate import operate
 from marterdsl.model.graph import Graph, Op
 from marterdsl.model.linear import LinearForms
-from marterdsl.support.arrays import Floats
+from marterdsl.model.patterns import EITHER
+from marterdsl.support.arrays import Bools, Floats
 
-TIE = ord("=")
+NO_PREDICTION = ord("=")
+"""Marks a choice on which the theory is undefined, or is tied only in passing."""
 _CELLS_AT_ONCE = 4_000_000
+_SWITCHING = COMPARISONS | {Op.MIN, Op.MAX, Op.ABS}
+_PROBES = 256
+_BEYOND_ROUNDING = 1e-11
+
+Switch = tuple[int, ...]
+"""The arguments of a comparison, min, max or abs, which switches where their gap is 0."""
+Values = dict[int, Floats]
 
 
 class Range(NamedTuple):
@@ -41,15 +51,8 @@ class PreferenceMap:
         self._nodes, self._preferences, self._spend = graph.nodes, preferences, spend
         self._order = graph.needed_by(node for pair in preferences for node in pair)
         self._size = sum(max(len(self._nodes[node].arguments) - 1, 1) for node in self._order)
-        switches = (self._nodes[node] for node in self._order)
-        self.switches = sorted(
-            {
-                tuple(sorted(node.arguments))
-                for node in switches
-                if node.op in COMPARISONS or node.op in (Op.MIN, Op.MAX, Op.ABS)
-            }
-        )
-        """The arguments of each comparison, min, max and abs. Each switches where its gap is 0."""
+        self._graph, self._below = graph, dict[tuple[int, ...], list[Switch]]()
+        self.switches = self._switches_among(self._order)
         last_use = {a: at for at in self._order for a in self._nodes[at].arguments}
         wanted = {node for nodes in (*preferences, *self.switches) for node in nodes}
         self._dead_after: dict[int, list[int]] = {at: [] for at in self._order}
@@ -69,20 +72,69 @@ class PreferenceMap:
         return self._size * (1 + points // 1000)
 
     def patterns(self, points: Floats) -> NDArray[np.uint8]:
-        """[point, choice]: the character 1, 2 or TIE."""
+        """[point, choice]: the character 1 or 2, ? for a lasting tie, or NO_PREDICTION."""
 
-        def digits(values: dict[int, Floats]) -> list[Floats]:
-            return [
-                np.where(values[a] == values[b], TIE, np.where(values[a], ord("1"), ord("2")))
-                for a, b in self._preferences
-            ]
+        def digits(values: Values) -> list[Floats]:
+            return [self._digits(preference, values) for preference in self._preferences]
 
         return self._table(points, digits, len(self._preferences)).astype(np.uint8, order="C")
+
+    def _digits(self, preference: Preference, values: Values) -> Floats:
+        """A tie lasts unless a switch that it depends on is undefined, or is passing through 0."""
+        first, second = values[preference.first], values[preference.second]
+        digits, tied = np.where(first, ord("1"), ord("2")), first == second
+        lasting = tied
+        for switch in self._switches_below(preference) if np.any(tied) else ():
+            gap = _gap(*(values[node] for node in switch))
+            lasting = lasting & ~np.isnan(gap)
+            if np.any(lasting & (gap == 0)):
+                lasting = lasting & ((gap != 0) | self._vanishes(switch, values))
+        return np.where(lasting, EITHER, np.where(tied, NO_PREDICTION, digits))
+
+    def _vanishes(self, switch: Switch, values: Values) -> Bools:
+        """For each point, whether the formula that gives the switch's gap there is identically 0.
+
+        While the switches inside it keep their signs, a gap is one analytic function, and by the
+        identity theorem it is 0 over a stretch only if it is 0 everywhere. So one probe with the
+        same signs and a clear gap shows that a zero is an isolated root, or is due to rounding.
+        """
+        sides = [self._probes[node] for node in switch]
+        clear = np.abs(_gap(*sides)) > _BEYOND_ROUNDING * sum(map(np.abs, sides))
+        probed, clear = np.broadcast_arrays(self._formula(switch, self._probes), clear)
+        return ~np.isin(self._formula(switch, values), probed[clear])
+
+    def _formula(self, switch: Switch, values: Values) -> Floats:
+        """For each point, a hash of the signs of the switches inside this one."""
+        inner = self._switches_below(switch)
+        self._spend(len(inner))
+        signs = (np.sign(_gap(*(values[node] for node in other))) for other in inner)
+        weights = np.random.default_rng(0).random(len(inner))
+        return np.asarray(sum(map(np.multiply, weights, signs)))
+
+    @cached_property
+    def _probes(self) -> Values:
+        """The values at random points, spread evenly over the ranges and crowded at their ends."""
+        lower, upper = self.box
+        even = np.random.default_rng(0).random((_PROBES, len(lower)))
+        shares = np.concatenate([even, 1e-9**even, 1 - 1e-9**even])
+        self._spend(self._steps(len(shares)))
+        return self._values(lower + shares * (upper - lower))
+
+    def _switches_below(self, roots: tuple[int, ...]) -> list[Switch]:
+        if roots not in self._below:
+            needed = self._graph.needed_by(roots)
+            self._spend(len(needed) // 10)
+            self._below[roots] = self._switches_among(needed)
+        return self._below[roots]
+
+    def _switches_among(self, positions: Sequence[int]) -> list[Switch]:
+        nodes = (self._nodes[at] for at in positions)
+        return sorted({tuple(sorted(node.arguments)) for node in nodes if node.op in _SWITCHING})
 
     def gaps(self, points: Floats) -> Floats:
         """[point, switch]: the difference of its two arguments, or the value of its only one."""
 
-        def distances(values: dict[int, Floats]) -> list[Floats]:
+        def distances(values: Values) -> list[Floats]:
             return [_gap(*(values[node] for node in switch)) for switch in self.switches]
 
         return self._table(points, distances, len(self.switches))
@@ -105,9 +157,7 @@ class PreferenceMap:
                 cuts[axis].add(float(-offset / slope))
         return [sorted(axis) for axis in cuts]
 
-    def _table(
-        self, points: Floats, read: Callable[[dict[int, Floats]], list[Floats]], width: int
-    ) -> Floats:
+    def _table(self, points: Floats, read: Callable[[Values], list[Floats]], width: int) -> Floats:
         """[point, column]: what `read` makes of the nodes' values."""
         owed = self._steps(len(points)) - self._prepaid
         self._prepaid = max(-owed, 0)
@@ -119,12 +169,12 @@ class PreferenceMap:
                     row[block] = column
         return table.T
 
-    def _values(self, points: Floats) -> dict[int, Floats]:
+    def _values(self, points: Floats) -> Values:
         """As `evaluate` gives them, except that what is only rounding error counts as zero.
 
         An intermediate value is dropped after its last use, so that the rest stay in the cache.
         """
-        values: dict[int, Floats] = {}
+        values: Values = {}
         for position in self._order:
             node = self._nodes[position]
             arguments = [values[argument] for argument in node.arguments]

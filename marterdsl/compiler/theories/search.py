@@ -2,7 +2,7 @@
 
 Along one range, the points where a preference flips are bracketed on an adaptive grid. Over several
 ranges, the box is sampled at random, and bisection between the samples finds thin regions.
-A witness is a point at which the theory gives a pattern.
+A witness is a point at which the theory gives a pattern. A pattern has ? for a tied choice.
 """
 
 import math
@@ -10,7 +10,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from marterdsl.compiler.theories.preferences import TIE, PreferenceMap
+from marterdsl.compiler.theories.preferences import NO_PREDICTION, PreferenceMap
 from marterdsl.model.model import Stretch
 from marterdsl.model.patterns import to_keys
 from marterdsl.support.arrays import Bools, Floats
@@ -55,7 +55,7 @@ def _search_line(theory: PreferenceMap) -> list[Stretch]:
     stretches: list[Stretch] = []
     previous, began = None, lower
     for (start, end), row in zip(intervals, theory.patterns(middles[:, None]), strict=True):
-        pattern = None if TIE in row else row.tobytes().decode()
+        pattern = None if NO_PREDICTION in row else row.tobytes().decode()
         if pattern != previous:
             began = start
         elif pattern:
@@ -166,4 +166,5 @@ def _stable_witnesses(theory: PreferenceMap, points: Floats) -> dict[str, Floats
 
 def _witnesses(theory: PreferenceMap, points: Floats) -> dict[str, Floats]:
     keys, first = np.unique(to_keys(theory.patterns(points)), return_index=True)
-    return {key.decode(): points[at] for key, at in zip(keys, first, strict=True) if TIE not in key}
+    found = zip(keys, points[first], strict=True)
+    return {key.decode(): point for key, point in found if NO_PREDICTION not in key}

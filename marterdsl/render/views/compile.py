@@ -60,16 +60,20 @@ def _summary(result: CompileResult) -> Iterator[Block]:
 
 
 def _theory(theory: TheoryPatterns) -> Table:
+    tied = any("?" in p.pattern for p in theory.patterns)
+    notes = ["? is a choice on which the theory ties, so it may go either way."] if tied else []
     if len(theory.ranging) == 1:
         header = ["pattern", f"{theory.ranging[0]} from", "to"]
         narrow = any(
             0 < (p.upper or 0) - (p.lower or 0) < 1e-3 * abs(p.upper or 0) for p in theory.patterns
         )
         rows: list[list[Cell]] = [[p.pattern, p.lower, p.upper] for p in theory.patterns]
-        return Table(theory.theory, header, rows, ".10g" if narrow else ".4g")
+        return Table(
+            theory.theory, header, rows, ".10g" if narrow else ".4g", " ".join(notes) or None
+        )
     rows = [[p.pattern, *p.witness.values()] for p in theory.patterns]
-    note = "Each row is one point that gives the pattern." if theory.ranging else None
-    return Table(theory.theory, ["pattern", *theory.ranging], rows, ".8g", note)
+    notes += ["Each row is one point that gives the pattern."] if theory.ranging else []
+    return Table(theory.theory, ["pattern", *theory.ranging], rows, ".8g", " ".join(notes) or None)
 
 
 def _states(result: CompileResult, *, whole: bool = False) -> Table:
