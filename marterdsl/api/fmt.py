@@ -1,12 +1,15 @@
 """`fmt`: specs in the standard style."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from marterdsl.api.sources import SpecSource, SpecSources, each_spec
 from marterdsl.language.files import DISK, locate, not_unicode
 from marterdsl.language.format import format_source
+from marterdsl.language.syntax import ast
+from marterdsl.language.syntax.parser import parse
 from marterdsl.language.syntax.source import Source
 from marterdsl.results.fmt import FormatResult, FormattedFile
 from marterdsl.support.diagnostics import Diagnostic, SpecError, UsageError
@@ -21,6 +24,7 @@ def fmt(
 ) -> FormatResult:
     """Rewrite each file in the standard style, as UTF-8. If any does not parse, none is touched.
 
+    A rule beside a named edge gains the states block that it needs, which lists the named states.
     A file that is not Unicode keeps its bytes for every letter, since its code page is unknown.
     `check` only tells which would change. `flatten` gives the text of one spec with all that it
     extends and uses, and leaves its file alone.
@@ -34,7 +38,7 @@ def fmt(
     for path in paths:
         try:
             source = DISK.read(path)
-            text = format_source(source)
+            text = _formatted(source)
             contents.append(_encoded(text, source))
             files.append(FormattedFile(file=str(path), changed=text != source.text, text=text))
         except SpecError as error:
@@ -45,6 +49,15 @@ def fmt(
         if file.changed and not check:
             write_whole(file.file, content)
     return FormatResult(mode="check" if check else "write", files=files)
+
+
+def _formatted(source: Source) -> str:
+    if any(isinstance(tree, ast.Process) for tree in parse(source)):
+        from marterdsl.compiler.states.implicit import with_explicit_states
+
+        with suppress(SpecError):  # A spec that is past a limit can still be laid out.
+            source = with_explicit_states(source)
+    return format_source(source)
 
 
 def _encoded(text: str, source: Source) -> bytes:
@@ -66,5 +79,5 @@ def _flattened(path: Path) -> FormattedFile:
     spec = load_spec(path)
     if spec.not_unicode:
         raise _refusal(spec.not_unicode)
-    text = flatten(spec)
+    text = _formatted(Source(str(path), flatten(spec)))
     return FormattedFile(file=str(path), changed=text != spec.text, text=text)

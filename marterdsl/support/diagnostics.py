@@ -42,6 +42,11 @@ class Diagnostic:
         span = self.span or Span("")
         return span.file, span.line or 0, span.column or 0
 
+    def as_note(self) -> str:
+        """On one line, for a result's notes."""
+        place = f"{self.span}: " if self.span else ""
+        return f"{place}{self.message}{f'; {self.hint}' if self.hint else ''}."
+
     def __str__(self) -> str:
         lines = [f"{self.severity}: {self.message}"]
         if span := self.span:

@@ -1,6 +1,7 @@
 """A model's states, and the selecting of them by sets."""
 
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from marterdsl.compiler.loading.spec import Spec
 from marterdsl.compiler.problems import follow_on
+from marterdsl.compiler.states.implicit import ambiguous_variable, mentioned, states_block
 from marterdsl.compiler.states.sets import Sets, verify_count
 from marterdsl.compiler.symbols import Kind
 from marterdsl.language.syntax import ast
@@ -91,8 +93,14 @@ def list_states(spec: Spec, sets: Sets) -> States:
     block, problems = spec.block(ast.States), sets.problems
     if spec.is_binary or spec.lost(ast.States) or (not block and spec.lost(ast.Process)):
         return States(sets, [], [], np.ones(0, bool), False, False)
+    if variable := ambiguous_variable(spec, sets.symbols):
+        message = "this rule could cover every pattern, or only the states that the edges name"
+        named = textwrap.shorten(states_block(spec, sets.symbols), 200, placeholder=" ... }")
+        hint = f"add states {{ all }} for every pattern, or {named}, which marterdsl fmt writes"
+        problems.report(variable.error(message, hint))
+        return States(sets, [], [], np.ones(0, bool), False, False)
     before = problems.errors
-    entries = block.parts if block else list(_mentioned(spec, sets)) or [_everything(spec)]
+    entries = block.parts if block else mentioned(spec, sets.symbols) or [_everything(spec)]
     patterns: dict[str, str] = {}
     for entry in entries:
         with problems.noting():
@@ -121,19 +129,6 @@ def _one_pattern(tree: ast.PatternSet, sets: Sets) -> str:
         message = f"a state has one pattern, but {tree.brief} holds {len(found)}"
         raise tree.error(message, f"write one{' of ' + listed(found) if found else ''}")
     return found[0]
-
-
-def _mentioned(spec: Spec, sets: Sets) -> Iterator[ast.PatternSet]:
-    """The sets that the mixture or the edges name."""
-    process = spec.block(ast.Process)
-    entries = process.body.parts if process and process.body else ()
-    yield from (entry.states for entry in entries if isinstance(entry, ast.Weight))
-    ends = [end for entry in entries if isinstance(entry, ast.Edge) for end in entry.path.parts]
-    variables = [end for end in ends if sets.symbols.kind(end) is Kind.STATE_VARIABLE]
-    if 0 < len(variables) < len(ends):
-        message = "with no states block, this rule covers only the states that other entries name"
-        sets.problems.warn(variables[0].span, message, "add states { all } to cover every pattern")
-    yield from (end for end in ends if sets.symbols.kind(end) is not Kind.STATE_VARIABLE)
 
 
 def _everything(spec: Spec) -> ast.Name:
