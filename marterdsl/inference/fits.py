@@ -46,7 +46,7 @@ class Fits:
 
     def _unless_waiting(self, model: Model, errors: Errors) -> Fitted | None:
         """None for a fit that waits for this one, as when each is a special case of the other."""
-        errors = errors if varying_rates(model) else Errors.AS_WRITTEN
+        errors = errors if varying_rates(model, self._dataset) else Errors.AS_WRITTEN
         key = model.hash, errors
         if key in self._fits:
             return self._fits[key]
@@ -55,7 +55,8 @@ class Fits:
             cases = [(one, errors) for one in self._models if is_special_case(one, model)]
             if errors is not Errors.AS_WRITTEN:
                 cases.append((model, Errors.AS_WRITTEN))
-                model = with_error_levels(model, guessing=errors is Errors.SPREAD_AND_GUESSING)
+                guessing = errors is Errors.SPREAD_AND_GUESSING
+                model = with_error_levels(model, self._dataset, guessing=guessing)
             fitted = Fitted(estimate(model, self._dataset, self._method, [*self._lenders(cases)]))
         finally:
             del self._fits[key]

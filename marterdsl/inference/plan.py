@@ -45,7 +45,7 @@ def plan_for(model: Model, dataset: Dataset, options: Options) -> Plan:
         if options.intervals == "quadratic":
             message = f"a quadratic interval would ignore the rules of {model.name}"
             raise UsageError(message, hint="for a binary model, --intervals is profile or none")
-    may_differ = options.people == "differ" and bool(varying_rates(model))
+    may_differ = options.people == "differ" and bool(varying_rates(model, dataset))
     people = "same"
     if may_differ and dataset.n_participants > 1:
         people = "differ"

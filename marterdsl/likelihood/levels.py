@@ -12,6 +12,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from marterdsl.datasets.dataset import Dataset
+from marterdsl.likelihood.contexts import Contexts
 from marterdsl.model.components import IndependentErrors, LatentStates
 from marterdsl.model.graph import GraphBuilder, Op, Reference
 from marterdsl.model.model import Model, Parameter, Quantity
@@ -36,7 +38,7 @@ class ErrorLevels(IndependentErrors):
     """The nodes of the random effect's variance and of its square root."""
 
 
-def varying_rates(model: Model) -> set[int]:
+def varying_rates(model: Model, design: Dataset) -> set[int]:
     """The nodes of the error rates that are estimated, and estimated for everyone at once."""
     rates = {
         rate
@@ -45,12 +47,32 @@ def varying_rates(model: Model) -> set[int]:
         for row in set(component.errors.rates)
         for rate in row
     }
-    unknowns = {at: one for at, one in enumerate(model.parameters) if not one.pinned}
-    estimated = model.graph.depending_on(unknowns)
+    estimated = _estimated(model, design)
     personal = model.graph.depending_on(
-        {at for at, one in unknowns.items() if "participant" in one.columns}
+        {
+            at
+            for at, one in enumerate(model.parameters)
+            if not one.pinned and "participant" in one.columns
+        }
     )
-    return {rate for rate in rates if estimated[rate] and not personal[rate]} - _pinned(model)
+    return {rate for rate in rates if estimated[rate] and not personal[rate]}
+
+
+def _estimated(model: Model, design: Dataset) -> list[bool]:
+    """[node]: whether its value is left to the data, for some of their sessions at least."""
+    nodes, pinned = model.graph.nodes, _pinned(model)
+    references = {nodes[node].payload for node in pinned if nodes[node].op is Op.PARAMETER}
+    known = {at for at, parameter in enumerate(model.parameters) if parameter.pinned}
+    for at in {reference.parameter for reference in references if reference.level}:
+        parameter, contexts = model.parameters[at], Contexts(model, design, None)
+        levels = contexts.levels(parameter.by, contexts.copies(parameter.columns).first_rows)
+        if all(Reference(at, level) in references for level in levels):
+            known.add(at)
+    estimated: list[bool] = []
+    for node, (op, arguments, payload) in enumerate(nodes):
+        unknown = op is Op.PARAMETER and payload.parameter not in known
+        estimated.append(node not in pinned and (unknown or any(estimated[a] for a in arguments)))
+    return estimated
 
 
 def _pinned(model: Model) -> set[int]:
@@ -63,12 +85,12 @@ def _pinned(model: Model) -> set[int]:
     return pinned
 
 
-def with_error_levels(model: Model, *, guessing: bool = True) -> Model:
+def with_error_levels(model: Model, design: Dataset, *, guessing: bool = True) -> Model:
     """The model with two more parameters, which it reports as `error_spread` and `guessing`.
 
     Without `guessing`, that share is held at zero.
     """
-    builder, rates = GraphBuilder(model.graph), varying_rates(model)
+    builder, rates = GraphBuilder(model.graph), varying_rates(model, design)
     taken = {one.name for one in model.parameters} | {one.name for one in model.quantities}
     spread_name, guessing_name = (
         f"{name}[people]" if name in taken else name for name in ("error_spread", "guessing")

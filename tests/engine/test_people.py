@@ -58,7 +58,8 @@ def counts_of(frame):
 
 def levelled(text, seed, **size):
     model, rng = model_of(text), np.random.default_rng(seed)
-    problem = Problem.of(Binding(with_error_levels(model), messy_data(model, rng, **size)))
+    data = messy_data(model, rng, **size)
+    problem = Problem.of(Binding(with_error_levels(model, data), data))
     theta = problem.binding.coordinates.parameters(Starts(problem.binding).random(rng))
     return model, problem, theta
 
@@ -198,6 +199,18 @@ def test_some_fits_are_left_as_written(tmp_path, text, options):
     (fit,) = marterdsl.fit(spec_file(tmp_path, text), data, bootstrap=0, **options).fits
     assert (fit.plan.people, fit.as_written) == ("same", None)
     assert "error_spread" not in fit.parameters
+
+
+@pytest.mark.parametrize("rate", ["e", "e / 2"])
+def test_a_rate_is_left_as_written_once_every_copy_is_pinned(tmp_path, rate):
+    spec = spec_file(tmp_path, f"parameters {{ e by phase }}\nerrors {{ all: {rate} }}")
+    data = study(0, 5, 10, {"111": 0.5, "221": 0.5}).with_columns(phase=pl.Series(["a", "b"] * 25))
+    whole, every, one = (
+        marterdsl.fit(spec, data, fix=pins, bootstrap=0, intervals="none").fits[0]
+        for pins in ({"e": 0.25}, {"e[a]": 0.25, "e[b]": 0.25}, {"e[a]": 0.25})
+    )
+    assert [fit.plan.people for fit in (whole, every, one)] == ["same", "same", "differ"]
+    assert every.loglik == pytest.approx(whole.loglik, abs=OPTIMUM)
 
 
 def test_a_specs_own_names_are_not_taken(tmp_path):
