@@ -1,5 +1,6 @@
 """The limits on the size of data. Each is checked before the memory is asked for."""
 
+from marterdsl.datasets.cells import cell_name
 from marterdsl.support.diagnostics import DataError, Span
 
 FILE_BYTES = 2 * 2**30
@@ -23,6 +24,20 @@ def verify_bytes(name: str, size: int) -> None:
     if size > FILE_BYTES:
         message = f"the file holds more than the limit of {FILE_BYTES // 2**30} GB"
         raise DataError(message, Span(name), "leave out columns that are not needed, or split it")
+
+
+def verify_span(name: str, tab: str, last: tuple[int, int], filled: int) -> None:
+    """`last` is the sheet's lowest row and its rightmost column, both counted from 0."""
+    row, column = last
+    spanned = (row + 1) * (column + 1)
+    most = min(WORKBOOK_CELLS, EMPTY_CELLS + EMPTY_TO_FILLED * filled)
+    if spanned > most:
+        message = (
+            f"the sheet {tab} spans {spanned:,} cells, past the limit of {most:,} for one with "
+            f"{filled:,} filled"
+        )
+        hint = f"clear the far-off cells, out to {cell_name(row + 1, column)}"
+        raise DataError(message, Span(name), hint)
 
 
 def verify_cells(rows: int, replicates: int, choices: int) -> None:

@@ -3,11 +3,16 @@
 import csv
 import io
 import json
+import os
+from functools import partial
 
 import pandas as pd
 import polars as pl
 import pyreadstat
 import pytest
+
+from marterdsl.datasets.readers.isolation import read_in_child
+from marterdsl.support.diagnostics import DataError
 
 CYCLE = "AB BC CA"
 TRIALS = [("A", "B", 0), ("C", "B", 0), ("A", "C", 1), ("B", "A", 0), ("B", "C", 0), ("C", "A", 1)]
@@ -230,3 +235,21 @@ def test_a_cut_off_labelled_file_is_refused(read, labelled):
     content = labelled.read_bytes()
     for size in (20, len(content) // 2):
         assert "cannot read the" in read.refusal(content[:size])
+
+
+@pytest.mark.parametrize("failure", [os.abort, partial(int, "not a number")])
+def test_a_reader_that_crashes_gives_a_diagnostic(read, failure, capfd):
+    with pytest.raises(DataError, match="cannot read the SPSS file: it is damaged"):
+        read_in_child("a.sav", "SPSS file", failure)
+    assert capfd.readouterr() == ("", "")
+    assert read_in_child("b.sav", "SPSS file", list) == []
+
+
+def test_an_spss_file_that_crashes_its_library_is_refused(read, tmp_path):
+    path = tmp_path / "a.sav"
+    pyreadstat.write_sav(
+        coded(), path, variable_value_labels=LABELS, missing_ranges={"response": [9]}
+    )
+    content = bytearray(path.read_bytes())
+    content[975], content[1350], content[296] = 137, 179, 195
+    assert "cannot read the SPSS file" in read.refusal(bytes(content))

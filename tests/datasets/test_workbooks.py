@@ -2,11 +2,14 @@
 
 import io
 import random
+import struct
 import zipfile
 from contextlib import suppress
+from datetime import datetime
 
 import pytest
 import xlsxwriter
+import xlwt
 
 from marterdsl.support.diagnostics import DataError
 
@@ -111,3 +114,132 @@ def test_a_damaged_workbook_gives_its_rows_or_a_diagnostic(read):
             assert read.rows(bytes(damaged)) == READ
             refused -= 1
     assert refused > 10
+
+
+def xls(edit=lambda sheet: None):
+    book, buffer = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("Data", cell_overwrite_ok=True)
+    for number, row in enumerate(ROWS):
+        for position, cell in enumerate(row):
+            sheet.write(number, position, cell)
+    edit(sheet)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def packed(parts):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def ods(**changed):
+    """ROWS as LibreOffice writes them, under two empty rows. Cells are replaced by their names."""
+    rows = '<table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>'
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    for number, row in enumerate(ROWS, 3):
+        cells = (
+            changed.get(f"{letter}{number}") or text.format(cell)
+            for letter, cell in zip("ABCD", row, strict=True)
+        )
+        rows += f"<table:table-row>{''.join(cells)}</table:table-row>"
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    calc = "urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0"
+    content = (
+        f'<office:document-content {spaces} xmlns:calcext="{calc}"><office:body>'
+        f'<office:spreadsheet><table:table table:name="Data">{rows}</table:table>'
+        "</office:spreadsheet></office:body></office:document-content>"
+    )
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return packed({"mimetype": kind, "META-INF/manifest.xml": "<a/>", "content.xml": content})
+
+
+def xlsb(error_at=None, merged=None):
+    """ROWS in the records of [MS-XLSB], with #REF! in one cell, or one merged range."""
+
+    def record(kind, body=b""):
+        return (
+            bytes([kind] if kind < 128 else [kind % 128 + 128, kind // 128])
+            + bytes([len(body)])
+            + body
+        )
+
+    def text(value):
+        return struct.pack("<I", len(value)) + value.encode("utf-16-le")
+
+    sheet = record(129) + record(148, struct.pack("<4I", 0, 2, 0, 3)) + record(145)
+    for number, row in enumerate(ROWS):
+        sheet += record(0, struct.pack("<I", number) + bytes(13))
+        for position, cell in enumerate(row):
+            kind, value = (3, b"\x17") if (number, position) == error_at else (6, text(str(cell)))
+            sheet += record(kind, struct.pack("<2I", position, 0) + value)
+    sheet += record(146)
+    if merged:
+        sheet += record(177, struct.pack("<I", 1)) + record(176, struct.pack("<4I", *merged))
+        sheet += record(178)
+    tab = record(156, struct.pack("<2I", 0, 1) + text("rId1") + text("Data"))
+    link = '<Relationship Id="rId1" Type="{}" Target="{}"/>'
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/"
+    links = f"<Relationships>{link}</Relationships>"
+    return packed(
+        {
+            "_rels/.rels": links.format(f"{kind}officeDocument", "xl/workbook.bin"),
+            "xl/workbook.bin": record(131) + record(143) + tab + record(144) + record(132),
+            "xl/_rels/workbook.bin.rels": links.format(f"{kind}worksheet", "worksheets/sheet1.bin"),
+            "xl/worksheets/sheet1.bin": sheet + record(130),
+        }
+    )
+
+
+def test_errors_stop_at_their_cell_in_the_other_formats(read):
+    assert read.rows(xls()) == read.rows(xlsb()) == read.rows(ods()) == READ
+    error = (
+        '<table:table-cell table:formula="of:=Z9" office:value-type="string" '
+        'office:string-value="" calcext:value-type="error">'
+        "<text:p>#REF!</text:p></table:table-cell>"
+    )
+    for content, cell in (
+        (xls(lambda sheet: sheet.row(2).set_cell_error(3, "#REF!")), "D3"),
+        (xlsb(error_at=(2, 3)), "D3"),
+        (ods(D5=error), "D5"),
+    ):
+        assert f"cell {cell} holds the error #REF!" in read.refusal(content)
+    uncomputed = ods(C4='<table:table-cell table:formula="of:=Z9"/>')
+    assert "formula in cell C4 was never computed" in read.refusal(uncomputed)
+
+
+def test_merged_cells_hold_in_the_other_formats(read):
+    spanning = (
+        '<table:table-cell table:number-rows-spanned="2" office:value-type="string">'
+        "<text:p>a</text:p></table:table-cell>"
+    )
+    for content in (
+        xls(lambda sheet: sheet.write_merge(1, 2, 1, 1, "a")),
+        xlsb(merged=(1, 2, 1, 1)),
+        ods(B4=spanning, B5="<table:covered-table-cell/>"),
+    ):
+        assert read.rows(content, where="cond=a") == READ
+
+
+def test_a_sparse_ods_sheet_is_refused(read):
+    far = rewritten(ods(), b'rows-repeated="2"', b'rows-repeated="9999999"')
+    assert "limit" in read.refusal(far)
+
+
+def test_numbers_and_dates_are_read_as_shown(read):
+    rows = [["session", "dose", "replicate1"], [None, 0.1 + 0.2, 11], [None, 1.23456789e-7, 22]]
+
+    def dates(sheet):
+        style = sheet.default_url_format
+        style.set_num_format("yyyy-mm-dd hh:mm")
+        sheet.write_datetime("A2", datetime(2024, 2, 1), style)
+        sheet.write_datetime("A3", datetime(2024, 1, 30, 9, 30), style)
+
+    dataset = read.dataset(workbook(dates, rows), keep=["dose"])
+    assert read.spelt(dataset) == ["1 1 22", "1 2 11"]
+    assert dataset.column("dose").numbers.tolist() == [1.23456789e-7, 0.3]

@@ -13,10 +13,10 @@ from marterdsl.support.diagnostics import DataError, Span, UsageError
 FRAME = "data frame"
 
 
-def parquet_sheet(name: str, content: bytes) -> Sheet:
+def parquet_sheets(name: str, content: bytes) -> list[Sheet]:
     try:
-        return frame_sheet(pl.read_parquet(io.BytesIO(content)), name)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        return [frame_sheet(pl.read_parquet(io.BytesIO(content)), name)]
+    except pl.exceptions.PolarsError as error:
         reason = str(error).partition("\n")[0]
         raise DataError(f"cannot read the Parquet file: {reason}", Span(name)) from None
 

@@ -6,24 +6,20 @@ from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
-import pyreadstat
 
 from marterdsl.datasets.readers.frames import frame_sheet
 from marterdsl.datasets.readers.sheets import Sheet
 from marterdsl.support.diagnostics import DataError, Span
 
 
-def labelled_sheet(name: str, content: bytes, program: str, encoding: str | None) -> Sheet:
+def labelled_sheets(name: str, content: bytes, program: str, encoding: str | None) -> list[Sheet]:
     """The codes that the file declares missing become empty cells."""
+    import pyreadstat
+
     read: Any = {"SPSS": pyreadstat.read_sav, "Stata": pyreadstat.read_dta}[program]
     try:
         frame, facts = read(io.BytesIO(content), output_format="polars", encoding=encoding)
-    except (
-        pyreadstat.ReadstatError,
-        pyreadstat.PyreadstatError,
-        ValueError,
-        OverflowError,
-    ) as error:
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         hint = "save it again; if it is an old file that is not Unicode, add --encoding NAME"
         raise DataError(f"cannot read the {program} file: {error}", Span(name), hint) from None
     types = facts.readstat_variable_types
@@ -34,11 +30,9 @@ def labelled_sheet(name: str, content: bytes, program: str, encoding: str | None
         for position, column in enumerate(frame.columns)
         if column in facts.variable_value_labels
     }
-    if (stated := (encoding or facts.file_encoding or "utf").lower()) and not stated.startswith(
-        "utf"
-    ):
-        sheet.encoding = stated
-    return sheet
+    stated = (encoding or facts.file_encoding or "utf").lower()
+    sheet.encoding = None if stated.startswith("utf") else stated
+    return [sheet]
 
 
 def _as_typed(column: pl.Series, single: bool) -> pl.Series:

@@ -6,13 +6,16 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from marterdsl.datasets import limits
 from marterdsl.datasets.options import DataOptions, DataSource, Source
 from marterdsl.datasets.readers.delimited import delimited_sheets
-from marterdsl.datasets.readers.frames import frame_sheet, parquet_sheet
+from marterdsl.datasets.readers.frames import frame_sheet, parquet_sheets
+from marterdsl.datasets.readers.isolation import read_in_child
+from marterdsl.datasets.readers.labelled import labelled_sheets
 from marterdsl.datasets.readers.sheets import Sheet
 from marterdsl.results.run import RunResult
 from marterdsl.support.diagnostics import DataError, Span, UsageError, did_you_mean
@@ -93,11 +96,11 @@ def sheets_of(source: Source, options: DataOptions) -> list[Sheet]:
 
         return worksheets(name, content, options.sheet)
     if mark := _LABELLED_MARKS.match(content):
-        from marterdsl.datasets.readers.labelled import labelled_sheet
-
-        return [labelled_sheet(name, content, str(mark.lastgroup), options.encoding)]
+        program = str(mark.lastgroup)
+        read = partial(labelled_sheets, name, content, program, options.encoding)
+        return read_in_child(name, f"{program} file", read)
     if content.startswith(b"PAR1") and b"\0" in content:
-        return [parquet_sheet(name, content)]
+        return read_in_child(name, "Parquet file", partial(parquet_sheets, name, content))
     return delimited_sheets(name, content, options.encoding)
 
 

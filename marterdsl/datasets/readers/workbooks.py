@@ -1,40 +1,64 @@
-"""A workbook's sheets, as grids."""
+"""The sheets of an xlsx, xlsb, xls or ods workbook, as grids of what they show."""
 
 import io
-import logging
 import zipfile
 import zlib
-from collections import defaultdict
+from functools import lru_cache, partial
 from xml.etree.ElementTree import ParseError
 
-import fastexcel
 import polars as pl
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from marterdsl.datasets import limits
+from marterdsl.datasets.readers.isolation import read_in_child
 from marterdsl.datasets.readers.sheets import GridSheet, Sheet
-from marterdsl.datasets.readers.worksheet_xml import Markup, markup_of
+from marterdsl.datasets.readers.worksheet_xml import Cell, Range, ods_markup, uncomputed_in_xlsx
 from marterdsl.support.diagnostics import DataError, Span
 from marterdsl.support.wording import listed
 
-# The reader logs a complaint of each sheet that is only a chart, which Python would print.
-logging.getLogger("calamine").addHandler(logging.NullHandler())
-
 _DAMAGE = (
-    *(fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError),
+    *(CalamineError, zipfile.BadZipFile, zlib.error, ParseError),
     *(EOFError, LookupError, OSError, RuntimeError, ValueError),  # All raised by zipfile.
 )
 
 
 def worksheets(name: str, content: bytes, wanted: str | None) -> list[Sheet]:
+    """An xlsx file is checked before the library reads it, so only the others need a child."""
+    read = partial(_worksheets, name, content, wanted)
+    return read() if b"xl/workbook.xml" in content else read_in_child(name, "workbook", read)
+
+
+def _worksheets(name: str, content: bytes, wanted: str | None) -> list[Sheet]:
     try:
-        archive = _xlsx_archive(name, content)
-        book = fastexcel.read_excel(content)
+        archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
+        parts = {part.filename: part.file_size for part in archive.infolist()} if archive else {}
+        limits.verify_bytes(name, sum(parts.values()))
+        ods = ods_markup(name, archive) if archive and "content.xml" in parts else None
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        facts = {
+            one.name: one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet
+        }
         sheets: list[Sheet] = []
-        for tab in _picked(name, book.sheet_names, wanted):
-            markup = markup_of(name, archive, tab) if archive else Markup({}, [])
-            cells, visible = _worksheet_cells(book, tab)
-            sheets.append(GridSheet(name, _as_shown(cells, markup)))
-            sheets[-1].tab, sheets[-1].hidden = tab, not visible and wanted is None
+        for tab in filter(facts.__contains__, _picked(name, book.sheet_names, wanted)):
+            broken, merged = ods[tab] if ods else ({}, [])
+            if archive and "xl/workbook.xml" in parts:
+                broken = uncomputed_in_xlsx(name, archive, tab)
+            cells = book.get_sheet_by_name(tab, load_merged_cells=not ods)
+            if cells.end:
+                limits.verify_span(name, tab, cells.end, cells.height * cells.width)
+            rows = cells.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+            columns = [list(map(_text, column)) for column in zip(*rows, strict=True)]
+            grid = _as_shown(columns, broken, merged if ods else cells.merged_cell_ranges)
+            sheet = GridSheet(name, grid)
+            sheet.tab = tab
+            sheet.hidden = wanted is None and facts[tab].visible != SheetVisibleEnum.Visible
+            sheets.append(sheet)
     except _DAMAGE as error:
         reason = str(error).partition("\n")[0] or "it is damaged"
         hint = "save it again as xlsx, without a password, or as CSV"
@@ -42,54 +66,41 @@ def worksheets(name: str, content: bytes, wanted: str | None) -> list[Sheet]:
     return sheets
 
 
-def _xlsx_archive(name: str, content: bytes) -> zipfile.ZipFile | None:
-    """None for the other formats that the library reads: xls, xlsb and ods."""
-    if not content.startswith(b"PK"):
-        return None
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    limits.verify_bytes(name, sum(part.file_size for part in archive.infolist()))
-    return archive if "xl/workbook.xml" in archive.namelist() else None
+def _text(cell: object) -> str | None:
+    if cell is None or isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        return _number_text(cell)
+    return cell.value if isinstance(cell, CellError) else str(cell).lower()
 
 
-def _worksheet_cells(book: fastexcel.ExcelReader, tab: str) -> tuple[dict[int, pl.Series], bool]:
-    """The text of each column, by its position in the sheet, and whether the sheet is visible."""
-    sheet = book.load_sheet(tab, header_row=None, skip_rows=0, dtypes="string")
-    texts = pl.DataFrame(sheet.to_polars()).get_columns()
-    # The library's text has nine decimals at most, so the numbers that it cut are read again.
-    if any(text.str.contains(r"\.[0-9]{6}|^-?0$").any() for text in texts):
-        numbers = book.load_sheet(tab, header_row=None, skip_rows=0, dtypes="float").to_polars()
-        texts = list(map(_with_all_decimals, texts, pl.DataFrame(numbers)))
-    positions = [column.absolute_index for column in sheet.selected_columns]
-    return dict(zip(positions, texts, strict=True)), sheet.visible == "visible"
+@lru_cache(2**12)
+def _number_text(number: float) -> str:
+    """Whole numbers have no point, and the sum of 0.1 and 0.2 is 0.3, as a spreadsheet shows it."""
+    if number.is_integer():
+        return str(int(number))
+    short = round(number, 9)
+    return str(short if short == float(f"{number:.15g}") else number).removesuffix(".0")
 
 
-def _with_all_decimals(text: pl.Series, number: pl.Series) -> pl.Series:
-    cut = (number.abs() < 1e6) & (text.cast(pl.Float64, strict=False) != number.round_sig_figs(15))
-    return number.cast(pl.String).zip_with(cut.fill_null(False), text)
-
-
-def _as_shown(columns: dict[int, pl.Series], markup: Markup) -> pl.DataFrame:
-    """The grid from cell A1, with errors spelt out and a merged cell's text in all its places."""
-    height = max([0, *map(len, columns.values()), *(row + 1 for row, _ in markup.broken)])
-    width = max([-1, *columns, *(column for _, column in markup.broken)]) + 1
-    changed: defaultdict[int, dict[int, str | None]] = defaultdict(dict)
-    for (row, column), text in markup.broken.items():
-        changed[column][row] = text
-    for (top, left), (bottom, right) in markup.merged:
-        if left in columns and top < len(columns[left]):
-            merged = changed[left].get(top, columns[left][top])
+def _as_shown(
+    columns: list[list[str | None]], broken: dict[Cell, str], merged: list[Range]
+) -> pl.DataFrame:
+    """The grid with its broken cells spelt out, and a merged cell's text in all its places."""
+    height = max([0, *map(len, columns), *(row + 1 for row, _ in broken)])
+    width = max([len(columns), *(column + 1 for _, column in broken)])
+    columns = columns + [[] for _ in range(width - len(columns))]
+    columns = [column + [None] * (height - len(column)) for column in columns]
+    for (row, column), text in broken.items():
+        columns[column][row] = text
+    edge = next((position for position, texts in enumerate(columns) if any(texts)), 0)
+    for (top, left), (bottom, right) in merged:
+        if top < height and left < width:
+            rows = min(bottom + 1, height) - top
             # A range that runs across from the left edge is a title or a remark, and is said once.
-            last = left if left == min(columns) else min(right, width - 1)
-            for column in range(left, last + 1):
-                changed[column].update(dict.fromkeys(range(top, min(bottom + 1, height)), merged))
-    grid = {}
-    for column in range(width):
-        texts = columns.get(column, pl.Series(dtype=pl.String))
-        texts = texts.extend_constant(None, height - len(texts))
-        if cells := changed[column]:
-            texts = texts.scatter(list(cells), pl.Series(list(cells.values()), dtype=pl.String))
-        grid[str(column)] = texts
-    return pl.DataFrame(grid)
+            for texts in columns[left : (left if left == edge else right) + 1]:
+                texts[top : top + rows] = [columns[left][top]] * rows
+    return pl.DataFrame([pl.Series(str(i), texts, pl.String) for i, texts in enumerate(columns)])
 
 
 def _picked(name: str, tabs: list[str], wanted: str | None) -> list[str]:
