@@ -177,6 +177,7 @@ def _selected(table: SourceTable, request: Request, filters: list[str]) -> tuple
     )
     table = selected_rows(table, [one for one, ready in where if ready])
     ambiguities.verify_participants(table)
+    ambiguities.verify_files_are_people(table)
     table = selected_rows(melted(table), [one for one, ready in where if not ready])
     used = [key for role, key in table.roles.items() if role != "time" or request.timed]
     verify_unbroken(table, [*parts, *used, *request.by, *request.keep], table.options.missing)

@@ -253,3 +253,10 @@ def test_an_spss_file_that_crashes_its_library_is_refused(read, tmp_path):
     content = bytearray(path.read_bytes())
     content[975], content[1350], content[296] = 137, 179, 195
     assert "cannot read the SPSS file" in read.refusal(bytes(content))
+
+
+def test_labelled_answers_beside_unlabelled_stimuli(read, tmp_path):
+    frame = pd.DataFrame({"left": [1, 2, 3], "right": [2, 3, 1], "chosen": [1, 3, 1]})
+    labels = {"chosen": {1: "apple", 2: "pear", 3: "lime"}}
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels=labels)
+    assert read.rows(tmp_path / "a.sav") == read.rows(frame) == ["1 1 112"]

@@ -41,6 +41,7 @@ def test_a_trial_counter_called_count_is_not_a_tally(read):
     text = "count,choice,response\n1,AB,1\n2,BC,1\n3,CA,2\n"
     assert "count may say" in read.refusal(text)
     assert read.remedied(text, CYCLE, which=1) == ["1 1 112"]
+    assert "count may say" in read.refusal("count,choice,response\n1,AB,1\n2,AB,2\n3,BC,1\n")
     assert read.rows("count,choice,response\n1,AB,1\n1,AB,1\n") == ["1 1 1", "1 2 1"]
 
 
@@ -282,3 +283,89 @@ def test_the_hash_ignores_what_a_result_does_not_depend_on(read):
     assert digest(HASHED) == digest(HASHED.replace("0.5", "0.6"))
     assert digest(HASHED, keep=["dose"]) == digest(HASHED.replace("0.5", ".50"), keep=["dose"])
     assert digest(HASHED) != digest(HASHED, pair_sessions=True)
+
+
+SPARSE = "left,right,chosen,{}\nA,B,A,10\nB,C,B,8\nB,C,C,2\nC,A,A,10\n"
+FEW_PATTERNS = "replicate1,replicate2,{}\n112,112,30\n221,221,12\n111,112,3\n"
+
+
+@pytest.mark.parametrize("name", ["nb", "total", "Sessions", "частота", "次数"])
+@pytest.mark.parametrize("text", [SPARSE, FEW_PATTERNS])
+def test_a_tally_that_omits_outcomes_that_never_occurred(read, text, name):
+    assert f"count={name}" in read.refusal(text.format(name))
+
+
+def test_a_tally_is_known_by_its_rows_or_by_its_name(read):
+    assert "count=xyz" in read.refusal(SPARSE.format("xyz"))
+    assert "count=times" in read.refusal("left,right,chosen,times\nA,B,A,5\nA,B,B,5\n")
+    for name in ("Gewichtung", "final_weight", "ipw"):
+        assert f"count={name}" in read.refusal(sessions(f"session,{name}", "1,7", "2,3"))
+
+
+@pytest.mark.parametrize("name", ["age", "weight_kg", "rt", "RT (ms)", "n_back", "confidence"])
+def test_a_measurement_is_not_taken_for_a_tally(read, name):
+    assert read.rows(SPARSE.format(name), CYCLE) == ["1 1 112", "1 2 ?2?"]
+    text = f"replicate1,{name}\n11,40\n12,3\n21,25\n22,2\n"
+    assert read.rows(text) == ["1 1 11", "1 2 12", "1 3 21", "1 4 22"]
+
+
+def test_a_remark_about_practice_is_not_a_practice_trial(read):
+    assert len(read.rows(sessions("notes", "practice went well", "tired"))) == 2
+    for label in ("Practice block 1", "Übung", "practice_choice"):
+        assert read.remedied(sessions("part", label, "main")) == ["1 1 12"]
+
+
+@pytest.mark.parametrize(
+    "name", ["Wiederholung", "Sitzung", "séance", "test_day", "session_num", "block_id", "день"]
+)
+def test_other_names_for_the_order_of_the_rows(read, name):
+    assert read.remedied(sessions(name, 2, 1)) == ["1 1 12", "1 2 11"]
+    assert read.rows(sessions(name, 1, 2)) == ["1 1 11", "1 2 12"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("d2_tue", "d10_wed"),
+        ("run_9_final", "run_11"),
+        ("x_123124", "x_010225"),
+        ("x_30Jan2024", "x_01Feb2024"),
+        ("k_30-01-24", "k_01-02-24"),
+        ("p_pre", "p_post"),
+        ("Monday", "Friday"),
+    ],
+)
+def test_files_that_a_shell_puts_out_of_order(read, names):
+    files = days(read, *names)
+    assert read.rows(files) == ["p 1 11", "p 2 22"]
+    assert "alphabetical" in read.refusal(sorted(files))
+
+
+def test_numbers_beside_a_date_or_a_code_still_order_files(read):
+    for names in (("100201_day10", "100201_day2"), ("20240201_090000", "20240130_101500")):
+        assert read.rows(days(read, *names)) == ["p 1 22", "p 2 11"]
+    dated = days(read, "x_30012024", "x_01022024")
+    assert "session=file:x_30012024,x_01022024" in read.refusal(dated, column="session=file")
+
+
+def test_files_named_for_days_are_not_taken_for_people(read):
+    def saved(*names):
+        return [
+            read.save(f"replicate1\n{p}\n", f"{n}.csv")
+            for n, p in zip(names, (11, 22), strict=True)
+        ]
+
+    assert read.remedied(saved("S2_day1", "S2_day10")) == ["1 1 11", "1 10 22"]
+    assert read.remedied(saved("run1", "run2"), which=1) == ["run1 1 11", "run2 1 22"]
+    assert read.rows(saved("S1_day1", "S2_day1")) == ["S1_day1 1 11", "S2_day1 1 22"]
+
+
+def test_dates_as_stata_prints_them(read):
+    assert read.rows(sessions("session", "01feb2024", "30JAN2024")) == ["1 1 12", "1 2 11"]
+
+
+@pytest.mark.parametrize(
+    "text", ["participant,replicate1\n1,112,221\n2,111,111\n", "replicate1\n112,221\n111,111\n"]
+)
+def test_an_unnamed_last_replicate_is_not_taken_for_row_names(read, text):
+    assert "more cells than the header" in read.refusal(text)

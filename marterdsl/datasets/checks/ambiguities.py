@@ -10,6 +10,7 @@ from marterdsl.datasets.headers.roles import TRUE_STATE, normalised
 from marterdsl.datasets.keys import combined, count_repeats, first_varying, grouped
 from marterdsl.datasets.layouts.assemble import Assembled, Request
 from marterdsl.datasets.layouts.duplicates import assignment, has_unordered_text
+from marterdsl.datasets.layouts.showings import OCCASIONS
 from marterdsl.datasets.remedies import assigning, remediable, spelt
 from marterdsl.datasets.tables.table import SourceTable
 from marterdsl.datasets.tables.values import plainly_spelt
@@ -19,6 +20,7 @@ _MOST_CONDITIONS = 12
 PERSON = re.compile(
     r"id|(participant|subj(?!ective)|person|respondent|observer|listener).*|(user|sona|s|p)id|vp|vpn|who"
 )
+_NUMBERED_OCCASION = re.compile(rf"(?<![^\W\d_])(?:{OCCASIONS})[ _-]?0*([0-9]{{1,3}})(?![0-9])")
 _MOST_COMPARED = 1000
 
 
@@ -39,6 +41,25 @@ def verify_participants(table: SourceTable) -> None:
             using = assigning("participant", name)
             hint = f"add {spelt(using)}, or --column participant= if these are one person's data"
             raise remediable(message, table.headers[0].span, hint, [using])
+
+
+def verify_files_are_people(table: SourceTable) -> None:
+    """Stop if files such as day1 and day2 would each be taken for another participant."""
+    if table.roles.get("participant") != "file" or "participant" in table.options.column:
+        return
+    names = table.of("participant").texts
+    occasions = {tuple(_NUMBERED_OCCASION.findall(name.lower())) for name in names}
+    if len(occasions - {()}) > 1:
+        message = f"there is no participant column, so {listed(names, 4)} would be different people"
+        using = (
+            assigning("participant") if "session" in table.roles else assigning("session", "file")
+        )
+        hint = (
+            f"add {spelt(using)} if they are one person's sessions, or "
+            f"{spelt(assigning('participant', 'file'))} if each file is another person; for "
+            "several people with several files each, add a participant column"
+        )
+        raise table.error(message, None, hint, using)
 
 
 def verify_sides(table: SourceTable) -> None:

@@ -19,8 +19,10 @@ SCREEN_TYPE = re.compile(
 """The names that jsPsych, Gorilla, lab.js and E-Prime give to the kind of a row."""
 _LOOP_COUNTER = re.compile(r".+[._]this(n|repn|trialn|index)")
 _PRACTICE = (
-    r"(?i)^(prac(tice|tise)|prac([^a-z]|$|list|proc|trial|block)|warm.?up|(survey )?preview$|spam$)"
+    r"(?i)^((practi[cs]e|warm.?up|übung|uebung|oefen|práctica)\S*( \S+)?( [0-9]+)?"
+    r"|prac(([^a-z]|list|proc|trial|block).*)?|(survey )?preview|spam)$"
 )
+"""A label such as `Practice block 1`, but not a remark such as `practice went well`."""
 _PRACTICE_FLAG = re.compile(r"(is)?(practi[cs]e|warmup)(trial|block)?")
 _FEW_VALUES = 12
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from marterdsl.datasets.cells import MISSING_WORDS
+from marterdsl.datasets.headers.roles import role_of
 from marterdsl.datasets.options import DataOptions
 from marterdsl.datasets.readers.sheets import Sheet
 
@@ -22,7 +23,13 @@ def aligned_names(sheet: Sheet, row: int) -> list[str]:
     shifted = below and all(len(cells) == len(names) + 1 for cells in below)
     if shifted and mostly(bool(cells[-1]) for cells in below):
         labels = {cells[0] for cells in below}
-        if len(labels) == len(below):
+        # If patterns already stand under replicate1, it is the last column that has no name.
+        firsts = [at for at, name in enumerate(names) if role_of(name) == "replicate1"]
+        unnamed = firsts and all(
+            re.fullmatch("[12?]+", cells[firsts[0]]) and len(cells[firsts[0]]) == len(cells[-1]) > 1
+            for cells in below
+        )
+        if len(labels) == len(below) and not unnamed:
             return ["", *names]
     return names
 

@@ -82,6 +82,11 @@ def responses_of(table: SourceTable, role: str, kinds: list[TrialType]) -> list[
             meanings = sorted({f"{k.code} is {k.answer}" for k in kinds if k.code != k.answer})
             table.notes.append(f"Answers were read by their codes: {listed(meanings, 6)}.")
             return cast(list[int], by_code)
+    if not sound and column.stored is not None and role != "response":
+        # The answers have value labels, and the columns of stimuli have the bare codes.
+        by_code = read(lambda kind: _by_name(kind._replace(answer=kind.code)))
+        if None not in by_code:
+            return cast(list[int], by_code)
     if not sound:
         closest = min(readings, key=lambda reading: reading.count(None))
         raise _unreadable(table, column, kinds, closest, named=closest is readings[0])

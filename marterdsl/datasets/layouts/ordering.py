@@ -5,6 +5,7 @@ import polars as pl
 
 from marterdsl.datasets import limits
 from marterdsl.datasets.keys import Key, first_varying, grouped
+from marterdsl.datasets.readers.file_names import unsortable_date
 from marterdsl.datasets.remedies import assigning, spelt
 from marterdsl.datasets.tables.dates import DATE_LIKE, times_of, verify_not_short_dates
 from marterdsl.datasets.tables.numbers import numbers_of
@@ -77,10 +78,12 @@ def _numbers_in_names(table: SourceTable, column: Values, numbers: Floats) -> Fl
         return np.ones(1)
     parts = column.text.str.to_lowercase().str.extract_groups(r"^(\D*?)[ _#-]*([0-9]{1,9})(\D*)$")
     prefix, number, suffix = parts.struct.unnest()
-    if not number.has_nulls() and prefix.n_unique() == suffix.n_unique() == 1:
-        return number.cast(pl.Float64).to_numpy()
-    if table.roles["session"] == "file" and (last := _last_numbers(table, column)) is not None:
-        return last
+    last_numbers = column.text.str.extract(r"([0-9]+)\D*$").drop_nulls()
+    if not all(map(unsortable_date, last_numbers)):
+        if not number.has_nulls() and prefix.n_unique() == suffix.n_unique() == 1:
+            return number.cast(pl.Float64).to_numpy()
+        if table.roles["session"] == "file" and (last := _last_numbers(table, column)) is not None:
+            return last
     row = column.first_row(np.isnan(numbers))
     assert row is not None
     if 2 * np.isnan(numbers).sum() <= len(numbers):
@@ -95,11 +98,10 @@ def _numbers_in_names(table: SourceTable, column: Values, numbers: Floats) -> Fl
 def _last_numbers(table: SourceTable, files: Values) -> Floats | None:
     """The number that ends each name such as ann_day2, if a person's names differ only there."""
     stem, number, _ = files.text.str.extract_groups(r"^(.*?)([0-9]{1,9})(\D*)$").struct.unnest()
-    people = table.role("participant")
-    if number.has_nulls() or people is None:
+    if number.has_nulls():
         return None
     stems = Values.of("", stem, files.codes)
-    alike = first_varying(stems.codes, grouped(people.key)) is None
+    alike = first_varying(stems.codes, grouped(table.key_of("participant"))) is None
     return number.cast(pl.Float64).to_numpy() if alike else None
 
 

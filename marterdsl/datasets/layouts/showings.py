@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from marterdsl.datasets.headers.roles import normalised
 from marterdsl.datasets.keys import Key, combined, count_repeats, first_varying, grouped
-from marterdsl.datasets.readers.sources import YEAR_LAST
+from marterdsl.datasets.readers.file_names import doubtful_step
 from marterdsl.datasets.remedies import assigning, spelt
 from marterdsl.datasets.tables.dates import times_of
 from marterdsl.datasets.tables.table import SourceTable
@@ -17,11 +18,22 @@ from marterdsl.support.arrays import Floats
 from marterdsl.support.diagnostics import DataError
 from marterdsl.support.wording import shown
 
-_SHOWING = re.compile(r"(repetition|rep|repeat|showing|presentation)(n[or]?|num|number|index)?")
-_OCCASION = re.compile(
-    r"(day|date|week|month|wave|visit|block|round|run|occasion|sess?|timepoint|timestamp|datetime"
-    r"|startdate)(n[or]?|num|number|index)?"
+OCCASIONS = (
+    "day|date|week|month|wave|visit|block|round|run|occasion|sess?|session|timepoint|timestamp"
+    "|datetime|iteration|cycle|sitzung|tag|datum|woche|runde|durchgang|messzeitpunkt|termin"
+    "|s[eé]ance|jour|semaine|bloc|sesi[oó]n|d[ií]a|fecha|semana|bloque|sessione|giorno|sessie|dag"
+    "|blok|sess[aã]o|сессия|день|дата|блок|日期"
 )
+"""The usual words for an occasion of testing, in several languages."""
+_SHOWINGS = (
+    "repetition|rep|repeat|showing|presentation|wiederholung|wdh|r[eé]p[eé]tition|repetici[oó]n"
+    "|ripetizione|herhaling|repeti[cç][aã]o|повтор|повторение"
+)
+_FORM = (
+    "(test|testing|study|exp|experiment|session|start|end|trial)?({})"
+    "(n[or]?|num|number|nummer|index|idx|id)?"
+)
+_SHOWING, _OCCASION = (re.compile(_FORM.format(words)) for words in (_SHOWINGS, OCCASIONS))
 
 
 def may_give_order(name: str) -> bool:
@@ -114,12 +126,19 @@ def _disagreement(
 
 
 def _verify_file_order(table: SourceTable, person: Key) -> None:
-    """A shell lists 01-02-2024.csv before 30-01-2024.csv."""
-    dated = [name for name in table.files if YEAR_LAST.search(Path(name).name)]
-    if len(dated) < 2 or dated != sorted(dated):
+    """Stop if one person's files may be in alphabetical order, and not in order of time."""
+    if len(table.files) == 1:
         return
-    if (row := first_varying(table.origins(slice(None))[:, 0], grouped(person))) is not None:
-        message = "the files are in alphabetical order, which may not be that of their dates"
+    files = table.origins(slice(None))[:, 0]
+    starts = grouped(combined(person, Key(files, len(table.files)))).first_rows
+    steps = {
+        (table.files[files[before]], table.files[files[row]]): int(row)
+        for before, row in pairwise(starts)
+        if person.codes[before] == person.codes[row]
+    }
+    if step := doubtful_step(list(steps)):
+        earlier, later = (Path(name).name for name in step)
+        message = f"{earlier} comes before {later}, and that order may be only alphabetical"
         ignoring = assigning("session")
-        hint = f"give them from first to last, and add {spelt(ignoring)} to take them in that order"
-        raise table.error(message, row, hint, ignoring)
+        hint = f"give the files from first to last, and add {spelt(ignoring)} to keep that order"
+        raise table.error(message, steps[step], hint, ignoring)

@@ -13,6 +13,7 @@ from typing import Any
 from marterdsl.datasets import limits
 from marterdsl.datasets.options import DataOptions, DataSource, Source
 from marterdsl.datasets.readers.delimited import delimited_sheets
+from marterdsl.datasets.readers.file_names import in_numerical_order
 from marterdsl.datasets.readers.frames import frame_sheet, parquet_sheets
 from marterdsl.datasets.readers.isolation import read_in_child
 from marterdsl.datasets.readers.labelled import labelled_sheets
@@ -22,8 +23,6 @@ from marterdsl.support.diagnostics import DataError, Span, UsageError, did_you_m
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _LABELLED_MARKS = re.compile(rb"(?P<SPSS>\$FL[23])|(?P<Stata><stata_dta>|[h-s][\x01\x02]\x01)")
-YEAR_LAST = re.compile(r"(?<![0-9])[0-3]?[0-9]([-._ ]?)[0-3]?[0-9]\1(19|20)[0-9]{2}(?![0-9])")
-"""A date in a file's name whose numbers do not sort in the order of time."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def sources_of(data: DataSource) -> list[Source]:
             sources += _expanded(one)
         else:
             sources.append(one.dataset if isinstance(one, RunResult) else one)
-    return _numbers_in_order(sources)
+    return in_numerical_order(sources)
 
 
 def _expanded(path: str | Path) -> Sequence[str | Path]:
@@ -63,21 +62,6 @@ def _expanded(path: str | Path) -> Sequence[str | Path]:
     if not files:
         raise DataError("there is no such data file: nothing matches this pattern", Span(pattern))
     return sorted(files)
-
-
-def _numbers_in_order(sources: list[Source]) -> list[Source]:
-    """Put day2 before day10, which a shell does not. Files named otherwise keep their places."""
-    series: dict[str, list[tuple[list[int], int]]] = {}
-    for place, source in enumerate(sources):
-        name = os.fspath(source).casefold() if isinstance(source, str | os.PathLike) else ""
-        if not YEAR_LAST.search(Path(name).name):
-            numbers = [int(number) for number in re.findall("[0-9]+", name)]
-            series.setdefault(re.sub("[0-9]+", "0", name), []).append((numbers, place))
-    ordered = list(sources)
-    for files in series.values():
-        for (_, place), (_, taken) in zip(files, sorted(files), strict=True):
-            ordered[place] = sources[taken]
-    return ordered
 
 
 def held(data: DataSource) -> list[Source]:

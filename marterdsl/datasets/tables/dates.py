@@ -40,6 +40,7 @@ def days_of(table: SourceTable, column: Values) -> Floats:
     text = (
         _with_separators(column)
         .str.replace(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "")
+        .str.replace(r"^([0-9]{1,2})([A-Za-z]{3})([0-9]{2})", "${1}-${2}-${3}")
         .str.replace(r"([0-9])(st|nd|rd|th)\b", "${1}")
         .str.replace(r"^([^\W_]+)[-/._, ]+([^\W_]+)[-/._, ]+([0-9]+)[T_, ]*", "${1}-${2}-${3} ")
         .str.replace(r" ?(Z|UTC|GMT)$", "+00:00")
