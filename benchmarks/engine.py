@@ -80,7 +80,7 @@ def whole_fit(states: int, sessions: int, target: float, data_sets: int) -> Comp
     for _ in range(data_sets):
         dataset = simulate(sessions)
         ours, fitted = timed(partial(estimate, model, dataset, DEFAULT), 3)
-        assert fitted.found.best.converged
+        assert fitted.search.best.converged
         symbols = peers.symbols_of(dataset.responses)
         theirs, peer = timed(partial(peers.hmm(_states(states)).fit, symbols), 1, warm=False)
         rows.append(

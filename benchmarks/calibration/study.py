@@ -54,7 +54,9 @@ def analyse(cell: Cell, seed: tuple[int, ...], *, intervals: bool, whole: bool) 
         analyst.states.tested(model),
         model.parent and analyst.states.tested(model.parent),
     )
-    outcome = Outcome(converged=all(f.estimation.found.best.converged for f in (null, larger) if f))
+    outcome = Outcome(
+        converged=all(f.estimation.search.best.converged for f in (null, larger) if f)
+    )
     if whole:
         fit = analyst.fit(model)
         tests, estimates = (fit.gof, fit.versus_parent), fit.parameters

@@ -1,4 +1,4 @@
-"""Smoothed state probabilities and the most likely path."""
+"""Smoothed state probabilities by forward-backward, and the most likely path by Viterbi."""
 
 from itertools import pairwise
 
@@ -107,7 +107,7 @@ def decoding_of(model: Model, design: Dataset, theta: Floats, fit: Fit) -> Decod
 
 
 def _stays(binding: Binding, fit: Fit) -> dict[str, float | None]:
-    """By state, or by `state[level]` where parameters differ by level."""
+    """The expected stay in each state, or each `state[level]` where parameters have levels."""
     process, stays = binding.process, {}
     for entry in binding.reported:
         kind, states = entry.quantity.kind, entry.quantity.states

@@ -8,9 +8,9 @@ import numpy as np
 
 from marterdsl.datasets.dataset import Dataset
 from marterdsl.fitting.checks import Misfit, counts_misfit, prediction_misfit, table_misfit
-from marterdsl.fitting.optimum import Pull, ascend, feasible
+from marterdsl.fitting.optimum import Penalty, ascend, feasible
 from marterdsl.fitting.predictions import Predictions
-from marterdsl.fitting.search import AGREE, Found, default_starts, search
+from marterdsl.fitting.search import AGREE, SearchResult, default_starts, multistart
 from marterdsl.fitting.starts import Starts
 from marterdsl.fitting.table import Criterion, FrequencyTable, Outcomes
 from marterdsl.kernels.hmm.walk import FRESH
@@ -22,8 +22,8 @@ from marterdsl.parallel.workers import HERE, Workers
 from marterdsl.support.arrays import Floats
 from marterdsl.support.diagnostics import DataError, UsageError
 
-HOLDING_FORCE = 1e3
-"""For each session, in log-likelihood for each unit of probability."""
+EXACT_PENALTY = 1e3
+"""The slope, for each session, of the penalty that holds a probability on its bound."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Method:
     criterion: Criterion = Criterion()  # noqa: RUF009 (it is frozen)
     most_iterations: int | None = None
     workers: Workers = HERE
-    """Its cores share the starts."""
+    """The starts are divided among its cores."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Estimation:
     problem: Problem
     """What was maximised: the likelihood, or the fit to a table."""
     method: Method
-    found: Found
-    pull: Pull | None = None
+    search: SearchResult
+    penalty: Penalty | None = None
     """Set where the fit holds a quantity on its bound."""
 
     @property
@@ -50,7 +50,7 @@ class Estimation:
 
     @property
     def theta(self) -> Floats:
-        return self.found.best.theta
+        return self.search.best.theta
 
     @cached_property
     def loglik(self) -> float:
@@ -91,7 +91,7 @@ class Estimation:
         return self.table.problem(self.table.outcomes.tally(sample))
 
     def logliks_on(self, sample: Sample, theta: Floats) -> Floats:
-        """[row]: its term of the log-likelihood. A sequence's term stands in its first row."""
+        """[row]: its term of the log-likelihood. A sequence's term is given in its first row."""
         table, rows = self.table, sample.rows(self.binding)
         if table is None:
             problem = Problem.of(self.binding, rows)
@@ -105,19 +105,19 @@ class Estimation:
     def held_at(self, slot: int, bound: float) -> "Estimation":
         """The best fit with a probability on its bound, 0 or 1, by an exact (linear) penalty."""
         problem, starts = self.problem, Starts(self.binding)
-        pull = Pull(slot, bound, 1.0, HOLDING_FORCE * problem.size * (1 if bound else -1))
+        penalty = Penalty(slot, bound, 1.0, EXACT_PENALTY * problem.size * (1 if bound else -1))
         points = [starts.near(self.theta), *default_starts(problem)[:3]]
-        ends = [ascend(problem, x, 1e-5, pull=pull) for x in points]
+        ends = [ascend(problem, x, 1e-5, penalty=penalty) for x in points]
         best = max(ends, key=lambda end: end.value)
         lower = [end for end in ends if end.value < best.value - AGREE]
-        found = Found(best, len(ends), len(ends) - len(lower), (best, *lower))
-        return replace(self, found=found, pull=pull)
+        found = SearchResult(best, len(ends), len(ends) - len(lower), (best, *lower))
+        return replace(self, search=found, penalty=penalty)
 
 
 def estimate(
     model: Model, dataset: Dataset, method: Method, special_cases: Sequence[Estimation] = ()
 ) -> Estimation:
-    """Fits of special cases lend their optima as starts, so that this fit is never the worse."""
+    """The optima of special cases serve as starts, so that this fit is never worse than theirs."""
     binding = Binding(model, dataset)
     likelihood = problem = Problem.of(binding)
     _verify_possible(likelihood)
@@ -126,13 +126,12 @@ def estimate(
         problem = FrequencyTable(binding, outcomes, method.criterion).problem(
             outcomes.tally(Sample.observed(binding))
         )
-    lent = [Transfer(case.binding, binding)(case.theta, 1e-6) for case in special_cases]
-    return Estimation(
-        likelihood, problem, method, search(problem, method.most_iterations, lent, method.workers)
-    )
+    warm_starts = [WarmStart(case.binding, binding)(case.theta, 1e-6) for case in special_cases]
+    search = multistart(problem, method.most_iterations, warm_starts, method.workers)
+    return Estimation(likelihood, problem, method, search)
 
 
-class Transfer:
+class WarmStart:
     """Makes a start for one model from the estimates of its special case, matched by name."""
 
     def __init__(self, source: Binding, target: Binding) -> None:

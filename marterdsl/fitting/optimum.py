@@ -1,4 +1,4 @@
-"""Climbing from one start to a local optimum that keeps the model's constraints."""
+"""Local optimisation from one start, subject to the model's constraints."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -19,7 +19,7 @@ INSIDE = 0.02
 
 
 class Memory(NamedTuple):
-    """The optimiser's work arrays, which hold what it has learnt of the curvature."""
+    """The work arrays of L-BFGS, which hold its estimate of the curvature."""
 
     work: Floats
     scalars: Floats
@@ -50,14 +50,13 @@ class Optimum:
 
 
 @dataclass(frozen=True)
-class Pull:
-    """A penalty that draws one slot's value towards a target, like a spring."""
+class Penalty:
+    """The term `multiplier * d - weight * d^2 / 2`, where d is a slot's value less the target."""
 
     slot: int
     target: float
-    stiffness: float
-    force: float = 0.0
-    """A constant push upwards, which is the penalty's linear term."""
+    weight: float
+    multiplier: float = 0.0
 
 
 def ascend(
@@ -66,40 +65,43 @@ def ascend(
     tolerance: float,
     most_iterations: int = MOST_ITERATIONS,
     *,
-    pull: Pull | None = None,
+    penalty: Penalty | None = None,
     multipliers: Floats | None = None,
     transform: ParameterTransform | None = None,
     memory: Memory | None = None,
 ) -> Optimum:
     """Constraints that the transform does not keep are met by the augmented Lagrangian method.
 
-    The value includes the energy of the `pull`. `multipliers` from a nearby optimum save rounds.
+    The value that is returned includes the `penalty`. Lagrange `multipliers` from a nearby optimum
+    save rounds.
     """
     binding = problem.binding
     transform = transform or binding.coordinates.transform
     base = binding.penalties
     if not len(base.slots):
-        objective = problem.objective._replace(penalties=_with_pull(base, pull))
-        return _climb(problem, objective, transform, x, tolerance, most_iterations, memory)
+        objective = problem.objective._replace(penalties=_with_penalty(base, penalty))
+        return _run_lbfgs(problem, objective, transform, x, tolerance, most_iterations, memory)
 
     if multipliers is None:
         x, multipliers = feasible(problem, x, transform, equalities=False), base.multipliers
-    stiffness = np.full(len(base.slots), 10.0 * (problem.size + 10))
+    weights = np.full(len(base.slots), 10.0 * (problem.size + 10))
     allowed = max(FEASIBLE, min(tolerance / 100, 1e-6))
     worst, iterations = np.inf, 0
     for _ in range(MOST_ROUNDS):
-        penalties = _with_pull(base._replace(multipliers=multipliers, stiffness=stiffness), pull)
+        penalties = _with_penalty(base._replace(multipliers=multipliers, weights=weights), penalty)
         objective = problem.objective._replace(penalties=penalties)
-        found = _climb(problem, objective, transform, x, tolerance, most_iterations - iterations)
+        found = _run_lbfgs(
+            problem, objective, transform, x, tolerance, most_iterations - iterations
+        )
         x, iterations = found.x, iterations + found.iterations
         values = binding.tape.values[base.slots]
-        excess = np.where(base.equalities, values, np.minimum(values, multipliers / stiffness))
-        multipliers = multipliers - stiffness * excess
+        excess = np.where(base.equalities, values, np.minimum(values, multipliers / weights))
+        multipliers = multipliers - weights * excess
         violation = float(np.abs(excess).max())
         if violation <= allowed or not np.isfinite(found.value) or iterations >= most_iterations:
             break
         if violation > 0.05 * worst:
-            stiffness = stiffness * 10
+            weights = weights * 10
         worst = violation
     converged = found.converged and violation <= 100 * allowed
     return replace(
@@ -115,26 +117,26 @@ def load_kernels(problem: Problem) -> None:
     """Load or compile the optimiser now, in this thread, where the user can be told of it."""
     transform = problem.binding.coordinates.transform
     idle = problem.reweighted(np.zeros(0))
-    _climb(idle, idle.objective, transform, np.ones(len(transform.kinds)), 1.0, 0)
+    _run_lbfgs(idle, idle.objective, transform, np.ones(len(transform.kinds)), 1.0, 0)
 
 
-def _with_pull(penalties: Penalties, pull: Pull | None) -> Penalties:
-    if pull is None:
+def _with_penalty(penalties: Penalties, penalty: Penalty | None) -> Penalties:
+    if penalty is None:
         return penalties
-    slots, equalities, targets, multipliers, stiffness = penalties
+    slots, equalities, targets, multipliers, weights = penalties
     return Penalties(
-        np.array([*slots, pull.slot], np.int32),
+        np.array([*slots, penalty.slot], np.int32),
         np.array([*equalities, True]),
-        np.array([*targets, pull.target]),
-        np.array([*multipliers, pull.force]),
-        np.array([*stiffness, pull.stiffness]),
+        np.array([*targets, penalty.target]),
+        np.array([*multipliers, penalty.multiplier]),
+        np.array([*weights, penalty.weight]),
     )
 
 
 def feasible(
     problem: Problem, x: Floats, transform: ParameterTransform | None = None, *, equalities: bool
 ) -> Floats:
-    """A point near `x` where the inequalities hold, so that every probability is one."""
+    """A point near `x` at which the inequalities hold, so that no probability lies outside 0..1."""
     binding = problem.binding
     kept = ~binding.penalties.equalities | equalities
     slots, equal = binding.penalties.slots[kept], binding.penalties.equalities[kept]
@@ -144,13 +146,13 @@ def feasible(
     for margin in (INSIDE, 1e-5):
         penalties = Penalties(slots, equal, np.where(equal, 0.0, margin), zeros, zeros + 1)
         objective = problem.reweighted(np.zeros(0)).objective._replace(penalties=penalties)
-        x = _climb(
+        x = _run_lbfgs(
             problem, objective, transform or binding.coordinates.transform, x, margin**2 / 1e8, 200
         ).x
     return x
 
 
-def _climb(
+def _run_lbfgs(
     problem: Problem,
     objective: Objective,
     transform: ParameterTransform,
@@ -162,7 +164,7 @@ def _climb(
     count, memory = problem.binding.coordinates.count, memory or Memory.blank(len(x))
     work, scalars, pairs = memory
     work[optimizer.X] = x
-    value, status, iterations = optimizer.climb(
+    value, status, iterations = optimizer.lbfgs(
         problem.arrays, objective, transform, work, scalars, pairs, count, float(tolerance), most
     )
     x, theta = work[optimizer.X].copy(), work[optimizer.THETA, :count].copy()

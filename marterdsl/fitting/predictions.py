@@ -1,8 +1,9 @@
-"""Checking a fit by predicting each response from all those before it.
+"""Checking a fit by one-step-ahead prediction of each response from all those before it.
 
 This serves where a table of whole sessions cannot: sessions that depend on each other, or too many
-choices. Responses are tallied by the replicate before them, in the same session and in the last.
-Their errors of prediction are uncorrelated if the model is right, however the state drifts.
+choices. Responses are tallied by the replicate before them, in the same session and in the last. If
+the model is right, the prediction errors are martingale differences, so they are uncorrelated
+however the state drifts.
 """
 
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ COUNT, OBSERVED, EXPECTED, VARIANCE = range(4)
 @dataclass(frozen=True)
 class Predictions:
     tally: Floats
-    """[lag, history, place, 4]; see `kernels.walk.predict`."""
+    """[lag, history, place, 4]; see `kernels.hmm.walk.predict`."""
     whole: bool
     """Whether the cells are whole patterns, or else single choices."""
     impossible: int | None

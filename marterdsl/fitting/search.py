@@ -1,4 +1,4 @@
-"""Searching from many starts for the best optimum."""
+"""Multistart optimisation, because the likelihood of a mixture can have several local optima."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from marterdsl import progress
-from marterdsl.fitting.optimum import MOST_ITERATIONS, Optimum, Pull, ascend
+from marterdsl.fitting.optimum import MOST_ITERATIONS, Optimum, Penalty, ascend
 from marterdsl.fitting.starts import Starts
-from marterdsl.fitting.threads import climb_all
+from marterdsl.fitting.threads import ascend_all
 from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.likelihood.problem import Problem
 from marterdsl.parallel.workers import Workers
@@ -18,26 +18,26 @@ from marterdsl.support.diagnostics import SpecError
 CHEAP = 2e-5
 """Up to this cost of an evaluation, every start is followed to the end."""
 ROUGH = 0.02
-"""Otherwise starts stop at this tolerance, and only the promising ones go on."""
+"""Where evaluations cost more, every start is followed to this tolerance, and the best further."""
 AGREE = 0.01
 """Log-likelihoods this close count as the same optimum."""
 REFIT_TOLERANCE = 1e-4
 MOST_FAVOURED, MOST_RIVALS = 16, 6
 RANDOM_STARTS, SMALL_SAMPLE = 10, 300
-SCOUT_ROWS, SCOUT_STRETCHES = 10_000, 20
+SUBSAMPLE_ROWS, SUBSAMPLE_RUNS = 10_000, 20
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     best: Optimum
     starts: int
     agreeing: int
     ends: tuple[Optimum, ...] = ()
-    """Where the best starts that lie apart ended. They may be short of their optima."""
+    """The best distinct end points of the starts. They may not have converged fully."""
 
 
 def tolerance_for(problem: Problem) -> float:
-    """A fit ends when two steps in a row gain, and promise, less log-likelihood than this."""
+    """A fit ends when the actual and the predicted gain are below this for two steps in a row."""
     return min(1e-10 * len(problem.binding.model.parameters) ** 2.5, 1e-5)
 
 
@@ -57,7 +57,7 @@ def default_starts(problem: Problem) -> list[Floats]:
 
 
 def _random_starts(problem: Problem) -> list[Floats]:
-    """Few data, or curved constraints, can make optima that no state's start leads to."""
+    """Small samples and penalised constraints can have optima that the default starts miss."""
     curved = len(problem.binding.penalties.slots) > 0
     if problem.cost > 2 * CHEAP or not (curved or problem.size < SMALL_SAMPLE):
         return []
@@ -65,60 +65,64 @@ def _random_starts(problem: Problem) -> list[Floats]:
     return [starts.random(rng, spread=1.5) for _ in range(RANDOM_STARTS)]
 
 
-def search(
+def multistart(
     problem: Problem, most_iterations: int | None, extra: Sequence[Floats], workers: Workers
-) -> Found:
+) -> SearchResult:
     most = MOST_ITERATIONS if most_iterations is None else most_iterations
-    tolerance, scout, rough = tolerance_for(problem), _scout(problem), problem.cost > CHEAP
-    points = [*default_starts(scout), *_random_starts(problem), *extra]
-    # A rough climb ends short of its optimum by up to about its tolerance for each parameter.
+    tolerance, subsample, rough = tolerance_for(problem), _subsample(problem), problem.cost > CHEAP
+    points = [*default_starts(subsample), *_random_starts(problem), *extra]
+    # A rough fit ends short of its optimum by up to about its tolerance for each parameter.
     near = ROUGH * (5 + len(problem.binding.model.parameters)) if rough else AGREE
 
     def begin(own: Problem, x: Floats) -> Optimum:
         return ascend(own, x, ROUGH if rough else tolerance, most)
 
     def finish(own: Problem, end: Optimum) -> Optimum:
-        return ascend(own, end.x, tolerance, most, memory=end.memory.scaled(own.size / scout.size))
+        memory = end.memory.scaled(own.size / subsample.size)
+        return ascend(own, end.x, tolerance, most, memory=memory)
 
     with progress.task(f"Fitting {problem.binding.model.name}", len(points) + 1) as advance:
         ends = []
-        for end in climb_all(scout, begin, points, workers):
+        for end in ascend_all(subsample, begin, points, workers):
             ends.append(end)
             advance(1)
         others = Starts(problem.binding).other_levels(_ranked(problem, ends, most)[0].theta)
-        ends = _ranked(problem, [*ends, *climb_all(scout, begin, others, workers)], most)
+        ends = _ranked(problem, [*ends, *ascend_all(subsample, begin, others, workers)], most)
         agreeing = sum(end.value > ends[0].value - near for end in ends)
         rivals = _distinct(ends, np.inf, MOST_RIVALS)
         combined = _best_for_each_participant(problem, ends)
         if combined is not None:
             ends = _ranked(problem, [ascend(problem, combined, tolerance, most)], most)
         elif rough:
-            finalists = _distinct(ends, 10 if scout is not problem else 1 + near, 2)
-            ends = _ranked(problem, list(climb_all(problem, finish, finalists, workers)), most)
+            finalists = _distinct(ends, 10 if subsample is not problem else 1 + near, 2)
+            ends = _ranked(problem, list(ascend_all(problem, finish, finalists, workers)), most)
     # Of optima that are equal but for rounding, prefer one whose convergence was confirmed.
     settled = [end for end in ends if end.converged and end.value > ends[0].value - 100 * tolerance]
     best = (settled or ends)[0]
-    return Found(best, len(points) + len(others), agreeing, tuple(rivals))
+    return SearchResult(best, len(points) + len(others), agreeing, tuple(rivals))
 
 
-def local_optima(problem: Problem, found: Found) -> tuple[Optimum, ...]:
-    """The optima other than the best, each climbed to its end."""
+def local_optima(problem: Problem, found: SearchResult) -> tuple[Optimum, ...]:
+    """The distinct local optima other than the best, each followed to convergence."""
     ends = [
         ascend(problem, end.x, REFIT_TOLERANCE) for end in found.ends if _apart(end, found.best)
     ]
     return tuple(_distinct([found.best, *ends], np.inf, MOST_RIVALS)[1:])
 
 
-def refit(problem: Problem, points: Sequence[Floats], pull: Pull | None = None) -> Optimum | None:
+def refit(
+    problem: Problem, points: Sequence[Floats], penalty: Penalty | None = None
+) -> Optimum | None:
     """A resample's optimum. The starts after the first two are tried only if those disagree."""
-    ends = [ascend(problem, point, REFIT_TOLERANCE, pull=pull) for point in points[:2]]
+    ends = [ascend(problem, point, REFIT_TOLERANCE, penalty=penalty) for point in points[:2]]
     if not abs(ends[0].value - ends[-1].value) < AGREE:
-        ends += [ascend(problem, point, REFIT_TOLERANCE, pull=pull) for point in points[2:]]
+        ends += [ascend(problem, point, REFIT_TOLERANCE, penalty=penalty) for point in points[2:]]
     return max((end for end in ends if end.converged), key=lambda end: end.value, default=None)
 
 
 def _ranked(problem: Problem, ends: list[Optimum], most_iterations: int) -> list[Optimum]:
-    """Best first, and only those that keep the constraints, unless time ran out for all."""
+    """The end points that meet the constraints, best first. If none does because the iterations ran
+    out, all are kept."""
     binding = problem.binding
     defined = [end for end in ends if np.isfinite(end.value)]
     if not defined:
@@ -136,7 +140,7 @@ def _ranked(problem: Problem, ends: list[Optimum], most_iterations: int) -> list
 
 
 def _distinct(ends: list[Optimum], margin: float, most: int) -> list[Optimum]:
-    """The best few that lie apart."""
+    """The best few end points that differ from each other, within `margin` of the first."""
     kept = ends[:1]
     for end in ends[1:]:
         near_best = end.value > ends[0].value - margin
@@ -150,25 +154,25 @@ def _apart(one: Optimum, other: Optimum) -> bool:
     return bool((np.abs(one.theta - other.theta) > 0.03 * sizes).any())
 
 
-def _scout(problem: Problem) -> Problem:
-    """A sample of long data, on which it is cheap to tell good starts from bad."""
+def _subsample(problem: Problem) -> Problem:
+    """Evenly spaced runs of rows from a long record, on which starts can be compared cheaply."""
     rows = problem.rows
     if (
-        len(rows.gaps) < 3 * SCOUT_ROWS
+        len(rows.gaps) < 3 * SUBSAMPLE_ROWS
         or rows.independent
         or problem.binding.coordinates.count > 200
     ):
         return problem
-    length = SCOUT_ROWS // SCOUT_STRETCHES
-    firsts = np.linspace(0, len(rows.gaps) - length, SCOUT_STRETCHES).astype(np.int64)
-    if len(np.unique(rows.contexts[firsts])) < min(problem.binding.contexts.count, SCOUT_STRETCHES):
+    length = SUBSAMPLE_ROWS // SUBSAMPLE_RUNS
+    firsts = np.linspace(0, len(rows.gaps) - length, SUBSAMPLE_RUNS).astype(np.int64)
+    if len(np.unique(rows.contexts[firsts])) < min(problem.binding.contexts.count, SUBSAMPLE_RUNS):
         return problem
     sample = Problem.of(problem.binding, rows.stretches(firsts, length))
     return sample if sample.cost < problem.cost / 2 else problem
 
 
 def _best_for_each_participant(problem: Problem, ends: list[Optimum]) -> Floats | None:
-    """With parameters by participant, one start may suit one person and another the next."""
+    """A start with each participant's parameters from the end point that fits them best."""
     binding = problem.binding
     owners = binding.owners
     if owners.max() < 1 or len(problem.objective.table.cells) or problem.rows is not binding.rows:

@@ -1,4 +1,4 @@
-"""Where fits begin: a plain start, and one that favours each state in turn."""
+"""Starting points for the optimiser: a neutral one, one for each state, and random ones."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -14,40 +14,41 @@ MARGIN = 1e-3
 FAVOURED = 0.8
 PLAIN_ERROR, LARGE_ERROR = 0.1, 0.2
 RIVAL_LEVELS = (0.01, 0.2), (3.0, 0.0)
-"""The variance of the error levels, and the share who guess."""
+"""Two pairs of the variance of the error levels and the proportion of people who guess."""
 MOVING = 0.2
 """The chance of leaving a state in one step."""
 
 
 class Starts:
-    """Points in the optimiser's coordinates, built from shares (see `Coordinates.shares`)."""
+    """Starts in the optimiser's coordinates, built from the values of `Coordinates.normalised`."""
 
     def __init__(self, binding: Binding) -> None:
         self._binding, self._coordinates = binding, binding.coordinates
         process = binding.process
-        self._moves = self._feeding(edge.node for edge in process.edges)
-        self._weights = self._feeding(process.start) & ~self._moves
+        self._moves = self._inputs_of(edge.node for edge in process.edges)
+        self._weights = self._inputs_of(process.start) & ~self._moves
         self._errors = ~self._moves & ~self._weights
         transform = self._coordinates.transform
         self._members = np.bincount(transform.groups)[transform.groups[: self._coordinates.count]]
 
     @cached_property
     def plain(self) -> Floats:
-        return self._located(self._shares(PLAIN_ERROR))
+        return self._from_normalised(self._plain_normalised(PLAIN_ERROR))
 
     def near(self, values: Floats, margin: float = MARGIN) -> Floats:
         """The given parameter values, and the plain start's where they are NaN."""
         coordinates = self._coordinates
         theta = np.where(np.isnan(values), coordinates.parameters(self.plain), values)
-        return coordinates.locate(coordinates.shares(theta), margin)
+        return coordinates.from_normalised(coordinates.normalised(theta), margin)
 
     def from_spec(self) -> Floats | None:
         values = np.array([copy.value for copy in self._binding.expansion.copies], np.float64)
         return None if np.isnan(values[self._coordinates.free]).all() else self.near(values)
 
     def favouring(self, state: int) -> Floats:
-        """Most weight on one state, and large errors. What cannot favour it is drawn at random."""
-        u = self._shares(LARGE_ERROR)
+        """A start with most weight on one state, and with large error rates. Parameters of the
+        process that do not belong to any one state are drawn at random."""
+        u = self._plain_normalised(LARGE_ERROR)
         leads_to, kind = self._leads_to, self._coordinates.kinds
         others = max(len(self._binding.process.start) - 1, 1)
         aimed = self._weights & (leads_to >= 0)
@@ -58,34 +59,34 @@ class Starts:
             u[aimed] = np.minimum(u[aimed], 0.5)
         tied = ~self._errors & (leads_to < 0) & (kind != kinds.UNBOUNDED)
         if tied.any():
-            u[tied] = self._random_shares(np.random.default_rng(state), 0.7)[tied]
-        return self._located(u)
+            u[tied] = self._random_normalised(np.random.default_rng(state), 0.7)[tied]
+        return self._from_normalised(u)
 
     def other_levels(self, theta: Floats) -> list[Floats]:
-        """A wide spread of error rates and guessing are rival accounts of the same careless people,
-        and each can be a local optimum. These starts keep all else, and try one and the other."""
+        """A wide spread of error rates and guessing both explain careless people, and each can be a
+        local optimum. These two starts try one and the other, and keep the rest of `theta`."""
         rivals = RIVAL_LEVELS if len(self._binding.spread_slots) else ()
         return [self.near(np.append(theta[:-2], levels)) for levels in rivals]
 
     def random(self, rng: np.random.Generator, spread: float = 0.7) -> Floats:
         """A point with no special structure, well inside the bounds."""
-        return self._located(self._random_shares(rng, spread))
+        return self._from_normalised(self._random_normalised(rng, spread))
 
-    def _random_shares(self, rng: np.random.Generator, spread: float) -> Floats:
-        u, kind = self._shares(PLAIN_ERROR), self._coordinates.kinds
+    def _random_normalised(self, rng: np.random.Generator, spread: float) -> Floats:
+        u, kind = self._plain_normalised(PLAIN_ERROR), self._coordinates.kinds
         factors = np.exp(rng.uniform(-spread, spread, len(u)))
-        # Odds are scaled, so that a share stays below 1.
+        # The odds are scaled, so that a probability stays below 1.
         scaled = u * factors / np.where(kind == kinds.ONE_SIDED, 1.0, 1 - u + u * factors)
         return np.where(kind == kinds.UNBOUNDED, np.log(factors), scaled)
 
-    def _shares(self, error: float) -> Floats:
+    def _plain_normalised(self, error: float) -> Floats:
         coordinates, process = self._coordinates, self._binding.process
         kind, spans = coordinates.kinds, np.abs(coordinates.transform.spans[: coordinates.count])
         u = np.where(self._weights, 0.45, MOVING)
         rate = self._errors & (coordinates.lower == 0) & (spans > 0) & (spans <= 1)
         u[rate] = np.minimum(error / spans[rate], 0.6)
         totals = np.select([self._weights, self._moves], [1.0, MOVING], 2.5 * error)
-        u = np.where(kind >= kinds.SHARE, totals / self._members, u)
+        u = np.where(kind >= kinds.SIMPLEX, totals / self._members, u)
         if process.kind == "rates":
             u[self._moves] *= min(len(process.start) / max(len(process.edges), 1), 1)
         # The parameters of the error levels come last, and start from the values that they carry.
@@ -94,16 +95,16 @@ class Starts:
         u[(kind == kinds.UNBOUNDED) | (kind == kinds.FIXED)] = 0.0
         return np.asarray(u * coordinates.sizes[: len(u)])
 
-    def _located(self, u: Floats) -> Floats:
+    def _from_normalised(self, u: Floats) -> Floats:
         coordinates = self._coordinates
         theta = coordinates.transform.origins[: len(u)] + coordinates.transform.spans[: len(u)] * u
-        shares = coordinates.shares(theta)
-        shares[len(u) :] = np.maximum(
-            shares[len(u) :], 0.02 / np.sqrt(len(self._binding.process.start))
+        normalised = coordinates.normalised(theta)
+        normalised[len(u) :] = np.maximum(
+            normalised[len(u) :], 0.02 / np.sqrt(len(self._binding.process.start))
         )
-        return coordinates.locate(shares, 1e-9)
+        return coordinates.from_normalised(normalised, 1e-9)
 
-    def _feeding(self, nodes: Iterable[int]) -> Bools:
+    def _inputs_of(self, nodes: Iterable[int]) -> Bools:
         """[copy]: whether any of the nodes depends on it."""
         graph, expansion = self._binding.model.graph, self._binding.expansion
         found = np.zeros(len(expansion.first_copy) - 1, np.bool_)

@@ -1,4 +1,4 @@
-"""Every outcome that a session could have, where sessions are independent and outcomes are few."""
+"""The frequency table of whole sessions, for independent sessions with few possible outcomes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ MOST_OUTCOMES = 1 << 17
 class Criterion:
     pearson: bool = False
     partitioned: bool = False
-    """Whether the cells are: each first pattern, repeated or not."""
+    """Whether the cells are only the first replicate's pattern and whether the others repeat it."""
 
     @property
     def is_likelihood(self) -> bool:
@@ -32,14 +32,18 @@ class Criterion:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """A stratum is the sessions that have the same context and the same gaps in their responses."""
+    """Every outcome that a session could have, in each stratum.
+
+    A stratum is the sessions that have the same context and the same missing responses, so its
+    outcomes are one multinomial sample.
+    """
 
     responses: Ints
     strata: Ints
     """[outcome]; the outcomes of a stratum stand together, in ascending order."""
     examples: Ints
     totals: Ints
-    """[stratum]: a row of the data, and the number of sessions."""
+    """[stratum]: an example row of the data, and the number of sessions."""
     firsts: Ints
     """[row of the data]: the first outcome of its stratum."""
     n_responses: int
@@ -147,7 +151,7 @@ class FrequencyTable:
         return replace(self.all, objective=objective)
 
     def chances(self, theta: Floats) -> Floats:
-        """[outcome], within its stratum."""
+        """[outcome]: its probability within its stratum."""
         return np.exp(self.all.logliks(theta))[self.sequences]
 
     def statistics(self, counts: Floats, theta: Floats) -> tuple[float, float]:

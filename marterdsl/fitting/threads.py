@@ -1,4 +1,4 @@
-"""Climbing from several starts at once. The kernels release the interpreter's lock."""
+"""Optimising from several starts in threads, which works because the kernels release the GIL."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,29 +12,30 @@ from marterdsl.parallel.workers import Workers
 Start = TypeVar("Start")
 
 LEAST_COST, MOST_COST = 1e-4, 0.05
-"""Of an evaluation. Below, threads gain nothing; above, each one's work arrays are too large."""
+"""The range of `Problem.cost` in which threads are used. Below it they gain nothing, and above it a
+copy of the work arrays for each is too large."""
 
 
-def climb_all(
+def ascend_all(
     problem: Problem,
-    climb: Callable[[Problem, Start], Optimum],
+    ascend: Callable[[Problem, Start], Optimum],
     starts: Sequence[Start],
     workers: Workers,
 ) -> Iterator[Optimum]:
-    """In order. Each climb is the same whichever thread takes it."""
+    """The optimum from each start, in order. The number of threads changes no result."""
     threads = min(workers.cores, len(starts)) if LEAST_COST < problem.cost < MOST_COST else 1
     if threads <= 1:
-        yield from (climb(problem, start) for start in starts)
+        yield from (ascend(problem, start) for start in starts)
         return
     load_kernels(problem)
     idle: SimpleQueue[Problem] = SimpleQueue()
-    for copy in (problem, *(problem.twin() for _ in range(threads - 1))):
+    for copy in (problem, *(problem.copy_for_thread() for _ in range(threads - 1))):
         idle.put(copy)
 
     def run(start: Start) -> Optimum:
         own = idle.get()
         try:
-            return climb(own, start)
+            return ascend(own, start)
         finally:
             idle.put(own)
 

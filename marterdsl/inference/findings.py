@@ -20,8 +20,8 @@ class Intervals:
 
     @property
     def unidentified(self) -> list[str]:
-        """A stay is left out, as it also has no value where it is known never to end, and so is
-        an infinite estimate, which has one limit."""
+        """The quantities that have neither an estimate nor a limit. Expected stays are not listed,
+        as a stay also has no value where it is known never to end."""
         return [
             name
             for name, found in self.estimates.items()

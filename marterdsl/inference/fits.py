@@ -22,8 +22,8 @@ class Errors(Enum):
 
 
 class Fits:
-    """A special case lends its optimum to the larger model as a start, so that the larger model
-    never fits worse. A model as written is a special case of the same with error levels."""
+    """The optimum of a special case is a start for the larger model, which therefore never fits
+    worse. A model as written is a special case of the same model with error levels."""
 
     def __init__(self, models: Sequence[Model], dataset: Dataset, method: Method) -> None:
         known = {one.hash: one for model in models for one in (model.parent, model) if one}
@@ -32,20 +32,20 @@ class Fits:
         self._fits: dict[tuple[str, Errors], Fitted | None] = {}
 
     def of(self, model: Model, errors: Errors = Errors.AS_WRITTEN) -> Fitted:
-        fitted = self._unless_waiting(model, errors)
+        fitted = self._unless_under_way(model, errors)
         assert fitted is not None
         return fitted
 
     def identifiable(self, model: Model) -> Errors:
-        """The fullest account of error rates that costs the model none of its identification."""
+        """The most general error model that identifies as much as the spec does."""
         for errors in (Errors.SPREAD_AND_GUESSING, Errors.SPREAD):
             lost = self.of(model, errors).identification.deficiency
             if not lost or lost <= self.of(model).identification.deficiency:
                 return errors
         return Errors.AS_WRITTEN
 
-    def _unless_waiting(self, model: Model, errors: Errors) -> Fitted | None:
-        """None for a fit that waits for this one, as when each is a special case of the other."""
+    def _unless_under_way(self, model: Model, errors: Errors) -> Fitted | None:
+        """None for a fit that is under way, as when two models are special cases of each other."""
         errors = errors if varying_rates(model, self._dataset) else Errors.AS_WRITTEN
         key = model.hash, errors
         if key in self._fits:
@@ -57,14 +57,16 @@ class Fits:
                 cases.append((model, Errors.AS_WRITTEN))
                 guessing = errors is Errors.SPREAD_AND_GUESSING
                 model = with_error_levels(model, self._dataset, guessing=guessing)
-            fitted = Fitted(estimate(model, self._dataset, self._method, [*self._lenders(cases)]))
+            fitted = Fitted(
+                estimate(model, self._dataset, self._method, [*self._special_case_fits(cases)])
+            )
         finally:
             del self._fits[key]
         self._fits[key] = fitted
         return fitted
 
-    def _lenders(self, cases: list[tuple[Model, Errors]]) -> Iterator[Estimation]:
+    def _special_case_fits(self, cases: list[tuple[Model, Errors]]) -> Iterator[Estimation]:
         for model, errors in cases:
             with suppress(MarterError):  # The data may be impossible under a special case alone.
-                if fitted := self._unless_waiting(model, errors):
+                if fitted := self._unless_under_way(model, errors):
                     yield fitted.estimation

@@ -57,7 +57,7 @@ class StateInference:
             fitted, self.tested(model), unused, plan.intervals, self._options.resampling
         )
         relied_on = [self.tested(one) for one in (model, model.parent) if one]
-        converged = all(one.estimation.found.best.converged for one in (fitted, *relied_on))
+        converged = all(one.estimation.search.best.converged for one in (fitted, *relied_on))
         return Findings(
             description=remarks.description(component),
             loglik=estimation.loglik,
@@ -80,8 +80,8 @@ class StateInference:
             ],
             states=[state.name for state in component.states],
             details={
-                "starts": estimation.found.starts,
-                "starts_agreeing": estimation.found.agreeing,
+                "starts": estimation.search.starts,
+                "starts_agreeing": estimation.search.agreeing,
                 "unused_states": [state.name for state in compress(component.states, unused)],
                 "as_written": (
                     None

@@ -12,7 +12,7 @@ from marterdsl.support.arrays import Bools, Floats
 
 
 def fitted_matrices(binding: Binding, theta: Floats, estimates: dict[str, Estimate]) -> Matrices:
-    """Rows that rest on anything inestimable are blank. A matrix that varies is absent."""
+    """A row is blank if any entry cannot be estimated. A matrix that varies by level is absent."""
     model, process = _with_values(binding, theta), binding.process
     moves = _blank_rows(binding, estimates, "prob" if process.kind == "mixture" else "move")
     errors = _blank_rows(binding, estimates, "error", "response")

@@ -6,8 +6,9 @@ chance, with probability `correlation + (1 - correlation) * persistence ** lag`.
 estimated from the pairwise composite likelihood of sessions. It is kept as a posterior over a grid,
 because short records say little of either, and a maximum would jump from one session to the next.
 
-A person may also find one choice harder than others do. That makes a wrong pattern repeat by
-chance more often, and it shows as replicates that disagree on the same choice in several sessions.
+A person may also find one choice harder than others do, which is called unevenness here. It makes a
+wrong pattern repeat by chance more often, and it shows as replicates that disagree on the same
+choice in several sessions.
 """
 
 from dataclasses import dataclass, replace
@@ -27,7 +28,7 @@ PERSISTENCES = 1 - np.geomspace(1.0, 0.02, 40)
 SHARING = np.linspace(0.0, 0.999, 112)
 """The chances of a shared state at which the likelihood of each lag is worked out."""
 MOST_PRODUCTS = 500_000
-"""Of pairs times states, for one lag. Longer data are thinned, which costs only precision."""
+"""The most pairs times states for one lag. Longer data are thinned, which costs only precision."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Population:
     correlations: Floats
     persistences: Floats
     cumulative: Floats
-    """[point of the grid]: the posterior's running total."""
+    """[point of the grid]: the cumulative posterior probability."""
     inflation: float
     """The variance of a state's share of the sessions, over that under independence."""
     unevenness: float = 0.0
@@ -56,10 +57,10 @@ def population_of(estimation: Estimation) -> Population:
 
 
 def _unevenness(estimation: Estimation) -> float:
-    """By the method of moments, from how often a person's first two replicates disagree.
+    """A method-of-moments estimate, from how often a person's first two replicates disagree.
 
-    Their error level makes disagreements in different sessions covary on all choices alike. What
-    is left on the same choice is the variance of their own rate for it.
+    A person's error level makes disagreements in different sessions covary on all choices alike.
+    Any further covariance on the same choice is the variance of their own rate for that choice.
     """
     binding, design = estimation.binding, estimation.binding.design
     _, replicates, n_choices = design.responses.shape
@@ -94,7 +95,7 @@ def _unevenness(estimation: Estimation) -> float:
 
 
 def _dependence_of_states(estimation: Estimation) -> Population:
-    """A chain says by itself how its states depend on each other, so it gets `INDEPENDENT`."""
+    """A chain already models the dependence between sessions, so it gets `INDEPENDENT`."""
     binding, design = estimation.binding, estimation.binding.design
     sessions, several = design.sessions_each(), design.n_participants > 1
     drawn_afresh = binding.rows.independent and binding.process.clock == "session"
@@ -134,7 +135,7 @@ def _sessions(estimation: Estimation) -> tuple[Ints, Ints]:
 
 
 def _standardised_posteriors(estimation: Estimation) -> Floats:
-    """[sequence, state]: the posterior over the root of the prior.
+    """[sequence, state]: the posterior probability over the square root of the prior.
 
     The inner product of two rows is the likelihood ratio of one shared state against two draws.
     """

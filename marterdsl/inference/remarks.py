@@ -33,7 +33,7 @@ def description(component: LatentStates) -> str:
 
 def on_method(estimation: Estimation, converged: bool) -> Iterator[str]:
     model = estimation.binding.model
-    which = " of the parent" if estimation.found.best.converged else ""
+    which = " of the parent" if estimation.search.best.converged else ""
     if not converged:
         yield (
             f"The fit{which} did not converge, so none of these numbers should be reported. "
@@ -80,7 +80,7 @@ def on_identification(fitted: Fitted, intervals: Intervals, unused: Bools) -> It
         yield "The model has too many parameters to check that the design identifies them all."
     if identification.deficiency:
         counts = f"{identification.rank} of the model's {identification.n_parameters} parameters"
-        yield f"This design identifies {counts}. {_mend(binding)}"
+        yield f"This design identifies {counts}. {_remedy(binding)}"
     of_unused = {
         entry.name
         for entry in binding.reported
@@ -113,7 +113,7 @@ def on_smaller_model(binding: Binding, shares: Floats) -> Iterator[str]:
         )
 
 
-def _mend(binding: Binding) -> str:
+def _remedy(binding: Binding) -> str:
     process, independent = binding.process, binding.rows.independent
     replicates = int(np.count_nonzero(binding.design.responses, axis=1).max())
     if process.clock == "trial":

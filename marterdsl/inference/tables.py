@@ -33,7 +33,7 @@ def fitted_tables(estimation: Estimation) -> list[FittedTable]:
     if not (patterns and estimation.binding.design.responses.all()):
         return []
     return [
-        _table(title, patterns, patterns, _spread(cells, OBSERVED), _spread(cells, EXPECTED))
+        _table(title, patterns, patterns, _crosstab(cells, OBSERVED), _crosstab(cells, EXPECTED))
         for lag, title in _LAGS.items()
         if (cells := predictions.tally[lag]).any()
     ]
@@ -64,14 +64,15 @@ def table_by_choice(
     return _table("Responses to each choice", choices, list(scale.digits), observed, fitted)
 
 
-def _spread(tally: Floats, column: int) -> Floats:
-    """[previous pattern, pattern], by sharing each row's count out one choice at a time."""
+def _crosstab(tally: Floats, column: int) -> Floats:
+    """[previous pattern, pattern]: counts, from the conditional ratios of one choice after
+    another. Where a history never occurred, the proportion over all histories is used."""
     overall = tally.sum(axis=0)
     usual = (overall[:, column] + 1e-9) / (overall[:, COUNT] + 2e-9)
-    shares = np.where(tally[..., COUNT] > 0, tally[..., column] / tally[..., COUNT].clip(1), usual)
+    ratios = np.where(tally[..., COUNT] > 0, tally[..., column] / tally[..., COUNT].clip(1), usual)
     counts = tally[:, :1, COUNT]
     while counts.shape[1] < len(tally):
-        first = shares[:, counts.shape[1] - 1 : 2 * counts.shape[1] - 1]
+        first = ratios[:, counts.shape[1] - 1 : 2 * counts.shape[1] - 1]
         counts = np.stack([counts * first, counts * (1 - first)], axis=-1).reshape(len(tally), -1)
     return counts.round(9)
 

@@ -1,4 +1,7 @@
-"""A model bound to a design: who was tested when and in what circumstances, whatever they said."""
+"""A model bound to a design, which is a data set's participants, sessions and circumstances.
+
+A binding does not depend on the responses, so one serves for the data and for every resample.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -50,7 +53,7 @@ class Binding:
         """The design holds the component's choices. A model's only component need not be named."""
         if component is None:
             (component,) = model.components_of(LatentStates)
-        if not model.parameters:  # The kernels read an empty vector as "unchanged".
+        if not model.parameters:  # The kernels take an empty theta to mean the last one.
             model = replace(model, parameters=(Parameter("", 0.0, 0.0, 0.0, declared=False),))
         self.model, self.component, self.design = model, component, design
         self.process = process = component.process
@@ -63,7 +66,7 @@ class Binding:
         builder = GraphBuilder(model.graph)
         self.events = Events(component, model.scale, design, builder)
         start = (builder.constant(1),) if process.clock == "trial" else process.start
-        plan = simplexes.plan(model, builder)
+        split = simplexes.split_constraints(model, builder)
         self.reciprocals = {
             quantity.node: builder.add(Op.DIVIDE, builder.constant(1), quantity.node)
             for quantity in model.quantities
@@ -73,27 +76,27 @@ class Binding:
         roots = nodes_of(model).union(
             self.reciprocals.values(),
             np.unique(self.events.nodes).tolist(),
-            self.events.shares,
+            self.events.weights,
             start,
-            (constraint.node for constraint in plan.remaining),
+            (constraint.node for constraint in split.remaining),
         )
         self.expansion = Expansion(builder.freeze(), model.parameters, roots, self.contexts)
         self.tape = self.expansion.tape
         units = parameter_units(model, process, self.expansion)
-        self.coordinates = Coordinates(plan, self.expansion, units)
-        self.constraints, self.penalties = self.enforcing(plan.remaining)
+        self.coordinates = Coordinates(split, self.expansion, units)
+        self.constraints, self.penalties = self.enforcing(split.remaining)
 
         self.n_states = len(start)
         self.width = -(-self.n_states // LANES) * LANES
         start_versions, self.start_slots = self.expansion.versions(start)
         error_versions, self.event_slots = self.expansion.versions(self.events.nodes)
-        self.level_slots = self.expansion.versions(self.events.shares)[1][0]
+        self.level_slots = self.expansion.versions(self.events.weights)[1][0]
         self.steps, self.timing, tables = stepping.lay_out(process, self.width, self.expansion)
         self.versions = np.stack([start_versions.codes, tables, error_versions.codes], axis=1)
-        """[context, 3]: its start, its step table and its errors."""
+        """[context, 3]: its version of the initial distribution, transition table and errors."""
 
     def enforcing(self, constraints: list[Constraint]) -> tuple[list[Constraint], Penalties]:
-        """An entry for each copy of the constraints."""
+        """The constraints and their penalty terms, with one entry for each copy."""
         copies = [(c, slot) for c in constraints for slot in self.expansion.copies_of(c.node)[2]]
         slots = np.array([slot for _, slot in copies], np.int32)
         equalities = np.array([constraint.equality for constraint, _ in copies], np.bool_)
@@ -120,7 +123,7 @@ class Binding:
 
     @cached_property
     def event_probabilities(self) -> tuple[Ints, Ints]:
-        """The distinct slots of the events' probabilities, and [event, column] which each has.
+        """The distinct slots of the events' probabilities, and [event, column] an index into them.
 
         With several error levels, the last event is that of being at the column's level.
         """
@@ -132,7 +135,7 @@ class Binding:
 
     @cached_property
     def spread_slots(self) -> Ints:
-        """Those of the error levels' variance and of its square root, if there are levels."""
+        """The slots of the error levels' variance and standard deviation; empty without levels."""
         errors = self.component.errors
         nodes = [errors.variance, errors.spread] if isinstance(errors, ErrorLevels) else []
         return np.array([self.expansion.slot(node, 0) for node in nodes], np.int32)
@@ -150,7 +153,7 @@ class Binding:
         return owners
 
     def values(self, theta: Floats) -> Floats:
-        """[slot], valid until the next evaluation."""
+        """[slot]: the value of every node. The next evaluation overwrites the array."""
         run_forward(self.tape, theta)
         return self.tape.values
 
@@ -163,7 +166,7 @@ class Binding:
             if slot < len(theta):
                 rows[row, slot] = 1.0
                 continue
-            tape.adjoints[:], tape.pulls[:] = 0.0, 0.0
+            tape.adjoints[:], tape.magnitudes[:] = 0.0, 0.0
             tape.adjoints[slot] = 1.0
             run_backward(tape)
             rows[row] = tape.adjoints[: len(theta)]
@@ -172,7 +175,7 @@ class Binding:
     def draw(
         self, theta: Floats, rows: Rows, rng: np.random.Generator, people: People = UNRELATED
     ) -> tuple[Rows, Ints]:
-        """New responses with the gaps of the old, and [row, replicate] the true states."""
+        """Simulated responses, missing where those of `rows` are, and their true states."""
         responses = np.empty(rows.responses.shape, np.int8)
         states = np.empty(responses.shape[:2], np.uint16)
         draw(self.walk(theta, rows), people, rng, responses, states)

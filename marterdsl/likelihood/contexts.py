@@ -13,7 +13,10 @@ Columns = frozenset[str]
 
 
 class Contexts:
-    """A context is one combination of the model's columns and of the time since the last row."""
+    """A context is one combination of the model's columns and of the time since the last row.
+
+    All rows of one context have the same probabilities, so those are computed only once.
+    """
 
     def __init__(self, model: Model, design: Dataset, intervals: Floats | None) -> None:
         columns = {name: design.column(name, at) for name, at in columns_used(model).items()}
@@ -31,7 +34,7 @@ class Contexts:
         self._copies: dict[Columns, Grouping] = {}
 
     def copies(self, names: Columns) -> Grouping:
-        """Number the contexts by their values in these columns."""
+        """Group the contexts by their values in these columns."""
         if names not in self._copies:
             keys = [column.key for name, column in self.columns.items() if name in names]
             self._copies[names] = distinct(self.count, keys)

@@ -5,14 +5,14 @@ import numpy as np
 from marterdsl.kernels.optimize import transform as kinds
 from marterdsl.kernels.optimize.transform import ParameterTransform, to_parameters
 from marterdsl.likelihood.expansion import Expansion
-from marterdsl.likelihood.simplexes import Plan
+from marterdsl.likelihood.simplexes import SplitConstraints
 from marterdsl.support.arrays import Bools, Floats, Ints
 
 
 class Coordinates:
-    """A plan laid out over every copy of the parameters."""
+    """The `ParameterTransform` of every copy of the parameters, with its inverse."""
 
-    def __init__(self, chosen: Plan, expansion: Expansion, units: Floats) -> None:
+    def __init__(self, constraints: SplitConstraints, expansion: Expansion, units: Floats) -> None:
         self.count = count = len(expansion.copies)
         self.lower = np.array([copy.parameter.lower for copy in expansion.copies])
         self.upper = np.array([copy.parameter.upper for copy in expansion.copies])
@@ -26,20 +26,20 @@ class Coordinates:
         spans = np.where(below & above, self.upper - self.lower, np.where(above, -units, units))
         groups, n_groups = np.full(count, -1), 0
         rests: list[int] = []
-        for simplex in chosen.simplexes:
+        for simplex in constraints.simplexes:
             for member, span in simplex.spans.items():
                 copies = slice(expansion.first_copy[member], expansion.first_copy[member + 1])
                 numbers = range(n_groups, n_groups + copies.stop - copies.start)
-                kind[copies] = kinds.MINOR_SHARE if simplex.minor else kinds.SHARE
+                kind[copies] = kinds.DOMINATED if simplex.dominated else kinds.SIMPLEX
                 spans[copies], groups[copies] = span, numbers
             rests += numbers if simplex.has_rest else []
             n_groups = numbers.stop
         nothing = np.zeros(len(rests))
         self.units = np.minimum(units, np.abs(spans))
         self.sizes = np.append(self.units / np.abs(spans).clip(1e-300), nothing + 1)
-        """[coordinate]: its natural size, as a share."""
+        """[coordinate]: its natural size, as a fraction of its span."""
         self.transform = ParameterTransform(
-            np.concatenate([kind, nothing + kinds.SHARE]).astype(np.int32),
+            np.concatenate([kind, nothing + kinds.SIMPLEX]).astype(np.int32),
             np.concatenate([origins, nothing]),
             np.concatenate([spans, nothing]),
             np.concatenate([np.where(groups < 0, n_groups, groups), rests]).astype(np.int32),
@@ -59,8 +59,8 @@ class Coordinates:
         to_parameters(self.transform, x, theta)
         return theta[: self.count]
 
-    def shares(self, theta: Floats) -> Floats:
-        """[coordinate]: how far along its span each parameter lies, and what each group leaves."""
+    def normalised(self, theta: Floats) -> Floats:
+        """[coordinate]: each parameter as a fraction of its span, and then each simplex's slack."""
         transform = self.transform
         u = np.zeros(len(transform.kinds))
         spans = np.where(self.free, transform.spans[: self.count], 1.0)
@@ -68,20 +68,20 @@ class Coordinates:
         u[self.count :] = 1 - self._totals(u)[self.count :]
         return u
 
-    def locate(self, u: Floats, margin: float) -> Floats:
-        """The coordinates of these shares, moved at least `margin` inside every bound."""
+    def from_normalised(self, u: Floats, margin: float) -> Floats:
+        """The coordinates of normalised values, moved at least `margin` inside every bound."""
         kind = self.transform.kinds
-        minor = kind == kinds.MINOR_SHARE
-        if minor.any():
-            u = np.where(minor, u / np.maximum(1 - self._totals(u), 1e-9), u)
-        members = np.where(kind == kinds.SHARE, self._totals(np.ones(len(u))), 0)
+        dominated = kind == kinds.DOMINATED
+        if dominated.any():
+            u = np.where(dominated, u / np.maximum(1 - self._totals(u), 1e-9), u)
+        members = np.where(kind == kinds.SIMPLEX, self._totals(np.ones(len(u))), 0)
         least = margin * self.sizes / np.maximum(members / 8, 1)
         angle = np.arcsin(np.sqrt(np.clip(u, margin * self.sizes, 1 - margin)))
-        x = np.where(minor | (kind == kinds.INTERVAL), angle, np.sqrt(np.maximum(u, least)))
+        x = np.where(dominated | (kind == kinds.INTERVAL), angle, np.sqrt(np.maximum(u, least)))
         return np.where(kind == kinds.UNBOUNDED, u, x)
 
     def holding(self, held: Bools, theta: Floats) -> ParameterTransform:
-        """The chart with some parameters, and so their whole simplexes, fixed where they are."""
+        """The transform with some parameters, and so their whole simplexes, fixed at `theta`."""
         transform = self.transform
         spare = len(transform.sums) - 1
         fixed = np.isin(transform.groups, transform.groups[: self.count][held]) & (

@@ -1,4 +1,8 @@
-"""Responses as weighted sequences of epochs, an epoch being the responses that share a state."""
+"""Responses as weighted sequences of symbols, which is the form that the kernels take.
+
+An epoch is the responses that share one state, and its symbol is their sufficient statistic.
+Independent epochs with the same symbol are merged into one sequence with a weight.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -23,9 +27,9 @@ class Encoding:
     emission: Emission
     sequences: Sequences
     opened: Ints
-    """For each row that starts afresh, the sequence that it opens."""
+    """For each row at which the state is drawn afresh, the sequence that it begins."""
     weights: Floats
-    """[sequence]."""
+    """[sequence]: how often it occurs."""
 
 
 Terms = tuple[Ints, Ints, Ints]

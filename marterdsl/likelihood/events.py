@@ -15,7 +15,7 @@ class Events:
     """With independent errors, the events are each response to the first choice, and so on.
 
     With an error matrix, the first events are the response patterns in ascending order, and those
-    with gaps follow. `nodes` is [event, column], with the states of each error level in turn.
+    with missing responses follow. `nodes` is [event, column]: each error level's states in turn.
     """
 
     def __init__(
@@ -35,11 +35,11 @@ class Events:
         if process.clock == "trial":
             by_level = np.split(self.nodes, self.nodes.shape[1] // len(process.start), axis=1)
             self.nodes = np.hstack([_averaged(one, process.start, builder) for one in by_level])
-        self.shares = errors.shares if isinstance(errors, ErrorLevels) else (builder.constant(1),)
-        """[level]: the node of its share."""
+        self.weights = errors.weights if isinstance(errors, ErrorLevels) else (builder.constant(1),)
+        """[level]: the node of its weight."""
 
     def count(self, responses: Ints) -> tuple[Ints, Ints, Ints]:
-        """From [item, replicate, choice]: the item, event and count of all that happened."""
+        """From [item, replicate, choice]: the item, event and count of each event seen."""
         if self.matrix:
             events = self._of_code[responses @ self.powers]
             items, replicates = np.nonzero(events >= 0)
@@ -50,11 +50,12 @@ class Events:
 
     @property
     def powers(self) -> Ints:
-        """[choice]: the place values that code a pattern, gaps and all, as one number."""
+        """[choice]: the place values that code a pattern, even an incomplete one, as a number."""
         return self.scale.radix ** np.arange(self.n_choices)[::-1]
 
     def _patterns(self, errors: ErrorMatrix, design: Dataset, builder: GraphBuilder) -> Ints:
-        """Resamples keep the design's gaps, so every pattern with such gaps is provided for."""
+        """[event, state]. A resample lacks the same responses as the data, so there is an event for
+        every pattern with those responses missing."""
         complete, powers = self.scale.patterns(self.n_choices), self.powers
         codes = complete @ powers
         if design.responses.size and not design.responses.all():
@@ -69,7 +70,7 @@ class Events:
         )
 
     def _sums(self, errors: ErrorMatrix, codes: Ints, builder: GraphBuilder) -> Ints:
-        """[code, state]: the chance of a pattern with gaps, coded by `powers`."""
+        """[code, state]: the marginal chance of an incomplete pattern, coded by `powers`."""
         cells, complete = np.array(errors.cells), self.scale.patterns(self.n_choices)
         nodes = np.zeros((len(codes), len(cells)), np.int64)
         for event, code in enumerate(codes):
@@ -80,7 +81,7 @@ class Events:
 
 
 def _averaged(nodes: Ints, weights: tuple[int, ...], builder: GraphBuilder) -> Ints:
-    """A fresh state for every response is one state that responds as the mixture does."""
+    """Drawing a state for each response is the same as one state with the averaged chances."""
     averages = []
     for row in nodes.tolist():
         terms = [builder.add(Op.MULTIPLY, *pair) for pair in zip(weights, row, strict=True)]

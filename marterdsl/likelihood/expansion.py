@@ -1,4 +1,4 @@
-"""Writing a model's graph out as a tape, with a copy of each node for each context it varies by."""
+"""Compiling a model's graph to a tape, with a copy of each node for each context it varies by."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -36,7 +36,11 @@ class Copy:
 
 
 class Expansion:
-    """A node's copies take consecutive slots, but for those of PICK, which step by the states."""
+    """The layout of the graph's nodes in the tape's slots.
+
+    A node's copies take consecutive slots. A stationary distribution takes one slot for each state,
+    so its copies, and those of each PICK from it, lie that many slots apart.
+    """
 
     def __init__(
         self,
@@ -81,7 +85,7 @@ class Expansion:
         return int(self._slots_of(node, np.array([context]))[0])
 
     def versions(self, nodes: ArrayLike) -> tuple[Grouping, Ints]:
-        """The versions that a set of nodes comes in, and [version, ...] their slots."""
+        """The contexts grouped by these nodes' values, and [version, ...] the nodes' slots."""
         versions = self.contexts.copies(self.columns(nodes))
         return versions, self.slots(nodes, versions.first_rows)
 

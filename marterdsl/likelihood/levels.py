@@ -29,10 +29,10 @@ LEAST_VARIANCE = 1e-12
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ErrorLevels(IndependentErrors):
-    """A typical person's `rates`, with those at each level and the share of each level."""
+    """A typical person's `rates`, with the rates and the quadrature weight of each level."""
 
     levels: tuple[IndependentErrors, ...]
-    shares: tuple[int, ...]
+    weights: tuple[int, ...]
     variance: int
     spread: int
     """The nodes of the random effect's variance and of its square root."""
@@ -88,7 +88,7 @@ def _pinned(model: Model) -> set[int]:
 def with_error_levels(model: Model, design: Dataset, *, guessing: bool = True) -> Model:
     """The model with two more parameters, which it reports as `error_spread` and `guessing`.
 
-    Without `guessing`, that share is held at zero.
+    Without `guessing`, the proportion of people who guess is held at zero.
     """
     builder, rates = GraphBuilder(model.graph), varying_rates(model, design)
     taken = {one.name for one in model.parameters} | {one.name for one in model.quantities}
@@ -105,22 +105,26 @@ def with_error_levels(model: Model, design: Dataset, *, guessing: bool = True) -
     )
     spread = builder.add(Op.SQRT, builder.add(Op.SUM, variance, builder.constant(LEAST_VARIANCE)))
 
-    points, weights = np.polynomial.hermite_e.hermegauss(QUADRATURE_POINTS)
-    levels, shares = [], []
-    for z, weight in zip(points.tolist(), (weights / weights.sum()).tolist(), strict=True):
+    points, heights = np.polynomial.hermite_e.hermegauss(QUADRATURE_POINTS)
+    levels, weights = [], []
+    for z, weight in zip(points.tolist(), (heights / heights.sum()).tolist(), strict=True):
         odds = builder.add(Op.EXP, builder.add(Op.MULTIPLY, spread, builder.constant(z)))
         levels.append({rate: _with_odds_times(builder, rate, odds) for rate in rates})
-        shares.append(builder.add(Op.MULTIPLY, builder.rest(guessers), builder.constant(weight)))
+        weights.append(builder.add(Op.MULTIPLY, builder.rest(guessers), builder.constant(weight)))
     at_random = builder.constant(1 - Fraction(1, model.scale.size))
     levels.append(dict.fromkeys(rates, at_random))
-    shares.append(guessers)
+    weights.append(guessers)
 
     def levelled(component: LatentStates) -> LatentStates:
         typical = component.errors
         assert isinstance(typical, IndependentErrors)
         each = tuple(typical.map_nodes(lambda n, at=level: at.get(n, n)) for level in levels)  # type: ignore[misc]
         errors = ErrorLevels(
-            rates=typical.rates, levels=each, shares=tuple(shares), variance=variance, spread=spread
+            rates=typical.rates,
+            levels=each,
+            weights=tuple(weights),
+            variance=variance,
+            spread=spread,
         )
         return replace(component, errors=errors)
 

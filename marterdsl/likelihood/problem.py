@@ -16,7 +16,7 @@ from marterdsl.support.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class Problem:
-    """Evaluations write to work arrays that it shares with its binding: one thread at a time."""
+    """An objective with its data. It writes to shared work arrays, so it is not thread-safe."""
 
     binding: Binding
     rows: Rows
@@ -33,7 +33,7 @@ class Problem:
     def reweighted(self, weights: Floats) -> "Problem":
         return replace(self, objective=_weighted(weights))
 
-    def twin(self) -> "Problem":
+    def copy_for_thread(self) -> "Problem":
         """The same problem with work arrays of its own, for another thread."""
         binding, encoding = copy(self.binding), self.encoding
         binding.tape, binding.steps = deepcopy(binding.tape), deepcopy(binding.steps)
@@ -63,7 +63,7 @@ class Problem:
         return self.value(theta), self.binding.tape.adjoints[: len(theta)].copy()
 
     def logliks(self, theta: Floats) -> Floats:
-        """[sequence], each taken once."""
+        """[sequence]: its log-likelihood, without its weight."""
         n = len(self.encoding.weights)
         objective = Objective(np.arange(n, dtype=np.int32), np.zeros(n), NO_TABLE, NO_PENALTIES)
         evaluate(self.arrays, objective, theta)

@@ -1,4 +1,4 @@
-"""Responses to a design, observed or resampled, in a form that every model of it can take."""
+"""Observed or resampled responses to a design, in a form that does not depend on the model."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,7 @@
-"""Finding the constraints that share out a budget, which coordinates can keep by themselves."""
+"""Finding the linear constraints that confine parameters to a simplex.
+
+The parameter transform keeps those exactly. Only the others need the slower augmented Lagrangian.
+"""
 
 from dataclasses import dataclass
 from math import isfinite
@@ -13,23 +16,23 @@ SLACK = 1e-12
 
 @dataclass(frozen=True)
 class Simplex:
-    """Parameters that share out a budget."""
+    """Parameters whose weighted sum is fixed or, with `has_rest`, bounded above."""
 
     spans: dict[int, float]
-    """How far above its lower bound each would be if it took everything."""
+    """How far above its lower bound each parameter can be, with the others on theirs."""
     has_rest: bool
-    minor: bool = False
-    """Whether the rest is the largest share, as a state's own pattern is in a free error matrix."""
+    dominated: bool = False
+    """Whether no member exceeds the remainder, as in a row of a free error matrix."""
 
 
 @dataclass(frozen=True)
-class Plan:
+class SplitConstraints:
     simplexes: list[Simplex]
     remaining: list[Constraint]
     """The constraints that the optimiser must still enforce."""
 
 
-def plan(model: Model, builder: GraphBuilder) -> Plan:
+def split_constraints(model: Model, builder: GraphBuilder) -> SplitConstraints:
     components = model.components_of(LatentStates)
     simplexes = [row for one in components for row in _matrix_rows(model, one, builder)]
     taken = {member: simplex for simplex in simplexes for member in simplex.spans}
@@ -46,7 +49,7 @@ def plan(model: Model, builder: GraphBuilder) -> Plan:
         if _always_holds(model, constraint, coefficients, offset):
             continue
         row = taken.get(next(iter(coefficients), -1))
-        if constraint.implied and row and row.minor and coefficients.keys() <= row.spans.keys():
+        if constraint.implied and row and row.dominated and coefficients.keys() <= row.spans.keys():
             continue
         simplex = _simplex(model, constraint, coefficients, offset)
         if simplex is None or simplex.spans.keys() & taken.keys():
@@ -55,7 +58,7 @@ def plan(model: Model, builder: GraphBuilder) -> Plan:
         simplexes.append(simplex)
         taken.update(dict.fromkeys(simplex.spans, simplex))
         remaining += _upper_bounds(model, builder, simplex)
-    return Plan(simplexes, remaining)
+    return SplitConstraints(simplexes, remaining)
 
 
 def _in_parameters(
@@ -99,15 +102,17 @@ def _simplex(
         return None
     if len({frozenset(member.by) for member in members}) != 1:
         return None
-    budget = offset + sum(c * m.lower for c, m in zip(coefficients.values(), members, strict=True))
-    spans = {position: -budget / coefficient for position, coefficient in coefficients.items()}
+    at_lower = offset + sum(
+        c * m.lower for c, m in zip(coefficients.values(), members, strict=True)
+    )
+    spans = {position: -at_lower / coefficient for position, coefficient in coefficients.items()}
     if not all(isfinite(span) and span > 0 for span in spans.values()):
         return None
     return Simplex(spans, has_rest=not constraint.equality)
 
 
 def _upper_bounds(model: Model, builder: GraphBuilder, simplex: Simplex) -> list[Constraint]:
-    """The members' own upper bounds, where the budget does not keep them."""
+    """The members' own upper bounds, as constraints, where the simplex does not imply them."""
     constraints = []
     for position, span in simplex.spans.items():
         parameter = model.parameters[position]
@@ -129,5 +134,5 @@ def _matrix_rows(model: Model, component: LatentStates, builder: GraphBuilder) -
         members = [node.payload.parameter for node in others if node.op is Op.PARAMETER]
         ranges = [model.parameters[member] for member in members]
         if len(members) == len(others) and all(p.lower == 0 and p.upper >= 0.5 for p in ranges):
-            rows.append(Simplex(dict.fromkeys(members, 1.0), has_rest=False, minor=True))
+            rows.append(Simplex(dict.fromkeys(members, 1.0), has_rest=False, dominated=True))
     return rows

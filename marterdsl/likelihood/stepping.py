@@ -1,4 +1,4 @@
-"""Laying out a process's step matrices for the kernels."""
+"""Laying out a process's transition matrices for the kernels."""
 
 import numpy as np
 

@@ -14,14 +14,14 @@ from marterdsl.support.arrays import Floats
 
 
 def rate_unit(intervals: Floats | None) -> float:
-    """One change in a usual interval; 1 in discrete time."""
+    """The rate of one transition in the median time interval, or 1 in discrete time."""
     if intervals is None or not intervals.any():
         return 1.0
     return 1 / float(np.median(intervals[intervals > 0]))
 
 
 def parameter_units(model: Model, process: Process, expansion: Expansion) -> Floats:
-    """[copy of a parameter]."""
+    """[copy of a parameter]: 1, but for rates and for the slopes of covariates."""
     graph, contexts = model.graph, expansion.contexts
     units = np.ones(len(model.parameters))
     if contexts.intervals is not None:

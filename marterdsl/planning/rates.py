@@ -7,7 +7,7 @@ import numpy as np
 
 from marterdsl.inference.comparison import Pairs, leaders, related_pairs
 from marterdsl.model.model import Model
-from marterdsl.planning.studies import Finding
+from marterdsl.planning.studies import StudyFit
 from marterdsl.results.fit import Estimate
 from marterdsl.results.power import ModelPower, Rate, Recovery
 
@@ -16,11 +16,11 @@ ROUNDING = 1e-7
 
 def summarize(
     models: Sequence[Model],
-    studies: Sequence[Sequence[Finding | str]],
+    studies: Sequence[Sequence[StudyFit | str]],
     truths: Mapping[str, float],
     alpha: float,
 ) -> list[ModelPower]:
-    usable = [[found for found in study if isinstance(found, Finding)] for study in studies]
+    usable = [[found for found in study if isinstance(found, StudyFit)] for study in studies]
     complete = [study for study in usable if len(study) == len(models) > 1]
     related = related_pairs(models)
     by_aic, by_bic = (
@@ -29,19 +29,19 @@ def summarize(
     )
     summaries = []
     for at, model in enumerate(models):
-        findings = [found for study in studies if isinstance(found := study[at], Finding)]
+        fits = [found for study in studies if isinstance(found := study[at], StudyFit)]
         failures = [found for study in studies if isinstance(found := study[at], str)]
         recovery = {
-            name: _recovery(truth, [f.estimates[name] for f in findings if name in f.estimates])
+            name: _recovery(truth, [f.estimates[name] for f in fits if name in f.estimates])
             for name, truth in truths.items()
         }
         summaries.append(
             ModelPower(
                 model=model.name,
                 parent=model.parent.name if model.parent else None,
-                gof_rejects=_rate(f.gof_p <= alpha for f in findings if f.gof_p is not None),
+                gof_rejects=_rate(f.gof_p <= alpha for f in fits if f.gof_p is not None),
                 versus_parent_rejects=_rate(
-                    f.parent_p <= alpha for f in findings if f.parent_p is not None
+                    f.parent_p <= alpha for f in fits if f.parent_p is not None
                 ),
                 best_aic=_rate(names == [model.name] for names in by_aic),
                 best_bic=_rate(names == [model.name] for names in by_bic),
@@ -60,7 +60,7 @@ def summarize(
 
 
 def _leaders(
-    models: Sequence[Model], study: Sequence[Finding], criterion: str, related: Pairs
+    models: Sequence[Model], study: Sequence[StudyFit], criterion: str, related: Pairs
 ) -> list[str]:
     named = {model.name: found for model, found in zip(models, study, strict=True)}
     scores = {name: getattr(found, criterion) for name, found in named.items()}
@@ -73,8 +73,8 @@ def _rate(events: Iterable[bool]) -> Rate | None:
         return None
     n, rate = len(happened), sum(happened) / len(happened)
     # Half an event on each side keeps the error of 0 out of n from being 0.
-    hedged = (sum(happened) + 0.5) / (n + 1)
-    return Rate(rate=rate, se=math.sqrt(hedged * (1 - hedged) / n), studies=n)
+    adjusted = (sum(happened) + 0.5) / (n + 1)
+    return Rate(rate=rate, se=math.sqrt(adjusted * (1 - adjusted) / n), studies=n)
 
 
 def _recovery(truth: float, estimates: Sequence[Estimate]) -> Recovery | None:

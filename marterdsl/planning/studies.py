@@ -16,7 +16,7 @@ from marterdsl.support.diagnostics import MarterError
 
 
 @dataclass(frozen=True)
-class Finding:
+class StudyFit:
     """What a power study keeps of one fit."""
 
     gof_p: float | None
@@ -40,13 +40,13 @@ class Study:
         people = design.n_participants
         return round(len(design) / people), people, design.responses.shape[1]
 
-    def __call__(self, number: int) -> list[Finding | str]:
-        """For each model its finding, or why there is none."""
+    def __call__(self, number: int) -> list[StudyFit | str]:
+        """For each model its fit, or the reason why there is none."""
         rng = np.random.default_rng([self.options.resampling.seed, *self.size, number])
         dataset = self.simulator.draw(rng).dataset
         resampling = replace(self.options.resampling, seed=int(rng.integers(2**31)), workers=HERE)
         analyst = Analyst(self.models, dataset, {}, replace(self.options, resampling=resampling))
-        return [_finding(analyst, model) for model in self.models]
+        return [_fit_or_failure(analyst, model) for model in self.models]
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,12 @@ class Schedule:
 
     studies: Sequence[Study]
 
-    def __call__(self, task: int) -> list[Finding | str]:
+    def __call__(self, task: int) -> list[StudyFit | str]:
         number, size = divmod(task, len(self.studies))
         return self.studies[size](number)
 
 
-def _finding(analyst: Analyst, model: Model) -> Finding | str:
+def _fit_or_failure(analyst: Analyst, model: Model) -> StudyFit | str:
     try:
         fit = analyst.fit(model)
     except MarterError as error:
@@ -70,4 +70,4 @@ def _finding(analyst: Analyst, model: Model) -> Finding | str:
     if not fit.converged:
         return "the fit did not converge"
     parent_p = fit.versus_parent.p if fit.versus_parent else None
-    return Finding(fit.gof.p, parent_p, fit.aic, fit.bic, fit.n_free, fit.parameters)
+    return StudyFit(fit.gof.p, parent_p, fit.aic, fit.bic, fit.n_free, fit.parameters)

@@ -28,7 +28,9 @@ def regular_design(model: Model, size: Size) -> Dataset:
     people = np.arange(size.participants, dtype=np.int32).repeat(size.sessions)
     participant = Column(people, names, np.arange(1.0, size.participants + 1))
     session = np.tile(np.arange(1, size.sessions + 1, dtype=np.int32), size.participants)
-    return Dataset(model.choices, responses, participant, session, columns=_alike(model, rows))
+    return Dataset(
+        model.choices, responses, participant, session, columns=_constant_columns(model, rows)
+    )
 
 
 def design_like(model: Model, other: Dataset, replicates: int | None) -> Dataset:
@@ -56,8 +58,9 @@ def _blank(rows: int, replicates: int, model: Model) -> np.typing.NDArray[np.int
     return np.ones((rows, replicates, len(model.choices)), np.int8)
 
 
-def _alike(model: Model, rows: int) -> dict[str, Column]:
-    """With no data to copy, a `by` column has one value, which serves if its copies are alike."""
+def _constant_columns(model: Model, rows: int) -> dict[str, Column]:
+    """Columns for a simulation with no data to copy. A `by` column gets one value, which is enough
+    if all copies of its parameters are equal."""
     told_apart = set(covariates_used(model))
     leaves = [node.payload for node in model.graph.nodes if node.op is Op.PARAMETER]
     for position, parameter in enumerate(model.parameters):

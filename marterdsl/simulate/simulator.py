@@ -25,7 +25,7 @@ class Simulation:
     states: Ints | None = None
     """[row, replicate]; None where no state lasts for a whole pattern."""
     names: tuple[str, ...] = ()
-    """Those of the states."""
+    """The names of the states."""
 
     def state_column(self) -> Column | None:
         """Each session's true state; or its states, if that can change between replicates."""
@@ -142,7 +142,7 @@ def _values(binding: Binding) -> Floats:
 
 
 def _verify_one_start(binding: Binding, theta: Floats) -> None:
-    """Zero values can cut a chain into parts, and then it has no one stationary start."""
+    """Probabilities of zero can make a chain reducible, with no unique stationary start."""
     process = binding.process
     if not process.edges or process.start != process.long_run:
         return

@@ -12,7 +12,7 @@ from marterdsl.support.arrays import Bools, Floats
 
 NEAR_TIE = 1.4
 """An inequality whose slack is less than this many standard errors is taken to be a tie."""
-PULL = 30.0
+TIE_WEIGHT = 30.0
 """The least-squares weight of closing a near tie, against 1 for staying at the estimate."""
 HOLDS = 1e-10
 
@@ -36,8 +36,8 @@ def null_probabilities(optimum: BinaryOptimum) -> Floats:
     values = slacks(solver.circuit, point[:, None])[:, 0] + MARGIN * solver.circuit.strict
     part = _active_branch(solver.circuit, values, normals)
     near = part & (slack < NEAR_TIE) & ~normals[:, ~seen].any(axis=1)
-    pulls = normals[near] * spread / sizes[near, None]
-    shift = np.linalg.solve(np.eye(len(x)) / PULL + pulls.T @ pulls, pulls.T @ slack[near])
+    rows = normals[near] * spread / sizes[near, None]
+    shift = np.linalg.solve(np.eye(len(x)) / TIE_WEIGHT + rows.T @ rows, rows.T @ slack[near])
     aim = solver.probabilities(np.clip(x - spread * shift, 0, 1))
     nearest = solver.solve(solver.by_variable(expected_counts(optimum.counts, aim)), near=point)
     return optimum.probabilities if nearest is None else solver.probabilities(nearest.point)

@@ -27,7 +27,7 @@ PERFECT_FIT = 1e-3
 
 
 def is_rejectable(model: Model, dataset: Dataset) -> bool | None:
-    """Whether the model would be in doubt had every response followed its least favourable pattern.
+    """Whether the model would be rejected if every session gave its least favourable pattern.
 
     None if that was not found out, or if no unanimous responses contradict the model.
     """

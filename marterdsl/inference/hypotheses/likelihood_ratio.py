@@ -36,9 +36,9 @@ class LikelihoodRatio:
         binding, design = plain.null.binding, plain.null.binding.design
         same_states = binding.component.states == plain.larger.binding.component.states
         one_chain = design.n_participants == 1 and not binding.rows.independent
-        if one_chain or plain.null.pull or not same_states:
+        if one_chain or plain.null.penalty or not same_states:
             return plain
-        # The gains persist like the states where they speak of the states, and else not at all.
+        # Gains that concern the states are as autocorrelated as the states, and others not at all.
         gains = plain._gains(plain.null.sample, plain.null.theta, plain.larger.theta)
         gains -= gains.mean()
         correlation = max(float(gains[1:] @ gains[:-1] / (gains @ gains + 1e-300)), 0.0)
@@ -48,7 +48,7 @@ class LikelihoodRatio:
 
     @property
     def observed(self) -> float:
-        return self.statistic(self.null.sample, self.null.found.best, self.larger.found.best)
+        return self.statistic(self.null.sample, self.null.search.best, self.larger.search.best)
 
     def statistic(self, sample: Sample, null: Optimum, larger: Optimum) -> float:
         g = max(2 * (larger.value - null.value), 0.0)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from marterdsl.fitting.estimation import Estimation, Transfer
+from marterdsl.fitting.estimation import Estimation, WarmStart
 from marterdsl.fitting.optimum import Optimum
 from marterdsl.fitting.search import default_starts, refit
 from marterdsl.fitting.starts import Starts
@@ -21,30 +21,35 @@ WITHIN_REACH = 25.0
 
 
 class Resampler:
-    """Draws from the null fit. Gives its misfit, if asked, and then any larger model's gain."""
+    """Draws a resample from the null fit, and returns its goodness-of-fit statistic (if asked) and
+    then its likelihood ratio against any larger model."""
 
     def __init__(self, null: Fitted, larger: Fitted | None, *, check_fit: bool) -> None:
         self._null, self._check_fit = _Refitter(null.estimation), check_fit
         self._population = null.population
         self._larger = None
         if larger is not None:
-            transfer = Transfer(null.estimation.binding, larger.estimation.binding)
-            self._larger = _Refitter(larger.estimation), transfer, LikelihoodRatio.of(null, larger)
+            start_from = WarmStart(null.estimation.binding, larger.estimation.binding)
+            self._larger = (
+                _Refitter(larger.estimation),
+                start_from,
+                LikelihoodRatio.of(null, larger),
+            )
         both = [one.estimation for one in (null, larger) if one]
         self._table = _table_of_independent_sessions(both)
 
     @property
     def observed(self) -> list[float]:
         null = self._null.estimation
-        other = self._larger[0].estimation.found.best if self._larger else None
-        return self._statistics(null.sample, null.found.best, other)
+        other = self._larger[0].estimation.search.best if self._larger else None
+        return self._statistics(null.sample, null.search.best, other)
 
     def __call__(self, rng: np.random.Generator) -> list[float] | None:
         sample = self._draw(rng)
         best, other = self._null(sample), None
         if best is not None and self._larger:
-            refitter, transfer, _ = self._larger
-            other = refitter(sample, transfer(best.theta, margin=1e-3))
+            refitter, start_from, _ = self._larger
+            other = refitter(sample, start_from(best.theta, margin=1e-3))
         if best is None or (self._larger and other is None):
             return None
         return self._statistics(sample, best, other)
@@ -55,7 +60,7 @@ class Resampler:
         if self._larger and other:
             scaled = self._larger[2].statistic(sample, best, other)
             if self._check_fit and null.table:
-                # The table's misfit is the larger model's plus the gain, which is scaled here too.
+                # The table's G is the larger model's plus the likelihood ratio, which is scaled.
                 statistics[0] -= max(2 * (other.value - best.value), 0.0) - scaled
             statistics.append(scaled)
         return statistics
@@ -72,9 +77,7 @@ class Resampler:
         return replace(design, responses=rows.responses)
 
 
-def _table_of_independent_sessions(
-    fits: list[Estimation],
-) -> tuple[FrequencyTable, Floats] | None:
+def _table_of_independent_sessions(fits: list[Estimation]) -> tuple[FrequencyTable, Floats] | None:
     """Where no two sessions are known to be one person's, a resample is one multinomial draw."""
     null, design = fits[0], fits[0].binding.design
     unordered = design.unit != "session" and design.n_participants == 1
@@ -92,13 +95,13 @@ class _Refitter:
 
     def __call__(self, sample: Sample, first: Floats | None = None) -> Optimum | None:
         starts = self._starts if first is None else [first, *self._starts[1:]]
-        return refit(self.estimation.problem_on(sample), starts, self.estimation.pull)
+        return refit(self.estimation.problem_on(sample), starts, self.estimation.penalty)
 
     @cached_property
     def _starts(self) -> list[Floats]:
         """The estimate, and the default starts too unless the data's optimum had no near rival."""
         estimation, problem = self.estimation, self.estimation.problem
         estimate = Starts(estimation.binding).near(estimation.theta, min(0.01, 10 / problem.size))
-        found = estimation.found
+        found = estimation.search
         one_peak = all(found.best.value - end.value > WITHIN_REACH for end in found.ends[1:])
         return [estimate, *(() if one_peak else default_starts(problem)[:MOST_STARTS])]

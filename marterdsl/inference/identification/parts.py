@@ -1,7 +1,7 @@
-"""Splitting a fit by participant, so that inference on each person's own parameters scales.
+"""Splitting a fit by participant, so that the cost of inference grows linearly with their number.
 
-Each part has a person's own parameters and the shared ones. A matrix over a part's directions has
-the shared directions of the whole fit first, then the part's own.
+Each part has one person's own parameters and the shared ones. The columns of a part's matrices are
+the shared directions of the whole fit, and then the part's own.
 """
 
 from collections.abc import Sequence
@@ -31,8 +31,8 @@ class Part:
     n_shared: int
     width: int
 
-    def lift(self, matrix: NDArray[Scalar]) -> NDArray[Scalar]:
-        """From [..., direction] to [..., column]."""
+    def embed(self, matrix: NDArray[Scalar]) -> NDArray[Scalar]:
+        """From [..., direction] to [..., column], with zeros for directions that it lacks."""
         lifted = np.zeros((*matrix.shape[:-1], self.width), matrix.dtype)
         lifted[..., self.columns] = matrix
         return lifted
@@ -49,7 +49,7 @@ def parts_of(estimation: Estimation, theta: Floats) -> list[Part]:
 
 
 def parts_at(problems: Sequence[Problem], whole: Binding, theta: Floats) -> list[Part]:
-    """The participants' problems, at a point of the whole."""
+    """A part for each participant's problem, at the parameters `theta` of the whole fit."""
     positions = {
         (copy.parameter.name, copy.level): at for at, copy in enumerate(whole.expansion.copies)
     }
@@ -59,8 +59,8 @@ def parts_at(problems: Sequence[Problem], whole: Binding, theta: Floats) -> list
         copies = problem.binding.expansion.copies
         places = np.array([positions[copy.parameter.name, copy.level] for copy in copies])
         tangent = TangentBasis(problem.binding, theta[places])
-        # What a simplex leaves over is known by the member that pays for it.
-        known_by = places[np.where(tangent.moved < len(places), tangent.moved, tangent.payers)]
+        # A slack variable is no parameter, so its direction is named after its reference member.
+        known_by = places[np.where(tangent.moved < len(places), tangent.moved, tangent.references)]
         common = [
             shared.setdefault(at, len(shared)) if whole.owners[at] < 0 else -1
             for at in known_by.tolist()
@@ -74,11 +74,11 @@ def parts_at(problems: Sequence[Problem], whole: Binding, theta: Floats) -> list
     return parts
 
 
-def pooled(roots: Sequence[Floats], n_shared: int) -> list[Floats]:
-    """Let each part borrow what the others know of the shared directions.
+def pool_information(roots: Sequence[Floats], n_shared: int) -> list[Floats]:
+    """Add to each part the information that the other parts have on the shared directions.
 
-    A root R stands for the information R'R. Each comes back with the information on the shared
-    directions that is left, over all parts, once every part's own have been accounted for.
+    A root R stands for the information matrix R'R. The information that is added is the Schur
+    complement, which is what remains once every part's own parameters have been eliminated.
     """
     if not n_shared:
         return list(roots)

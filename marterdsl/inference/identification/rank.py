@@ -13,7 +13,7 @@ from marterdsl.fitting.estimation import Estimation
 from marterdsl.fitting.optimum import feasible
 from marterdsl.fitting.starts import Starts
 from marterdsl.fitting.table import MOST_OUTCOMES, Criterion, FrequencyTable, Outcomes
-from marterdsl.inference.identification.parts import Part, parts_at, parts_of, pooled
+from marterdsl.inference.identification.parts import Part, parts_at, parts_of, pool_information
 from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.likelihood.problem import Problem
 from marterdsl.likelihood.rows import Rows
@@ -24,12 +24,12 @@ MOST_DIRECTIONS = 2500
 EXACT, AT_ESTIMATE = 1e-9, 1e-6
 """Singular values below these are zero. An estimate lies on its bounds only approximately."""
 NEGLIGIBLE = 0.005
-PRESSURE = 0.05
-"""Log-likelihood lost for each unit of a share."""
+LEAST_MULTIPLIER = 0.05
+"""A bound is active if a unit step off it loses more log-likelihood than this."""
 MOST_TABULATED = 5000
 STRETCH = 8
 IMPOSSIBLE = -220.0
-"""The log of the tiny probability that stands in for zero lies below this."""
+"""A log-likelihood below this comes from the tiny number that replaces a probability of zero."""
 
 
 class Identification:
@@ -46,8 +46,8 @@ class Identification:
             return
         rng, shared = np.random.default_rng(0), parts[0].n_shared
         self.generic = generic = _at_a_random_point(estimation, parts, rng)
-        self._probes = [_probe(part, estimation.method.criterion, rng) for part in generic]
-        scores = [probe.scores(part) for probe, part in zip(self._probes, generic, strict=True)]
+        self._supports = [_support(part, estimation.method.criterion, rng) for part in generic]
+        scores = [one.scores(part) for one, part in zip(self._supports, generic, strict=True)]
         self._scales = _scales(scores, shared)
         self.n_parameters = _dimensions(generic)
         self.rank = self.n_parameters - _count(self._null_spaces(generic, scores, EXACT), shared)
@@ -64,9 +64,9 @@ class Identification:
         design identifies everything at an interior point, as it is otherwise a matter of chance.
         """
         full_rank = not self.deficiency
-        scores = [probe.scores(part) for probe, part in zip(self._probes, self.parts, strict=True)]
+        scores = [one.scores(part) for one, part in zip(self._supports, self.parts, strict=True)]
         if full_rank:
-            scores = [np.vstack([s, _pressed(p)]) for s, p in zip(scores, self.parts, strict=True)]
+            scores = [np.vstack([s, _active(p)]) for s, p in zip(scores, self.parts, strict=True)]
         unseen = self._null_spaces(self.parts, scores, AT_ESTIMATE)
         if full_rank:
             unseen = [_unless_negligible(*pair) for pair in zip(unseen, self.parts, strict=True)]
@@ -76,10 +76,10 @@ class Identification:
 
     def _null_spaces(self, parts: list[Part], scores: list[Floats], zero: float) -> list[Floats]:
         roots = [
-            _unit_rows(np.vstack([rows, part.lift(part.tangent.equalities())]) / scales)
+            _unit_rows(np.vstack([rows, part.embed(part.tangent.equalities())]) / scales)
             for part, rows, scales in zip(parts, scores, self._scales, strict=True)
         ]
-        return [null_space(root, zero) for root in pooled(roots, parts[0].n_shared)]
+        return [null_space(root, zero) for root in pool_information(roots, parts[0].n_shared)]
 
 
 def _at_a_random_point(
@@ -94,21 +94,21 @@ def _at_a_random_point(
 
 
 def _dimensions(parts: list[Part]) -> int:
-    """The directions of all parts, less those that equalities take away."""
+    """The number of directions in all parts, less the independent equality constraints."""
     shared, ties = parts[0].n_shared, parts[0].tangent.equalities()
     tied = int(ties.shape[1] - null_space(ties, 1e-7).shape[1])
     return shared + sum(part.width - shared for part in parts) - tied
 
 
 def _count(unseen: list[Floats], shared: int) -> int:
-    """The directions in the parts' null spaces, each of which holds the shared ones again."""
+    """The dimension of the whole null space. Shared directions count only once."""
     common = np.linalg.matrix_rank(unseen[0][:shared], 1e-6) if shared and unseen[0].size else 0
     return int(sum(basis.shape[1] for basis in unseen) - common * (len(unseen) - 1))
 
 
 @dataclass(frozen=True)
-class _Probe:
-    """Outcomes that the design could give: each a sequence, or several that share a cell."""
+class _Support:
+    """Outcomes that the design could give: single sequences, or the cells of a table."""
 
     problem: Problem
     outcomes: list[Ints]
@@ -123,11 +123,12 @@ class _Probe:
             rows[row] = self.problem.score(which, weights)
         # The lengths before projection tell a true zero from rounding.
         sizes = np.abs(np.nan_to_num(rows, posinf=1e150, neginf=-1e150)).max(axis=1, keepdims=True)
-        return part.lift(part.tangent.project(rows) / np.maximum(sizes, 1.0))
+        return part.embed(part.tangent.project(rows) / np.maximum(sizes, 1.0))
 
 
 def _scales(scores: list[Floats], shared: int) -> list[Floats]:
-    """For each part, [column]: 1, but for a parameter whose units make its scores extreme."""
+    """For each part, [column]: a divisor for the scores. It is 1 unless they are extremely large or
+    small, as they can be through a parameter's units."""
     each = [np.sqrt(np.mean(rows**2, axis=0)) for rows in scores]
     common = np.max([scales[:shared] for scales in each], axis=0)
     for scales in each:
@@ -136,12 +137,12 @@ def _scales(scores: list[Floats], shared: int) -> list[Floats]:
     return each
 
 
-def _pressed(part: Part) -> Floats:
-    """A row for each direction that the data press against its bound, so that it cannot move."""
+def _active(part: Part) -> Floats:
+    """A row for each direction whose bound is active, which keeps it out of the null space."""
     tangent = part.tangent
     losses = -tangent.inward * tangent.project(part.problem.gradient(tangent.theta)[1])
-    pressed = ~tangent.inside & (losses > PRESSURE) & (part.columns >= part.n_shared)
-    return part.lift(np.eye(len(tangent))[pressed])
+    active = ~tangent.inside & (losses > LEAST_MULTIPLIER) & (part.columns >= part.n_shared)
+    return part.embed(np.eye(len(tangent))[active])
 
 
 def _unless_negligible(basis: Floats, part: Part) -> Floats:
@@ -150,7 +151,7 @@ def _unless_negligible(basis: Floats, part: Part) -> Floats:
     Those weights cannot be told apart, but each is known to be about 0, which is worth reporting.
     """
     involved = np.linalg.norm(basis, axis=1) > 1e-3
-    weight = part.lift(part.tangent.below)[involved].sum()
+    weight = part.embed(part.tangent.below)[involved].sum()
     conserved = np.abs(basis[involved].sum(axis=0)).max(initial=0.0) < 1e-3
     return basis[:, :0] if weight < NEGLIGIBLE and conserved else basis
 
@@ -159,23 +160,23 @@ def _unit_rows(rows: Floats) -> Floats:
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-3))
 
 
-def _probe(part: Part, criterion: Criterion, rng: np.random.Generator) -> _Probe:
+def _support(part: Part, criterion: Criterion, rng: np.random.Generator) -> _Support:
     binding, theta = part.tangent.binding, part.tangent.theta
     tabulated = Outcomes.of([binding], MOST_OUTCOMES if criterion.partitioned else MOST_TABULATED)
     if tabulated is None:
         rows, _ = binding.draw(theta, _sample(part, rng), rng)
         problem = Problem.of(binding, rows)
-        return _Probe(problem, list(np.arange(len(problem.encoding.weights))[:, None]))
+        return _Support(problem, list(np.arange(len(problem.encoding.weights))[:, None]))
     table = FrequencyTable(binding, tabulated, criterion)
     possible = table.all.logliks(theta) > IMPOSSIBLE
     if not criterion.partitioned:
-        return _Probe(table.all, list(np.flatnonzero(possible)[:, None]))
+        return _Support(table.all, list(np.flatnonzero(possible)[:, None]))
     cells = [table.sequences[table.cells == cell] for cell in range(len(table.totals))]
-    return _Probe(table.all, [which[possible[which]] for which in cells if possible[which].any()])
+    return _Support(table.all, [which[possible[which]] for which in cells if possible[which].any()])
 
 
 def _sample(part: Part, rng: np.random.Generator) -> Rows:
-    """Short stretches of the design, enough of them in every circumstance that has parameters."""
+    """Short runs of the design, enough for every level that has its own parameters."""
     binding = part.tangent.binding
     rows, contexts = binding.rows, binding.contexts
     by = frozenset(name for parameter in binding.model.parameters for name in parameter.columns)

@@ -13,34 +13,34 @@ MANY_STATES = 200
 class TangentBasis:
     """There is one direction for each free parameter.
 
-    Among probabilities that sum to 1, the largest (the "payer") falls as another rises, so that
-    the sum holds and each direction has as much room as it can.
+    Among probabilities that sum to 1, the largest is the reference category. It falls as another
+    rises, so that the sum holds and each direction has as much room as it can.
     """
 
     def __init__(self, binding: Binding, theta: Floats) -> None:
         self.binding, self.theta = binding, theta
         coordinates = binding.coordinates
         transform = coordinates.transform
-        shares, n = coordinates.shares(theta), len(transform.kinds)
-        payer = np.full(n, n)
-        members = np.flatnonzero(transform.kinds == kinds.SHARE)
+        normalised, n = coordinates.normalised(theta), len(transform.kinds)
+        reference = np.full(n, n)
+        members = np.flatnonzero(transform.kinds == kinds.SIMPLEX)
         largest = np.zeros(len(transform.sums), np.int64)
-        rising = members[np.argsort(shares[members], kind="stable")]
+        rising = members[np.argsort(normalised[members], kind="stable")]
         largest[transform.groups[rising]] = rising
-        payer[members] = largest[transform.groups[members]]
-        self.moved = np.flatnonzero((transform.kinds != kinds.FIXED) & (payer != np.arange(n)))
-        self.payers = payer[self.moved]
+        reference[members] = largest[transform.groups[members]]
+        self.moved = np.flatnonzero((transform.kinds != kinds.FIXED) & (reference != np.arange(n)))
+        self.references = reference[self.moved]
         sizes = np.where(transform.kinds == kinds.INTERVAL, coordinates.sizes, 1.0)
         self._spans = np.append(transform.spans * sizes, 0.0)
-        kind, u = transform.kinds[self.moved], shares[self.moved]
+        kind, u = transform.kinds[self.moved], normalised[self.moved]
         self.below = np.where(kind == kinds.UNBOUNDED, np.inf, np.maximum(u, 0) / sizes[self.moved])
         above = np.select(
-            [kind == kinds.INTERVAL, kind == kinds.SHARE, kind == kinds.MINOR_SHARE],
-            [1 - u, np.append(shares, 0.0)[self.payers], 0.5 - u],
+            [kind == kinds.INTERVAL, kind == kinds.SIMPLEX, kind == kinds.DOMINATED],
+            [1 - u, np.append(normalised, 0.0)[self.references], 0.5 - u],
             np.inf,
         )
         self.above = np.maximum(above, 0) / sizes[self.moved]
-        """[direction]: the room on either side."""
+        """[direction]: the distance to the bound on either side."""
         self.sizes = np.where(np.isinf(self.above), np.maximum(np.abs(u), 0.1), 1.0)
 
     def __len__(self) -> int:
@@ -60,7 +60,7 @@ class TangentBasis:
         padded = np.zeros((*gradients.shape[:-1], len(self._spans)))
         padded[..., : len(self.theta)] = np.nan_to_num(gradients, posinf=1e150, neginf=-1e150)
         padded *= self._spans
-        return np.asarray(padded[..., self.moved] - padded[..., self.payers])
+        return np.asarray(padded[..., self.moved] - padded[..., self.references])
 
     def slopes(self, slots: list[int]) -> Floats:
         """[slot, direction]: the derivatives of these values."""
@@ -83,11 +83,11 @@ class TangentBasis:
     def moved_by(self, steps: Floats) -> Floats:
         """The parameters after a step in every direction."""
         size = len(self._spans)
-        move = np.bincount(self.moved, steps, size) - np.bincount(self.payers, steps, size)
+        move = np.bincount(self.moved, steps, size) - np.bincount(self.references, steps, size)
         return np.asarray(self.theta + (move * self._spans)[: len(self.theta)])
 
     def equalities(self) -> Floats:
-        """[constraint, direction]: unit rows across which the parameters may not move."""
+        """[constraint, direction]: the unit normals of the equality constraints."""
         penalties = self.binding.penalties
         rows = self.project(
             self.binding.jacobian(self.theta, penalties.slots[penalties.equalities])

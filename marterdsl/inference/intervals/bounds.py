@@ -1,8 +1,8 @@
 """Making the interval of a sum of weights agree with the test that the sum is zero.
 
-When many states have no weight, errors lend a little to each, and the deviance at the true sum of
-zero is far above a chi-square with one degree of freedom. The interval may therefore exclude the
-bound only if the calibrated likelihood-ratio test rejects it.
+When many states have no weight, response errors give each a small positive estimate, and the
+deviance at the true sum of zero is far above a chi-square with one degree of freedom. The interval
+may therefore exclude the bound only if the calibrated likelihood-ratio test rejects it.
 """
 
 from dataclasses import replace
@@ -17,7 +17,7 @@ from marterdsl.stats.bootstrap import Resampling
 from marterdsl.stats.distributions import chi_square_p
 from marterdsl.support.significance import ALPHA
 
-BEYOND_DOUBT = 0.001
+CLEARLY_SIGNIFICANT = 0.001
 """The chi-square p-value with one degree of freedom for each weight is conservative. Below this,
 resampling could not change the limit."""
 
@@ -35,9 +35,9 @@ def with_bound_tested(
         return found
     slot = next(one.slot for one in estimation.binding.reported if one.name == target.name)
     held = estimation.held_at(slot, bound)
-    deviance = max(2 * (estimation.found.best.value - held.found.best.value), 0.0)
+    deviance = max(2 * (estimation.search.best.value - held.search.best.value), 0.0)
     p = chi_square_p(deviance, n_zeros)
-    if p > BEYOND_DOUBT and resampling.requested != 0:
+    if p > CLEARLY_SIGNIFICANT and resampling.requested != 0:
         test = Test(G=deviance, statistic=deviance, df=n_zeros, p=p, p_method="")
         how = replace(resampling, requested=None)
         p = (calibrated(None, test, Fitted(held), tested, how)[1] or test).p or p

@@ -13,23 +13,23 @@ STEP = 1e-5
 
 @dataclass(frozen=True)
 class Curvature:
-    """Over a part's columns."""
+    """The quadratic approximation over one part's columns."""
 
     covariance: Floats
-    """Of the directions that lie inside their bounds, with the others held there."""
-    exits: Floats
-    """[direction on a bound, column]: a unit step off the bound, the others following."""
+    """The inverse information of the interior directions, with the others held on their bounds."""
+    off_bound: Floats
+    """[direction on a bound, column]: a unit step off the bound, with the others refitted."""
     slopes: Floats
-    bends: Floats
+    diagonal: Floats
     rooms: Floats
-    """[direction on a bound]: the loss is slope * d + bend * d^2 / 2, for d up to the room."""
+    """[direction on a bound]: the gradient, the information and the room for a step off it."""
     own_covariance: Floats
     """As `covariance`, were the shared parameters known."""
 
-    def reach(self, critical: Floats) -> Floats:
+    def critical_steps(self, critical: Floats) -> Floats:
         """[..., direction on a bound]: the step at which the deviance is critical."""
         c = critical[..., None]
-        steps = c / np.maximum(self.slopes + np.sqrt(self.slopes**2 + self.bends * c), 1e-300)
+        steps = c / np.maximum(self.slopes + np.sqrt(self.slopes**2 + self.diagonal * c), 1e-300)
         return np.asarray(np.minimum(steps, self.rooms))
 
 
@@ -38,24 +38,24 @@ def variances(gradients: Floats, covariance: Floats) -> Floats:
 
 
 def curvatures(parts: list[Part]) -> list[Curvature]:
-    """Each part takes what the others know of the shared parameters, as a Schur complement."""
+    """Each part's information on the shared parameters gains the other parts' Schur complements."""
     measured, n = [_measure(part) for part in parts], parts[0].n_shared
-    lent = np.zeros((len(parts), n, n))
+    marginal = np.zeros((len(parts), n, n))
     inside = np.zeros(n, np.bool_)
     for at, (part, (_, information)) in enumerate(zip(parts, measured, strict=True) if n else ()):
-        moving = part.lift(part.tangent.inside)
-        own = n + np.flatnonzero(moving[n:])
-        cross, no_ties = information[:n, own], np.zeros((0, len(own)))
-        own_covariance = _inverse(_root(information[np.ix_(own, own)], no_ties), no_ties)
-        lent[at] = information[:n, :n] - cross @ own_covariance @ cross.T
-        inside |= moving[:n]
-    slope, total = sum(gradient[:n] for gradient, _ in measured), lent.sum(axis=0)
+        interior = part.embed(part.tangent.inside)
+        own = n + np.flatnonzero(interior[n:])
+        cross, none = information[:n, own], np.zeros((0, len(own)))
+        own_covariance = _inverse(_root(information[np.ix_(own, own)], none), none)
+        marginal[at] = information[:n, :n] - cross @ own_covariance @ cross.T
+        inside |= interior[:n]
+    slope, total = sum(gradient[:n] for gradient, _ in measured), marginal.sum(axis=0)
     found = []
-    for part, (gradient, information), own_share in zip(parts, measured, lent, strict=True):
+    for part, (gradient, information), own_marginal in zip(parts, measured, marginal, strict=True):
         gradient[:n] = slope
-        information[:n, :n] += total - own_share
-        moving = np.append(inside, part.lift(part.tangent.inside)[n:])
-        found.append(_assemble(part, gradient, information, moving))
+        information[:n, :n] += total - own_marginal
+        interior = np.append(inside, part.embed(part.tangent.inside)[n:])
+        found.append(_assemble(part, gradient, information, interior))
     return found
 
 
@@ -70,24 +70,24 @@ def _measure(part: Part) -> tuple[Floats, Floats]:
     information = (gradient - moved_gradients) / steps[:, None]
     # A difference along a long step is the more accurate of the two that give each entry.
     information = np.where(abs(steps[:, None]) >= abs(steps), information, information.T)
-    return part.lift(gradient), part.lift(part.lift(information).T)
+    return part.embed(gradient), part.embed(part.embed(information).T)
 
 
-def _root(information: Floats, ties: Floats) -> Floats:
-    """R with R'R the information along the ties. It is zero across them."""
-    if len(ties):
-        within = null_space(ties, 1e-7)
-        root = _root(within.T @ information @ within, ties[:0]) @ within.T
+def _root(information: Floats, normals: Floats) -> Floats:
+    """R such that R'R is the information within the equality constraints, and zero across them."""
+    if len(normals):
+        within = null_space(normals, 1e-7)
+        root = _root(within.T @ information @ within, normals[:0]) @ within.T
         return np.pad(root, [(0, len(information) - len(root)), (0, 0)])
     scales = np.sqrt(np.maximum(np.abs(information.diagonal()), 1e-300))
     scales = np.maximum(scales, 1e-9 * scales.max(initial=0.0))
     sizes, axes = np.linalg.eigh(information / np.outer(scales, scales))
-    # Against an inequality the maximum need not be concave; its steepness still sets the scale.
+    # At an active inequality an eigenvalue can be negative. Its size still gives the scale.
     return np.asarray(np.sqrt(np.abs(sizes) * (np.abs(sizes) > 1e-9))[:, None] * axes.T * scales)
 
 
-def _inverse(root: Floats, ties: Floats) -> Floats:
-    within = null_space(ties, 1e-7)
+def _inverse(root: Floats, normals: Floats) -> Floats:
+    within = null_space(normals, 1e-7)
     reduced = root @ within
     scales = np.maximum(np.linalg.norm(reduced, axis=0), 1e-300)
     scales = np.maximum(scales, 1e-9 * scales.max(initial=0.0))
@@ -95,25 +95,25 @@ def _inverse(root: Floats, ties: Floats) -> Floats:
     return np.asarray(factor @ factor.T)
 
 
-def _assemble(part: Part, gradient: Floats, information: Floats, moving: Bools) -> Curvature:
-    """`moving` marks the columns that lie inside their bounds."""
-    tangent, ties = part.tangent, part.lift(part.tangent.equalities())
+def _assemble(part: Part, gradient: Floats, information: Floats, interior: Bools) -> Curvature:
+    """`interior` marks the columns that lie inside their bounds."""
+    tangent, normals = part.tangent, part.embed(part.tangent.equalities())
 
     def covariance_of(columns: Bools) -> Floats:
         block, found = np.ix_(columns, columns), np.zeros_like(information)
-        found[block] = _inverse(_root(information[block], ties[:, columns]), ties[:, columns])
+        found[block] = _inverse(_root(information[block], normals[:, columns]), normals[:, columns])
         return found
 
-    covariance, own = covariance_of(moving), np.arange(part.width) >= part.n_shared
-    resting = np.flatnonzero(~tangent.inside)
-    signs, columns = tangent.inward[resting], part.columns[resting]
+    covariance, own = covariance_of(interior), np.arange(part.width) >= part.n_shared
+    on_bound = np.flatnonzero(~tangent.inside)
+    signs, columns = tangent.inward[on_bound], part.columns[on_bound]
     following = information[columns] @ covariance
-    bends = information.diagonal()[columns] - (following * information[columns]).sum(axis=1)
+    diagonal = information.diagonal()[columns] - (following * information[columns]).sum(axis=1)
     return Curvature(
         covariance=covariance,
-        exits=signs[:, None] * (np.eye(part.width)[columns] - following),
+        off_bound=signs[:, None] * (np.eye(part.width)[columns] - following),
         slopes=np.maximum(-signs * gradient[columns], 0.0),
-        bends=np.maximum(bends, 0.0),
-        rooms=np.maximum(tangent.above, tangent.below)[resting],
-        own_covariance=covariance_of(moving & own) if part.n_shared else covariance,
+        diagonal=np.maximum(diagonal, 0.0),
+        rooms=np.maximum(tangent.above, tangent.below)[on_bound],
+        own_covariance=covariance_of(interior & own) if part.n_shared else covariance,
     )

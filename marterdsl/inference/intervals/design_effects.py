@@ -86,15 +86,15 @@ class DesignEffects:
     @cached_property
     def _shared_scores(self) -> Floats:
         scores = [
-            p.lift(p.tangent.project(p.problem.gradient(p.tangent.theta)[1])) for p in self._parts
+            p.embed(p.tangent.project(p.problem.gradient(p.tangent.theta)[1])) for p in self._parts
         ]
         return np.array([score[: self._parts[0].n_shared] for score in scores])
 
 
 def _unseen(targets: list[Target], variance: Floats, side: int) -> Floats:
-    """[quantity]: from 0 for a weight that is well clear of the bound behind it, to 1 on it.
+    """[quantity]: from 0 for a weight far from the bound opposite this limit, to 1 for one on it.
 
-    A state that was hardly seen shows nothing of how it clusters. For the limit that leads away
+    The data cannot show how a state clusters if it was hardly seen. For the limit that leads away
     from the bound, it is therefore taken to cluster as the states do on the whole.
     """
     weights = np.array([target.kind == "prob" for target in targets])
@@ -111,7 +111,7 @@ def _within(part: Part, gradients: Floats, covariance: Floats, memory: float) ->
         return without_blocks(len(gradients), binding.design)
     if blocks.kind == "sessions" and not binding.rows.independent:
         return unwidened(len(gradients))  # The model itself says how sessions depend.
-    scores = part.lift(part.tangent.project(_scores(part.problem, part.tangent.theta, blocks)))
+    scores = part.embed(part.tangent.project(_scores(part.problem, part.tangent.theta, blocks)))
     return widen(blocks, scores @ (gradients @ covariance).T, variances(gradients, covariance))
 
 

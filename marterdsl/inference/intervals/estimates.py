@@ -45,7 +45,7 @@ def intervals_of(
             gradients = tangent.slopes([target.slot for target in targets])
             units = np.array([target.unit or 1.0 for target in targets])
             settled = _settled(targets, tangent, generic.tangent)
-            hidden = null_space.hides(part.lift(gradients / units[:, None])) & ~settled
+            hidden = null_space.hides(part.embed(gradients / units[:, None])) & ~settled
             found = {
                 target.slot: Estimate(estimate=None if flat else target.value)
                 for target, flat in compress(zip(targets, hidden, strict=True), ~settled)
@@ -54,7 +54,7 @@ def intervals_of(
             wanted = smooth & ~settled & ~hidden & (method != "none")
             limits = Limits(estimation, whole, part, curvature, effects, method == "profile")
             targets = list(compress(targets, wanted))
-            around = limits.around(targets, part.lift(gradients[wanted]))
+            around = limits.around(targets, part.embed(gradients[wanted]))
             for target, one in zip(targets, around, strict=True):
                 # A participant's own weights would each need the whole fit resampled.
                 how = replace(resampling, requested=0) if target.own else resampling

@@ -1,4 +1,4 @@
-"""The 95% limits of quantities: a profile likelihood, cut where the design effect says."""
+"""The 95% limits of quantities, by profile likelihood with a design-adjusted critical value."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,7 +29,7 @@ raised by the same factor, so the two profiles agree where they meet."""
 
 @dataclass(frozen=True)
 class Limits:
-    """For the quantities of one part of a fit."""
+    """The limits of the quantities in one part of a fit."""
 
     estimation: Estimation
     whole_targets: dict[str, Target]
@@ -39,7 +39,7 @@ class Limits:
     profiled: bool
 
     def around(self, targets: list[Target], gradients: Floats) -> list[Estimate]:
-        """From [quantity, column] gradients."""
+        """The estimates with their limits, given the [quantity, column] gradients."""
         if not targets:
             return []
         values = np.array([target.value for target in targets])
@@ -110,7 +110,7 @@ class Limits:
 
     @cached_property
     def _whole_profile(self) -> Profile:
-        problem, found = self.estimation.problem, self.estimation.found
+        problem, found = self.estimation.problem, self.estimation.search
         return Profile(problem, found.best, local_optima(problem, found))
 
     @cached_property

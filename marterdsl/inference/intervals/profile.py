@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from marterdsl.fitting.optimum import Optimum, Pull, ascend
+from marterdsl.fitting.optimum import Optimum, Penalty, ascend
 from marterdsl.fitting.search import default_starts
 from marterdsl.fitting.starts import Starts
 from marterdsl.kernels.optimize.transform import ParameterTransform
@@ -126,7 +126,7 @@ class _Search(LimitSearch[Optimum]):
             start.x,
             tolerance,
             1000,
-            pull=Pull(side.slot, centre + sign * target, weight),
+            penalty=Penalty(side.slot, centre + sign * target, weight),
             multipliers=start.multipliers,
             transform=profile.transform,
         )

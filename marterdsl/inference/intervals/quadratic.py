@@ -11,8 +11,9 @@ def quadratic_steps(
 ) -> Floats:
     """[quantity, 2]: how far below and above its value each limit lies.
 
-    The limits are Wilson's, the variance shrinking towards a bound as a proportion's does. That is
-    too lopsided where noise, not rarity, sets the variance, so the skew is capped.
+    The limits are those of Wilson's score interval, in which the variance shrinks towards a bound
+    as a proportion's does. That is too skewed where the variance comes from response errors, so no
+    limit lies more than twice as far out as Wald's.
     """
     halves = np.sqrt(critical * variances(gradients, curvature.covariance)[:, None])
     sides = np.array([-1.0, 1.0])
@@ -23,9 +24,9 @@ def quadratic_steps(
         b = halves**2 * (1 / rooms[:, ::-1] - 1 / rooms)
         wilson = (np.sqrt(b**2 + 4 * a * halves**2) + b) / (2 * a)
     steps = np.where(halves >= rooms, rooms, np.fmin(wilson, 2 * halves))
-    if len(curvature.exits):
-        pulls = sides[:, None] * (gradients @ curvature.exits.T)[:, None]
-        moved = pulls > 1e-12 * np.linalg.norm(gradients, axis=1)[:, None, None]
-        shifts = np.where(moved, curvature.reach(critical), 0.0) * pulls
+    if len(curvature.off_bound):
+        derivatives = sides[:, None] * (gradients @ curvature.off_bound.T)[:, None]
+        moved = derivatives > 1e-12 * np.linalg.norm(gradients, axis=1)[:, None, None]
+        shifts = np.where(moved, curvature.critical_steps(critical), 0.0) * derivatives
         steps = np.maximum(steps, shifts.max(axis=2))
     return np.asarray(np.minimum(steps, rooms))

@@ -52,7 +52,7 @@ class Target:
         return self.present(value)
 
     def present(self, found: Estimate | None) -> Estimate:
-        """As it is reported. None stands for a value that the spec settles."""
+        """The estimate on the reported scale. None stands for a value that the spec fixes."""
         found = found or Estimate(estimate=self.value, fixed=True)
         value, se, lower, upper = found.estimate, found.se, found.lower, found.upper
         if found.fixed and value is not None:
@@ -67,7 +67,7 @@ class Target:
 
 
 def targets_of(binding: Binding, theta: Floats, unused: Bools) -> dict[str, Target]:
-    """Those that speak only of an unused state are not estimable."""
+    """Every reported quantity. Those that belong only to an unused state are not estimable."""
     model, graph = binding.model, binding.model.graph
     unknowns = {at: one for at, one in enumerate(model.parameters) if not one.pinned}
     varies = graph.depending_on(unknowns)

@@ -15,7 +15,7 @@ from marterdsl.kernels.jit import in_place, unrolled
 from marterdsl.support.arrays import Floats, Ints
 
 TINY = 1e-100
-"""Stands in for a zero probability, so that the derivative there is still right."""
+"""This replaces a probability of zero, so that the derivative there is still right."""
 GRID = 1024.0
 LEAST_LOG_RATIO = -500.0
 LOG_TWO = math.log(2.0)
@@ -34,7 +34,7 @@ class Emission(NamedTuple):
     counts: Floats
     """[term]: which event, and how often."""
     each: Floats
-    """[probability], work: its logarithm on the way out, its expected count on the way back."""
+    """[probability], work: its logarithm in the forward pass, its expected count afterwards."""
     logs: Floats
     """[event, column], work: the same for every event."""
     columns: Floats
@@ -42,7 +42,7 @@ class Emission(NamedTuple):
     relative: Floats
     """[symbol, state]: the same, summed over the levels."""
     shift: Floats
-    """[symbol]: about the log probability in the likeliest column."""
+    """[symbol]: the largest log probability of any column, taken out to prevent underflow."""
     visits: Floats
     """[symbol, state]: the expected number of epochs."""
     row: Floats

@@ -50,7 +50,7 @@ def _multiply(work: Floats, n: int, target: int, left: int, right: int) -> None:
 def _multiply_adjoint(
     work: Floats, n: int, product: int, factors: tuple[int, int], adjoints: tuple[int, int]
 ) -> None:
-    """Add to `adjoints` what the adjoint of the factors' product owes each."""
+    """Reverse-mode differentiation of a matrix product: add to the adjoints of its two factors."""
     for i in range(n):
         for k in range(n):
             factor, total = work[factors[0], i * n + k], 0.0
@@ -62,7 +62,7 @@ def _multiply_adjoint(
 
 @in_place
 def raise_to_powers(work: Floats, n: int) -> None:
-    """From I and I + Q / rate in the first two rows. Clears the powers' adjoints."""
+    """Compute the powers from I and I + Q / rate in rows 0 and 1, and clear their adjoints."""
     for k in range(POWERS):
         _clear(work, ADJOINTS + k)
         if k > 1:
@@ -79,7 +79,7 @@ def _halved(jumps: float) -> tuple[float, int]:
 
 @in_place
 def exponential(work: Floats, n: int, expected_jumps: float) -> int:
-    """The row that holds the result."""
+    """Compute one exponential in `work`, and return the number of the row that holds it."""
     jumps, halvings = _halved(expected_jumps)
     _clear(work, SQUARES)
     weight = math.exp(-jumps)
@@ -99,16 +99,16 @@ def exponential_adjoint(work: Floats, n: int, expected_jumps: float, adjoint: Fl
     jumps, halvings = _halved(expected_jumps)
     if halvings:
         exponential(work, n, expected_jumps)
-    owed, spare = len(work) - 1, len(work) - 2
-    _clear(work, owed)
-    _add(work, owed, 1.0, adjoint)
+    current, spare = len(work) - 1, len(work) - 2
+    _clear(work, current)
+    _add(work, current, 1.0, adjoint)
     for square in range(SQUARES + halvings - 1, SQUARES - 1, -1):
         _clear(work, spare)
-        _multiply_adjoint(work, n, owed, (square, square), (spare, spare))
-        owed, spare = spare, owed
+        _multiply_adjoint(work, n, current, (square, square), (spare, spare))
+        current, spare = spare, current
     weight = math.exp(-jumps)
     for k in range(POWERS):
-        _add(work, ADJOINTS + k, weight, work[owed])
+        _add(work, ADJOINTS + k, weight, work[current])
         weight *= jumps / (k + 1)
         if weight < 1e-19 and k > 0:
             break

@@ -1,8 +1,9 @@
-"""The likelihood of weighted sequences of epochs, and its derivative by start, step and emission.
+"""The forward-backward algorithm: the likelihood of weighted sequences, and its derivatives.
 
-The forward weights are rescaled only when they grow small, and the backward weights by the same
-factors, so that their products are posterior probabilities with no division at each epoch.
-Rows over states are padded with zeros to a whole number of lanes.
+An epoch is the responses that share one state. The forward weights are rescaled only when they grow
+small, and the backward weights by the same factors, so that their products are posterior
+probabilities with no division at each epoch. Rows over states are padded with zeros to a multiple
+of the SIMD width, LANES.
 """
 
 import math
@@ -11,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from marterdsl.kernels.hmm.emission import Emission
-from marterdsl.kernels.hmm.lanes import LANES, load, plus, spread, store, times, total
+from marterdsl.kernels.hmm.lanes import LANES, load, plus, splat, store, times, total
 from marterdsl.kernels.hmm.steps import Steps
 from marterdsl.kernels.jit import in_place, integers, unrolled
 from marterdsl.support.arrays import Floats, Ints
@@ -20,7 +21,7 @@ ZERO, FOUR, EIGHT = integers(0, 4, 8)
 SMALL = 1e-30
 HUGE = 1e200
 ROUNDING = 1e-12
-"""What is left of 1 may come out this far below zero."""
+"""A probability that is computed as 1 minus the others may come out this far below zero."""
 
 
 class Sequences(NamedTuple):
@@ -30,7 +31,7 @@ class Sequences(NamedTuple):
     """[sequence]: its row of `start_slots`."""
     symbols: Ints
     tables: Ints
-    """[epoch]: its responses, and the step that leads to it."""
+    """[epoch]: the symbol of its responses, and the transition table that leads into it."""
     start_slots: Ints
     """[version, state]."""
     logliks: Floats
@@ -45,19 +46,20 @@ class Sequences(NamedTuple):
 
 
 @unrolled
-def _carry(
+def _times_dense(
     width: int, source: Floats, at: int, matrices: Floats, table: int, out: Floats, to: int
 ) -> None:
     """out[to:] = source[at:] times a dense matrix.
 
-    Two sets of lanes share each load from the source; an odd last set is simply done twice.
+    Two SIMD vectors of columns share each load from the source. If their number is odd, the last is
+    computed twice.
     """
     for j in range(0, width, 2 * LANES):
         k = min(j + LANES, width - LANES)
-        left, right, left_odd, right_odd = spread(0.0), spread(0.0), spread(0.0), spread(0.0)
+        left, right, left_odd, right_odd = (splat(0.0), splat(0.0), splat(0.0), splat(0.0))
         for i in range(0, width, 2):
             row = (table * width + i) * width
-            even, odd = spread(source[np.uint64(at + i)]), spread(source[np.uint64(at + i + 1)])
+            even, odd = (splat(source[np.uint64(at + i)]), splat(source[np.uint64(at + i + 1)]))
             left = plus(left, times(even, load(matrices, row + j)))
             right = plus(right, times(even, load(matrices, row + k)))
             left_odd = plus(left_odd, times(odd, load(matrices, row + width + j)))
@@ -70,12 +72,12 @@ def _carry(
 def _add_outer(
     width: int, source: Floats, at: int, ahead: Floats, sums: Floats, table: int
 ) -> None:
-    """Add source[at:] times `ahead`, as column by row, to a dense matrix."""
+    """Add the outer product of source[at:] and `ahead` to a dense matrix."""
     for j in range(0, width, 2 * LANES):
         k = min(j + LANES, width - LANES)
         left, right = load(ahead, j), load(ahead, k)
         for i in range(width):
-            row, factor = (table * width + i) * width, spread(source[np.uint64(at + i)])
+            row, factor = (table * width + i) * width, splat(source[np.uint64(at + i)])
             first = plus(load(sums, row + j), times(factor, left))
             second = plus(load(sums, row + k), times(factor, right))
             store(sums, row + j, first)
@@ -86,44 +88,45 @@ def _add_outer(
 def _forward(
     width: int, sequences: Sequences, emission: Emission, steps: Steps, begin: int, end: int
 ) -> tuple[float, float]:
-    """From the start in `weights`: the log-likelihood, and the sum of the last forward weights."""
+    """The forward pass, from the initial distribution in `weights`. Returns the log-likelihood and
+    the sum of the last forward weights."""
     alpha, scales = sequences.weights, sequences.scales
-    loglik, mass = 0.0, 0.0
+    loglik, norm = 0.0, 0.0
     for t in range(end - begin):
         symbol, here = sequences.symbols[np.uint64(begin + t)], t * width
         if t:
             table = sequences.tables[np.uint64(begin + t)]
             if steps.dense:
-                _carry(width, alpha, here - width, steps.tables, table, alpha, here)
+                _times_dense(width, alpha, here - width, steps.tables, table, alpha, here)
             else:
                 before, after = alpha[here - width : here], alpha[here : here + width]
                 _scatter(steps.row_first, steps.columns, steps.tables[table], before, after)
-        sums = spread(0.0)
+        sums = splat(0.0)
         for j in range(0, width, LANES):
             joint = times(load(alpha, here + j), load(emission.relative, symbol * width + j))
             store(alpha, here + j, joint)
             sums = plus(sums, joint)
-        mass, scale = total(sums), 1.0
+        norm, scale = total(sums), 1.0
         loglik += emission.shift[np.uint64(symbol)]
-        if not mass > SMALL:
-            if not mass > 0.0:
+        if not norm > SMALL:
+            if not norm > 0.0:
                 return -math.inf, 0.0
-            whole = np.ceil(math.log(mass))  # A whole number, so that the sum stays exact.
+            whole = np.ceil(math.log(norm))  # A whole number, so that the sum stays exact.
             scale = math.exp(-whole)
-            loglik, mass = loglik + whole, mass * scale
+            loglik, norm = loglik + whole, norm * scale
             for j in range(0, width, LANES):
-                store(alpha, here + j, times(load(alpha, here + j), spread(scale)))
+                store(alpha, here + j, times(load(alpha, here + j), splat(scale)))
         scales[np.uint64(t)] = scale
-    return loglik + math.log(mass), mass
+    return loglik + math.log(norm), norm
 
 
 @unrolled
 def _backward(
     width: int, sequences: Sequences, emission: Emission, steps: Steps, begin: int, end: int
 ) -> None:
-    """From the last backward weights: leave the derivative by the start in `carried`."""
+    """The backward pass. It leaves the derivative by the initial distribution in `carried`."""
     alpha, beta, carried = sequences.weights, sequences.backward, sequences.carried
-    visits, owed = emission.visits, steps.adjoints
+    visits, by_step = emission.visits, steps.adjoints
     for t in range(end - begin - 1, -1, -1):
         row, here = sequences.symbols[np.uint64(begin + t)] * width, t * width
         for j in range(0, width, LANES):
@@ -146,11 +149,11 @@ def _backward(
                 for entry in range(steps.row_first[i], steps.row_first[i + 1]):
                     onward = carried[steps.columns[np.uint64(entry)]]
                     leaving += steps.tables[np.uint64(table), np.uint64(entry)] * onward
-                    owed[np.uint64(table), np.uint64(entry)] += weight * onward
+                    by_step[np.uint64(table), np.uint64(entry)] += weight * onward
                 beta[i] = leaving
             continue
-        _carry(width, carried, ZERO, steps.transposed, table, beta, ZERO)
-        _add_outer(width, alpha, here - width, carried, owed, table)
+        _times_dense(width, carried, ZERO, steps.transposed, table, beta, ZERO)
+        _add_outer(width, alpha, here - width, carried, by_step, table)
 
 
 @in_place
@@ -180,7 +183,7 @@ def _sweep(
         for j in range(width):
             value = values[start[j]] if j < len(start) else 0.0
             sequences.weights[j] = 0.0 if -ROUNDING < value < 0.0 else value
-        loglik, mass = _forward(width, sequences, emission, steps, begin, end)
+        loglik, norm = _forward(width, sequences, emission, steps, begin, end)
         sequences.logliks[sequence] = loglik
         if weight == 0.0:
             continue
@@ -188,7 +191,7 @@ def _sweep(
             return loglik
         weighted += weight * loglik
         for j in range(0, width, LANES):
-            store(sequences.backward, j, spread(weight / mass))
+            store(sequences.backward, j, splat(weight / norm))
         _backward(width, sequences, emission, steps, begin, end)
         for j in range(len(start)):
             adjoints[start[j]] += sequences.carried[j]

@@ -1,7 +1,7 @@
-"""Four floats at a time.
+"""SIMD operations on four floats at a time, as LLVM intrinsics.
 
 A step of a chain is a loop over a handful of states, too short for the compiler to vectorise by
-itself. Positions count from the start of a C-contiguous array, whatever its shape, unchecked.
+itself. Positions count from the start of a C-contiguous array of any shape, and are not checked.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     def load(array: Any, position: Any) -> Lanes: ...
     def store(array: Any, position: Any, lanes: Lanes) -> None: ...
-    def spread(value: Any) -> Lanes: ...
+    def splat(value: Any) -> Lanes: ...
     def times(a: Lanes, b: Lanes) -> Lanes: ...
     def plus(a: Lanes, b: Lanes) -> Lanes: ...
     def total(lanes: Lanes) -> float: ...
@@ -59,7 +59,7 @@ else:
         return types.void(array, types.int64, lanes), emit
 
     @intrinsic
-    def spread(_, value):
+    def splat(_, value):
         def emit(context, builder, signature, arguments):
             vector = ir.Constant(_VECTOR, ir.Undefined)
             for lane in range(LANES):

@@ -1,7 +1,7 @@
-"""The stationary distribution of a large sparse chain, and its Poisson equation, by iteration.
+"""Damped Jacobi iteration for a large sparse chain's balance equations and Poisson equation.
 
-Each sweep costs one pass over the edges. Both functions give up, so that elimination takes over,
-if the chain mixes too slowly for iteration to be quick and sure.
+Each sweep costs one pass over the edges. If the chain mixes too slowly for iteration to be quick
+and reliable, it gives up, and the caller uses elimination.
 """
 
 from marterdsl.kernels.jit import in_place, integers

@@ -12,7 +12,8 @@ from marterdsl.support.arrays import Floats, Ints
 
 (FIRST,) = integers(0)
 LEAK = 1e-100
-"""Every state leaks this much to the anchor, so that a chain at a boundary still has an answer."""
+"""Every state moves to the anchor (the state eliminated last) at this tiny rate, so that a chain
+with transition probabilities of zero still has one stationary distribution."""
 
 
 class Chain(NamedTuple):

@@ -1,7 +1,7 @@
-"""The matrices that carry the state from one epoch to the next, and their derivatives.
+"""The transition matrices from one epoch to the next, and their derivatives.
 
-Functions take the timing apart from the steps, because Numba then leaves out the code for
-continuous time until a model needs it.
+`Timing` is a separate argument because Numba then compiles the code for continuous time only when a
+model needs it.
 """
 
 from typing import NamedTuple
@@ -35,7 +35,7 @@ class Steps(NamedTuple):
 
 
 class Timing(NamedTuple):
-    """In continuous time each version has a table for each interval; otherwise just one."""
+    """For continuous time, where each version of the rates has a table for each time interval."""
 
     first: Ints
     """[version + 1]: where its tables begin."""
@@ -58,7 +58,7 @@ def _fill(steps: Steps, version: int, values: Floats, scale: float, table: Float
 
 @in_place
 def _uniformise(steps: Steps, version: int, values: Floats, work: Floats) -> float:
-    """The fastest rate of leaving any state."""
+    """Put the powers of I + Q / rate in `work`, and return the rate: the fastest exit rate."""
     _fill(steps, version, values, 1.0, work[1])
     rate = 1e-12
     for entry in steps.stays:
@@ -89,19 +89,20 @@ def make_steps(steps: Steps, timing: Timing | None, values: Floats) -> None:
 
 @in_place
 def steps_adjoint(
-    steps: Steps, timing: Timing | None, values: Floats, adjoints: Floats, pulls: Floats
+    steps: Steps, timing: Timing | None, values: Floats, adjoints: Floats, magnitudes: Floats
 ) -> None:
-    """Add the derivative by each edge to `adjoints`, and its two opposing parts to `pulls`."""
+    """Add the derivative by each edge to `adjoints`. It is the gain from moving less the loss from
+    not staying, and the sum of those two is added to `magnitudes`."""
     for version in range(len(steps.slots)):
         if timing is None:
-            rate, owed = 1.0, steps.adjoints[version]
+            rate, by_entry = 1.0, steps.adjoints[version]
         else:
             n, work = len(steps.stays), timing.work
             rate = _uniformise(steps, version, values, work)
             for table in range(timing.first[version], timing.first[version + 1]):
                 exponential_adjoint(work, n, rate * timing.intervals[table], steps.adjoints[table])
-            owed = work[powers_adjoint(work, n)]
+            by_entry = work[powers_adjoint(work, n)]
         for edge in range(len(steps.edges)):
-            move, stay = owed[steps.edges[edge, 0]], owed[steps.edges[edge, 1]]
+            move, stay = by_entry[steps.edges[edge, 0]], by_entry[steps.edges[edge, 1]]
             adjoints[steps.slots[version, edge]] += (move - stay) / rate
-            pulls[steps.slots[version, edge]] += (move + stay) / rate
+            magnitudes[steps.slots[version, edge]] += (move + stay) / rate

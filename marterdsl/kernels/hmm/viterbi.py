@@ -1,4 +1,4 @@
-"""The most likely path of states."""
+"""The most likely path of states, by the Viterbi algorithm."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Going through sessions one response at a time: to draw them, or to predict each from the past."""
+"""Passes over the sessions in order: simulating responses, and predicting each by filtering."""
 
 from typing import NamedTuple
 
@@ -70,8 +70,9 @@ def draw(
 ) -> None:
     """Fill `responses[row, replicate, choice]` and `states[row, replicate]`.
 
-    Own weights come from a Polya urn. It holds the quantiles of a person's earlier states rather
-    than the states, so that it also serves where the weights change from session to session.
+    A person's own Dirichlet weights are simulated by a Polya urn. The urn holds the quantiles of
+    their earlier states rather than the states, so it also serves where the weights change between
+    sessions.
     """
     rows, replicates, choices = responses.shape
     steps, chances, size, state = walk.steps, walk.errors, walk.n_responses, 0
@@ -130,7 +131,7 @@ def draw(
 
 @in_place
 def _over_levels(levels: Floats, n_states: int, belief: Floats) -> None:
-    """Share out the belief in each state, which the first columns hold, among the error levels."""
+    """Expand the filtered probabilities, which the first columns hold, over the error levels."""
     for level in range(len(levels) - 1, -1, -1):
         for s in range(n_states):
             belief[level * n_states + s] = levels[level] * belief[s]
@@ -138,7 +139,7 @@ def _over_levels(levels: Floats, n_states: int, belief: Floats) -> None:
 
 @in_place
 def _step(steps: Steps, table: int, n_states: int, belief: Floats, spare: Floats) -> None:
-    """From the belief in each column to that in each state, one step later."""
+    """Sum the filtered probabilities over the error levels, and advance them by one transition."""
     for s in range(n_states):
         spare[s] = 0.0
         for column in range(s, len(belief), n_states):
@@ -153,7 +154,8 @@ def _step(steps: Steps, table: int, n_states: int, belief: Floats, spare: Floats
 
 @in_place
 def _given(chances: Floats, seen: int, seconds: int, bit: int) -> float:
-    """From a row of an error matrix: the chance of response 1 at `bit`, given those `seen`."""
+    """From a row of an error matrix: the chance of response 1 at `bit`, given earlier responses.
+    The bits of `seen` mark the earlier choices, and `seconds` those with response 2."""
     first, either = 0.0, 0.0
     for pattern in range(len(chances)):
         if pattern & seen == seconds:

@@ -12,10 +12,10 @@ from marterdsl.kernels.jit import in_place, in_place_kernel
 from marterdsl.kernels.optimize.tape import Tape, run_backward, run_forward
 from marterdsl.support.arrays import Bools, Floats, Ints
 
-SPREAD_PULL = 0.03
-"""The optimiser scales each step by the parameter's pull (see `Tape.pulls`). Through a square root
-the variance's pull grows without limit near 0, so it takes this share of the standard deviation's
-instead. The value affects only the number of iterations."""
+VARIANCE_MAGNITUDE = 0.03
+"""The optimiser scales each step by `Tape.magnitudes`. The error levels depend on the square root
+of their variance, whose magnitude is therefore infinite at 0. This fraction of the standard
+deviation's is used in its place. The value affects only the number of iterations."""
 
 
 class Arrays(NamedTuple):
@@ -27,7 +27,7 @@ class Arrays(NamedTuple):
     timing: Timing | None
     sequences: Sequences
     spread_slots: Ints
-    """Those of the error levels' variance and standard deviation; empty without levels."""
+    """The slots of the error levels' variance and standard deviation; empty without levels."""
 
 
 class Cells(NamedTuple):
@@ -52,13 +52,13 @@ class Penalties(NamedTuple):
     equalities: Bools
     targets: Floats
     multipliers: Floats
-    stiffness: Floats
+    weights: Floats
 
 
 class Objective(NamedTuple):
     which: Ints
     weights: Floats
-    """The sequences that count, and how much. A table overwrites the weights."""
+    """The sequences to sum over, and their weights. Fitting a table overwrites the weights."""
     table: Cells
     penalties: Penalties
 
@@ -77,7 +77,8 @@ def _clear(array: Floats) -> None:
 
 @in_place
 def _fit_of_table(table: Cells, logliks: Floats, weights: Floats) -> float:
-    """Minus half the table's statistic. Sets the weights that give the same gradient."""
+    """Minus half the table's G or chi-square. It also sets the sequences' weights so that their
+    weighted log-likelihood has the same gradient, which the backward pass can then compute."""
     expected, observed = table.expected, table.observed
     for cell in range(len(expected)):
         expected[cell] = 1e-300
@@ -103,18 +104,18 @@ def _penalize(penalties: Penalties, tape: Tape) -> float:
     for k in range(len(penalties.slots)):
         slot, multiplier = penalties.slots[k], penalties.multipliers[k]
         excess = tape.values[slot] - penalties.targets[k]
-        force = multiplier - penalties.stiffness[k] * excess
-        if penalties.equalities[k] or not force <= 0.0:
-            value -= excess * (0.5 * penalties.stiffness[k] * excess - multiplier)
-            tape.adjoints[slot] += force
+        slope = multiplier - penalties.weights[k] * excess
+        if penalties.equalities[k] or not slope <= 0.0:
+            value -= excess * (0.5 * penalties.weights[k] * excess - multiplier)
+            tape.adjoints[slot] += slope
         else:
-            value += 0.5 * multiplier * multiplier / penalties.stiffness[k]
+            value += 0.5 * multiplier * multiplier / penalties.weights[k]
     return value
 
 
 @in_place_kernel
 def evaluate(arrays: Arrays, objective: Objective, theta: Floats) -> float:
-    """The objective at `theta`, its gradient left in the first of the tape's adjoints.
+    """The objective at `theta`. Its gradient is left in the first slots of the tape's adjoints.
 
     An empty `theta` keeps the parameters of the last call.
     """
@@ -130,25 +131,25 @@ def evaluate(arrays: Arrays, objective: Objective, theta: Floats) -> float:
 
     which, weights, table = objective.which, objective.weights, objective.table
     # A table takes two passes: one with no weights for its cells, and one for its gradient.
-    tabled, value = len(table.cells) > 0, 0.0
-    for sequence in range(len(weights) if tabled else 0):
+    has_table, value = len(table.cells) > 0, 0.0
+    for sequence in range(len(weights) if has_table else 0):
         weights[sequence] = 0.0
-    for second in range(1 + tabled):
+    for second in range(1 + has_table):
         if second:
             value = _fit_of_table(table, sequences.logliks, weights)
         loglik = forward_backward(
             sequences, emission, steps, (tape.values, tape.adjoints), which, weights
         )
-        value = value if tabled else loglik
+        value = value if has_table else loglik
 
     count_events(emission)
     emission_adjoint(emission, tape.values, tape.adjoints)
     for slot in range(len(tape.adjoints)):
-        tape.pulls[slot] = abs(tape.adjoints[slot])
+        tape.magnitudes[slot] = abs(tape.adjoints[slot])
     if len(which):
-        steps_adjoint(steps, timing, tape.values, tape.adjoints, tape.pulls)
+        steps_adjoint(steps, timing, tape.values, tape.adjoints, tape.magnitudes)
     value += _penalize(objective.penalties, tape)
     run_backward(tape)
     if len(spread_slots):
-        tape.pulls[spread_slots[0]] = SPREAD_PULL * tape.pulls[spread_slots[1]]
+        tape.magnitudes[spread_slots[0]] = VARIANCE_MAGNITUDE * tape.magnitudes[spread_slots[1]]
     return value

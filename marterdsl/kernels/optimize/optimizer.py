@@ -1,7 +1,8 @@
-"""Limited-memory BFGS on a chart, preconditioned as EM is.
+"""Limited-memory BFGS (L-BFGS), in the unconstrained coordinates of a `ParameterTransform`.
 
-It is compiled whole because a resample's fit takes less time than a library's optimiser spends
-between two evaluations.
+Its diagonal preconditioner is the complete-data information, so the first step is nearly that of
+the EM algorithm. The whole loop is compiled, because a resample's fit takes less time than a
+library's optimiser spends between two evaluations.
 """
 
 import math
@@ -9,9 +10,9 @@ import math
 from marterdsl.kernels.jit import in_place, in_place_kernel, integers
 from marterdsl.kernels.optimize.objective import Arrays, Objective, evaluate
 from marterdsl.kernels.optimize.transform import (
+    DOMINATED,
     FIXED,
     INTERVAL,
-    MINOR_SHARE,
     ONE_SIDED,
     UNBOUNDED,
     ParameterTransform,
@@ -46,7 +47,7 @@ def _combine(work: Floats, target: int, base: int, factor: float, other: int) ->
 
 
 @in_place
-def _direct(work: Floats, scalars: Floats, stored: int, kept: int) -> None:
+def _search_direction(work: Floats, scalars: Floats, stored: int, kept: int) -> None:
     """The two-loop recursion, over the last `kept` of `stored` pairs."""
     _combine(work, DIRECTION, GRADIENT, 0.0, GRADIENT)
     for age in range(kept):
@@ -68,21 +69,21 @@ def _direct(work: Floats, scalars: Floats, stored: int, kept: int) -> None:
 
 
 @in_place
-def _reach(transform: ParameterTransform, work: Floats) -> float:
-    """The longest multiple of the direction that moves no coordinate far."""
-    reach = 1e8
+def _step_limit(transform: ParameterTransform, work: Floats) -> float:
+    """The largest multiple of the direction that moves no coordinate far."""
+    limit = 1e8
     for i in range(work.shape[1]):
         open_ended = transform.kinds[i] in (UNBOUNDED, ONE_SIDED)
         room = LONGEST_STEP * (2.0 + abs(work[OLD_X, i]) if open_ended else 1.0)
-        reach = min(reach, room / (abs(work[DIRECTION, i]) + 1e-300))
-    return reach
+        limit = min(limit, room / (abs(work[DIRECTION, i]) + 1e-300))
+    return limit
 
 
 @in_place
-def _release(transform: ParameterTransform, work: Floats, tolerance: float) -> bool:
-    """Move inside any coordinate that rests on a bound although the objective rises away from it.
+def _off_bounds(transform: ParameterTransform, work: Floats, tolerance: float) -> bool:
+    """Move a coordinate off its bound if the objective rises towards the interior.
 
-    The gradient in the chart vanishes on a bound, so it cannot show this.
+    The transformed gradient is zero on a bound, so L-BFGS alone would stop there.
     """
     released = False
     for i in range(work.shape[1]):
@@ -90,7 +91,7 @@ def _release(transform: ParameterTransform, work: Floats, tolerance: float) -> b
         if kind in (FIXED, UNBOUNDED):
             continue
         bound = 0.0
-        if kind in (INTERVAL, MINOR_SHARE):
+        if kind in (INTERVAL, DOMINATED):
             quarters = math.floor(2.0 * x / math.pi + 0.5)
             bound, inward = 0.5 * math.pi * quarters, -inward if quarters % 2 else inward
         step = min(4.0 * inward / work[INFORMATION, i], 0.01)
@@ -102,24 +103,25 @@ def _release(transform: ParameterTransform, work: Floats, tolerance: float) -> b
 
 @in_place
 def _next_step(
-    step: float, reach: float, tries: int, slopes: tuple[float, float], gain: float, noise: float
+    step: float, limit: float, tries: int, slopes: tuple[float, float], gain: float, noise: float
 ) -> float:
-    """The line search: the same step if it will do, or else the next to try.
+    """A line search for the Wolfe conditions: the same step if it meets them, or else the next.
 
-    `slopes` are those at the old point and the new. A `reach` of 0 forbids growing.
+    `slopes` are the directional derivatives at the old point and the new. No step may grow past
+    `limit`, so 0 forbids growing.
     """
-    promised = step * slopes[0]
-    if gain >= 1e-4 * promised - noise:
-        still_steep = slopes[1] > 0.9 * slopes[0] and promised > noise
-        return min(4.0 * step, reach) if still_steep and step < reach else step
+    predicted = step * slopes[0]
+    if gain >= 1e-4 * predicted - noise:
+        still_steep = slopes[1] > 0.9 * slopes[0] and predicted > noise
+        return min(4.0 * step, limit) if still_steep and step < limit else step
     if tries > MOST_TRIES:
         return 0.0
-    return step * min(max(0.5 * promised / (promised - gain), 0.1), 0.5)
+    return step * min(max(0.5 * predicted / (predicted - gain), 0.1), 0.5)
 
 
 @in_place
-def _remember(work: Floats, scalars: Floats, stored: int) -> float:
-    """Put the last move and its change of gradient in the next place. Returns their product."""
+def _store_pair(work: Floats, scalars: Floats, stored: int) -> float:
+    """Store the last move and its change of gradient in the memory. Returns their product."""
     k = stored % MEMORY
     _combine(work, MOVES + k, X, -1.0, OLD_X)
     _combine(work, CHANGES + k, OLD_GRADIENT, -1.0, GRADIENT)
@@ -128,7 +130,7 @@ def _remember(work: Floats, scalars: Floats, stored: int) -> float:
 
 
 @in_place_kernel
-def climb(
+def lbfgs(
     arrays: Arrays,
     objective: Objective,
     transform: ParameterTransform,
@@ -142,14 +144,14 @@ def climb(
     """Maximise from `work[X]`, leaving the result there and its parameters in `work[THETA]`.
 
     `work` has WORK_ROWS rows and `scalars` is [2, MEMORY]. `pairs` counts the moves ever stored in
-    them and those still kept, so that a climb can be resumed. `count` is the number of parameters.
+    them and those still kept, so that a run can be resumed. `count` is the number of parameters.
     Returns the value, a status and the number of iterations.
     """
     # One loop with one evaluation, as every call that passes the arrays is slow to compile.
     tape, theta = arrays.tape, work[THETA]
     rounding = 1e-14 + 1e-15 * math.sqrt(len(objective.which))
-    stored, kept, tries, quiet, releases, iterations = pairs[0], pairs[1], NONE, 0, 0, 0
-    before, step, slope, reach = -math.inf, 0.0, 0.0, 0.0
+    stored, kept, tries, small_gains, releases, iterations = pairs[0], pairs[1], NONE, 0, 0, 0
+    before, step, slope, limit = -math.inf, 0.0, 0.0, 0.0
     while True:
         to_parameters(transform, work[X], theta)
         value = evaluate(arrays, objective, theta[:count])
@@ -158,7 +160,7 @@ def climb(
             work[X],
             theta,
             tape.adjoints,
-            tape.pulls,
+            tape.magnitudes,
             work[SLOPES],
             work[GRADIENT],
             work[INFORMATION],
@@ -171,37 +173,38 @@ def climb(
 
         if tries:
             slopes = slope, _dot(work, GRADIENT, DIRECTION)
-            following = _next_step(step, reach, tries, slopes, value - before, noise)
+            following = _next_step(step, limit, tries, slopes, value - before, noise)
             if following != step:
-                step, reach, tries = following, reach if following > step else 0.0, tries + 1
+                step, limit, tries = following, limit if following > step else 0.0, tries + 1
                 _combine(work, X, OLD_X, step, DIRECTION)
                 continue
-            curvature, promised = _remember(work, scalars, stored), step * slope
-            if promised < noise and slope > tolerance + noise:
+            curvature, predicted = _store_pair(work, scalars, stored), step * slope
+            if predicted < noise and slope > tolerance + noise:
                 if not kept:
                     return value, STALLED if slope > 1e3 * tolerance else CONVERGED, iterations
                 kept = NONE
-            elif curvature > 1e-8 * promised > 0.0:
+            elif curvature > 1e-8 * predicted > 0.0:
                 stored, kept = stored + 1, min(kept + 1, MEMORY)
             else:
                 kept = min(kept, MEMORY - 1)
             pairs[0], pairs[1] = stored, kept
-            quiet = quiet + 1 if max(slope, value - before) < tolerance + noise else 0
-            if quiet >= 2:
-                if releases >= MOST_RELEASES or not _release(transform, work, tolerance + noise):
+            small_gains = small_gains + 1 if max(slope, value - before) < tolerance + noise else 0
+            if small_gains >= 2:
+                if releases >= MOST_RELEASES or not _off_bounds(transform, work, tolerance + noise):
                     return value, CONVERGED, iterations
-                before, tries, quiet, releases = value, NONE, 0, releases + 1
+                before, tries, small_gains, releases = value, NONE, 0, releases + 1
                 continue
-        elif value < before - 1.0:  # The release did harm: go back, and try no other.
+        elif value < before - 1.0:  # Leaving the bounds lowered the objective, so undo it for good.
             _combine(work, X, OLD_X, step, DIRECTION)
             before, releases = -math.inf, MOST_RELEASES
             continue
 
         if iterations == most_iterations:
             return value, OUT_OF_ITERATIONS, iterations
-        _direct(work, scalars, stored, kept)
+        _search_direction(work, scalars, stored, kept)
         _combine(work, OLD_X, X, 0.0, X)
         _combine(work, OLD_GRADIENT, GRADIENT, 0.0, GRADIENT)
-        before, slope, reach = value, _dot(work, GRADIENT, DIRECTION), _reach(transform, work)
-        step, tries, iterations = min(1.0, reach), NONE + 1, iterations + 1
+        before, slope = value, _dot(work, GRADIENT, DIRECTION)
+        limit = _step_limit(transform, work)
+        step, tries, iterations = min(1.0, limit), NONE + 1, iterations + 1
         _combine(work, X, OLD_X, step, DIRECTION)

@@ -32,9 +32,9 @@ class Tape(NamedTuple):
     """[argument], work: the instruction's derivative by that argument."""
     adjoints: Floats
     """[slot], work: the derivative of the objective."""
-    pulls: Floats
-    """[slot], work: the same, but with opposing parts added instead of cancelled. It measures how
-    much of the data bears on the slot."""
+    magnitudes: Floats
+    """[slot], work: the sum of the absolute values of the terms that make up the adjoint. It
+    measures how much of the data bears on the slot, and preconditions the optimiser."""
     chain_of: Ints
     """[instruction]: for STATIONARY, the number of its chain."""
     chains: Chains
@@ -127,15 +127,15 @@ def run_forward(tape: Tape, theta: Floats) -> None:
 
 @in_place_kernel
 def run_backward(tape: Tape) -> None:
-    """Carry the adjoints and pulls back to the parameters."""
-    adjoints, pulls, arguments = tape.adjoints, tape.pulls, tape.arguments
+    """Propagate the adjoints and their magnitudes back to the parameters."""
+    adjoints, magnitudes, arguments = tape.adjoints, tape.magnitudes, tape.arguments
     for instruction in range(len(tape.ops) - 1, -1, -1):
         output = tape.outputs[instruction]
         begin, end = tape.first[instruction], tape.first[instruction + 1]
         if tape.ops[instruction] == STATIONARY:
             chain = chain_at(tape.chains, tape.chain_of[instruction])
             stationary_adjoint(chain, arguments[begin:end], tape.values, adjoints, output)
-        elif adjoints[output] != 0.0 or pulls[output] != 0.0:
+        elif adjoints[output] != 0.0 or magnitudes[output] != 0.0:
             for position in range(begin, end):
                 adjoints[arguments[position]] += tape.slopes[position] * adjoints[output]
-                pulls[arguments[position]] += abs(tape.slopes[position]) * pulls[output]
+                magnitudes[arguments[position]] += abs(tape.slopes[position]) * magnitudes[output]
