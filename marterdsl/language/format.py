@@ -10,7 +10,7 @@ from marterdsl.language.syntax.tokens import OPERATOR_WORDS, Token
 WIDTH = 100
 _INDENT = "  "
 _ONE_LINE = ("states", "mixture", "start", "errors")
-_HEADER = ("marter", "model", "extends", "cite", "use")
+_HEADER = ("marter", "model", "extends", "cite", "use", "special")
 _BEFORE_OPERAND = OPERATOR_WORDS | {"utility", "prefers", "of"}
 
 

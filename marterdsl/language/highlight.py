@@ -6,7 +6,7 @@ from marterdsl.language.syntax.tokens import OPERATOR_WORDS, tokenize
 KEYWORDS = frozenset(
     {*STATEMENTS, *OPERATOR_WORDS, "for", "from", "utility", "prefers", "per", "matrix", "free"}
     | {"rest", "choices", "replicates", "sessions", "participants", "all", "pairs", "of"}
-    | {"transitive", "intransitive", "hull", "inf"}
+    | {"transitive", "intransitive", "hull", "inf", "case"}
 )
 _PUNCTUATION = frozenset("()[]{},;:.")
 

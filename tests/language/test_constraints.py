@@ -139,7 +139,9 @@ def test_weights_with_no_rest_sum_to_one():
 
 
 def test_an_equality_gives_the_one_missing_value():
-    model = build(load_spec("thurstone5"), values={"error[AB]": 0.3, "error[BC]": 0.2})
+    additive = "1 - error[CA] = Phi(invPhi(1 - error[AB]) + invPhi(1 - error[BC]))"
+    text = TE + f"constraints {{ prob[221] = 1, {additive} }}"
+    model = compiled(text, values={"error[AB]": 0.3, "error[BC]": 0.2})
     assert quantities(model)["error[CA]"] == pytest.approx(0.085966, abs=1e-5)
     model = build(load_spec("allais_eu1"), values={"prob[22]": 0.3})
     assert quantities(model)["prob[11]"] == 0.7

@@ -112,7 +112,10 @@ def _rate(
         return builder.free(rate_name(states, at, covered, by_preference), 0.5, value.span)
     node = Scope(builder.context, choice).lower(value)
     if (covered & states.kept).any():
-        estimated = builder.algebra.parameters_below([node])
+        # A number in place of a parent's free rate keeps that rate's limit.
+        spec = builder.context.spec
+        narrows = spec.parent and spec.parent.block(ast.Errors) is not spec.block(ast.Errors)
+        estimated = narrows or builder.algebra.parameters_below([node])
         top, kind = (0.5, "an estimated") if estimated else (1, "an")
         hint = f"{kind} error rate lies in 0..{top}"
         subject = Subject(node, f"the error rate of {choice.name} is", hint, value.span)

@@ -1,6 +1,6 @@
 """A spec with all that it inherits, and the rules of inheritance."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -122,7 +122,18 @@ def derive(
         message = f"a spec may have at most {limits.DEFINITIONS:,} derived names"
         problems.report(entry.error(message, "keep those that are used or reported"))
         raise Halt
-    if base is None or spec.lost_forms or not _only_restricts(spec, base):
+    if spec.lost_forms:
+        return replace(spec, parent=None)
+    if claim := own.get(ast.SpecialCase):
+        if base and _only_restricts(spec, base, _filled_in(spec, base)):
+            return replace(spec, parent=base)
+        message = "this model may allow more than the one that it extends"
+        hint = (
+            "a special case can only add constraints, write the weights of a free mixture, and "
+            "write one rate for each choice in place of all: free, with no by or data. in them"
+        )
+        problems.report(claim.error(message if base else "this model extends no other", hint))
+    if base is None or not _only_restricts(spec, base):
         return replace(spec, parent=None)
     return replace(spec, parent=base if constraints or rules else base.parent)
 
@@ -182,10 +193,10 @@ def _inherit(old: Blocks, own: Blocks, problems: Problems) -> Blocks:
     return blocks
 
 
-def _only_restricts(spec: Spec, base: Spec) -> bool:
+def _only_restricts(spec: Spec, base: Spec, filled_in: Collection[type] = ()) -> bool:
     """Whether every distribution that the spec allows is one that its base allows."""
     return (
-        all(spec.blocks.get(form) is base.blocks.get(form) for form in STATE_BLOCKS)
+        all(spec.blocks.get(f) is base.blocks.get(f) or f in filled_in for f in STATE_BLOCKS)
         and spec.is_binary == base.is_binary
         and base.choices in (None, spec.choices)
         and all(spec.design.stimuli.get(name) == s for name, s in base.design.stimuli.items())
@@ -195,3 +206,32 @@ def _only_restricts(spec: Spec, base: Spec) -> bool:
             for name, p in base.parameters.items()
         )
     )
+
+
+def _filled_in(spec: Spec, base: Spec) -> list[type]:
+    """The blocks in which the spec only gives values, the same in all sessions, to free ones."""
+    trees = (spec.block(ast.Process), spec.block(ast.Errors), *spec.derived.values())
+    members = (t for tree in trees if tree for t in tree.walk() if isinstance(t, ast.Member))
+    if any(m.owner.word == "data" for m in members) or any(
+        parameter.columns for parameter in spec.parameters.values()
+    ):
+        return []
+    forms: list[type] = []
+    process, general = spec.block(ast.Mixture), base.block(ast.Process)
+    is_free = general is None or (
+        isinstance(general, ast.Mixture) and isinstance(general.body, ast.Free | None)
+    )
+    if process and is_free and _clock(process) == _clock(general):
+        forms.append(ast.Process)
+    rates, errors = spec.block(ast.ErrorRates), base.block(ast.Errors)
+    is_free = errors is None or (
+        isinstance(errors, ast.ErrorRates)
+        and all(e.selector.is_plain and ast.is_name(e.value, "free") for e in errors.body.parts)
+    )
+    if rates and is_free and all(entry.selector.is_plain for entry in rates.body.parts):
+        forms.append(ast.Errors)
+    return forms
+
+
+def _clock(process: ast.Process | None) -> str:
+    return process.clock.unit.word if process and process.clock else "session"

@@ -396,6 +396,10 @@ class Use(Statement):
     name: Word
 
 
+class SpecialCase(Statement):
+    """Says that the model only fills in what its base leaves free."""
+
+
 class Theory(Statement):
     name: Name
     signature: Signature | None
@@ -480,6 +484,7 @@ STATEMENTS: dict[str, type[Statement]] = {
     "extends": Base,
     "cite": Cite,
     "use": Use,
+    "special": SpecialCase,
     "theory": Theory,
     "stimuli": Stimuli,
     "design": Design,

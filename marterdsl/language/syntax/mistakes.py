@@ -19,6 +19,7 @@ _EXAMPLES = {
     "extends": 'model name extends "te.marter"',
     "cite": 'cite "Author (2020)"',
     "use": 'use "theories.marter"',
+    "special": "special case",
     "theory": "theory power(b) utility sum(p * x ^ b)",
     "stimuli": "stimuli { A = gamble(100, 0.5; 0), B = item(price: 21), C }",
     "design": "choices A vs B, B vs C (and, on lines of their own, sessions 20 and the like)",
