@@ -1,7 +1,12 @@
-"""The built-in theories, each written into an expression graph."""
+"""The built-in theories, each written into an expression graph.
 
+A theory's arguments are nodes of that graph, so each may be a number or any expression.
+"""
+
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from marterdsl.model.algebra import Algebra
@@ -22,8 +27,14 @@ def by_utility(algebra: Algebra, first: int, second: int) -> Preference:
     return Preference(algebra.apply(Op.LESS, second, first), algebra.apply(Op.LESS, first, second))
 
 
-def eu(algebra: Algebra, branches: Branches, beta: int) -> int:
-    return _weighted(algebra, branches, [algebra.constant(p) for _, p in branches], beta)
+def eu(algebra: Algebra, branches: Branches, beta: int, loss: int | None = None) -> int:
+    """Expected utility, where a gain is worth x ^ beta and a loss -loss * (-x) ^ beta."""
+
+    def expectation(side: Branches) -> int:
+        return _weighted(algebra, side, [algebra.constant(p) for _, p in side], beta)
+
+    gains, losses = _gains_and_losses(branches)
+    return _net(algebra, expectation(gains), expectation(losses), loss)
 
 
 def tax(algebra: Algebra, branches: Branches, gamma: int, delta: int, beta: int) -> int:
@@ -41,20 +52,54 @@ def tax(algebra: Algebra, branches: Branches, gamma: int, delta: int, beta: int)
     return algebra.apply(Op.DIVIDE, weighted, better)
 
 
-def cpt(algebra: Algebra, branches: Branches, gamma: int, beta: int) -> int:
-    """Cumulative prospect theory for gains."""
+def cpt(
+    algebra: Algebra,
+    branches: Branches,
+    gamma: int,
+    beta: int,
+    loss: int | None = None,
+    gamma_loss: int | None = None,
+) -> int:
+    """Cumulative prospect theory: gains are ranked from the best, and losses from the worst."""
+
+    def rank_dependent(side: Branches, curvature: int) -> int:
+        cumulative = (_weight(algebra, p, curvature) for p in accumulate(p for _, p in side))
+        steps = pairwise([algebra.zero, *cumulative])
+        weights = [algebra.apply(Op.SUBTRACT, after, before) for before, after in steps]
+        return _weighted(algebra, side, weights, beta)
+
+    gains, losses = _gains_and_losses(branches)
+    lost = rank_dependent(losses, gamma if gamma_loss is None else gamma_loss)
+    return _net(algebra, rank_dependent(gains, gamma), lost, loss)
+
+
+def _weight(algebra: Algebra, probability: Fraction, gamma: int) -> int:
+    """Tversky and Kahneman's probability weighting function."""
+    if probability == 1:
+        return algebra.one
+    hit, miss = (
+        algebra.apply(Op.POWER, algebra.constant(p), gamma) for p in (probability, 1 - probability)
+    )
     root = algebra.apply(Op.DIVIDE, algebra.one, gamma)
-    weights, as_good, before = [], Fraction(0), algebra.zero
-    for _, probability in branches[:-1]:
-        as_good += probability
-        hit, miss = (
-            algebra.apply(Op.POWER, algebra.constant(p), gamma) for p in (as_good, 1 - as_good)
-        )
-        scale = algebra.apply(Op.POWER, algebra.total([hit, miss]), root)
-        weight = algebra.apply(Op.DIVIDE, hit, scale)
-        weights.append(algebra.apply(Op.SUBTRACT, weight, before))
-        before = weight
-    return _weighted(algebra, branches, [*weights, algebra.rest(before)], beta)
+    return algebra.apply(Op.DIVIDE, hit, algebra.apply(Op.POWER, algebra.total([hit, miss]), root))
+
+
+def _gains_and_losses(branches: Branches) -> tuple[Branches, Branches]:
+    """The sizes of the gains and of the losses, each from the largest down.
+
+    Equal outcomes are merged, so that splitting a branch gives the very same utility. An outcome of
+    0 is worth nothing and is left out, so that no power of 0 needs a derivative.
+    """
+    merged = defaultdict[Fraction, Fraction](Fraction)
+    for outcome, probability in branches:
+        merged[outcome] += probability
+    gains = [(x, p) for x, p in merged.items() if x > 0]
+    return gains, [(-x, p) for x, p in reversed(merged.items()) if x < 0]
+
+
+def _net(algebra: Algebra, gained: int, lost: int, loss: int | None) -> int:
+    felt = lost if loss is None else algebra.apply(Op.MULTIPLY, loss, lost)
+    return algebra.apply(Op.SUBTRACT, gained, felt)
 
 
 def _weighted(algebra: Algebra, branches: Branches, weights: Sequence[int], beta: int) -> int:
@@ -78,10 +123,19 @@ def semiorder(algebra: Algebra, steps: Sequence[tuple[Fraction | float, int]]) -
     return Preference(first, second)
 
 
-UTILITIES: dict[str, tuple[Callable[..., int], tuple[str, ...]]] = {
-    "tax": (tax, ("gamma", "delta", "beta")),
-    "eu": (eu, ("beta",)),
-    "cpt": (cpt, ("gamma", "beta")),
+class Utility(NamedTuple):
+    """A utility of a gamble. `function` takes the algebra, the branches and the named arguments."""
+
+    function: Callable[..., int]
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+    takes_losses: bool = True
+
+
+UTILITIES = {
+    "tax": Utility(tax, ("gamma", "delta", "beta"), takes_losses=False),
+    "eu": Utility(eu, ("beta",), ("loss",)),
+    "cpt": Utility(cpt, ("gamma", "beta"), ("loss", "gamma_loss")),
 }
-"""Each utility of a gamble, with the names of its arguments."""
+NOT_NEGATIVE = ("gamma", "beta", "loss", "gamma_loss")
 NAMES = (*UTILITIES, "semiorder")

@@ -12,10 +12,9 @@ from marterdsl.compiler.theories import builtin
 from marterdsl.compiler.theories.builtin import Preference
 from marterdsl.compiler.theories.preferences import PreferenceMap, Range
 from marterdsl.compiler.theories.search import search
-from marterdsl.compiler.theories.user_defined import TheoryBody
+from marterdsl.compiler.theories.user_defined import TheoryBody, algebra_for
 from marterdsl.language.syntax import ast
 from marterdsl.model import limits
-from marterdsl.model.algebra import Algebra
 from marterdsl.model.choice import Choice
 from marterdsl.model.graph import Op
 from marterdsl.model.model import TheoryMap
@@ -50,7 +49,7 @@ class _Use:
     def __init__(self, tree: ast.Prediction, design: Design, numbers: Expressions) -> None:
         self.tree, self.design, self.numbers = tree, design, numbers
         self.name, self.problems = tree.theory.word, numbers.problems
-        self.algebra = Algebra(self.problems.spend)
+        self.algebra = algebra_for(numbers.symbols.definition(tree.theory), self.problems.spend)
         self.ranges: list[Range] = []
 
     def written(self, theory: ast.Theory, sides: Sequence[tuple[str, str]]) -> list[Preference]:
@@ -66,17 +65,18 @@ class _Use:
         return self._by_utility(utilities, sides)
 
     def utility(self, sides: Sequence[tuple[str, str]]) -> list[Preference]:
-        function, names = builtin.UTILITIES[self.name]
-        arguments = self._bind(names, not_negative=("gamma", "beta"))
+        function, required, optional, takes_losses = builtin.UTILITIES[self.name]
+        arguments = self._bind(required, optional, builtin.NOT_NEGATIVE)
         utilities = {}
         for name in _stimuli(sides):
             branches = self.design.stimuli[name].branches
             if not branches:
                 message = f"{self.name} needs gambles, and {name} is not one"
                 raise self.tree.error(message, f"describe it: {name} = gamble(100, 0.5; 0)")
-            if branches[-1][0] < 0:
+            if branches[-1][0] < 0 and not takes_losses:
                 message = f"{self.name} is defined for gains only, and {name} has a loss"
-                raise self.tree.error(message, "write a theory that says how losses are valued")
+                hint = "use cpt or eu, or write a theory that says how losses are valued"
+                raise self.tree.error(message, hint)
             self.problems.spend(40 * len(branches), self.tree)
             utilities[name] = function(self.algebra, branches, **arguments)
         return self._by_utility(utilities, sides)
@@ -111,9 +111,14 @@ class _Use:
     ) -> list[Preference]:
         return [builtin.by_utility(self.algebra, utilities[a], utilities[b]) for a, b in sides]
 
-    def _bind(self, names: Sequence[str], not_negative: Sequence[str] = ()) -> dict[str, int]:
+    def _bind(
+        self,
+        required: Sequence[str],
+        optional: Sequence[str] = (),
+        not_negative: Sequence[str] = (),
+    ) -> dict[str, int]:
         """Arguments go by name, or else in the order of the theory's definition."""
-        theory, bound = self.name, dict[str, int]()
+        theory, names, bound = self.name, [*required, *optional], dict[str, int]()
         blanks = ", ".join(f"{name} = ..." for name in names)
         form = f"write {theory}({blanks}); a range is name in 0..1"
         for position, argument in enumerate(self.tree.arguments):
@@ -127,7 +132,7 @@ class _Use:
             if name in bound:
                 raise argument.error(f"{name} is given twice", form)
             bound[name] = self._amount(name, argument.amount, name in not_negative)
-        if missing := [name for name in names if name not in bound]:
+        if missing := [name for name in required if name not in bound]:
             raise self.tree.error(f"{theory} also needs {' and '.join(missing)}", form)
         return bound
 

@@ -25,7 +25,24 @@ _BEYOND_ROUNDING = 1e-11
 
 Switch = tuple[int, ...]
 """The arguments of a comparison, min, max or abs, which switches where their gap is 0."""
-Values = dict[int, Floats]
+
+
+class Values(dict[int, Floats]):
+    """The values of nodes at some points."""
+
+    def __init__(self) -> None:
+        self.term_sizes: dict[int, Floats] = {}
+        """For a sum, the total size of its terms. Its rounding error scales with that, and not with
+        its own size, which is small where gains and losses cancel."""
+
+    def size(self, nodes: Switch) -> Floats:
+        sizes = (self.term_sizes[n] if n in self.term_sizes else np.abs(self[n]) for n in nodes)
+        return np.asarray(sum(sizes))
+
+    def gap(self, switch: Switch) -> Floats:
+        if len(switch) == 1:
+            return self[switch[0]]
+        return _snap(self[switch[0]] - self[switch[1]], self.size(switch))
 
 
 class Range(NamedTuple):
@@ -47,7 +64,7 @@ class PreferenceMap:
         spend: Callable[[int], None],
     ) -> None:
         self.ranges = ranges
-        self.box = np.array([(lower, upper) for _, lower, upper in ranges]).T
+        self.box = np.array([(lower, upper) for _, lower, upper in ranges]).reshape(-1, 2).T
         self._nodes, self._preferences, self._spend = graph.nodes, preferences, spend
         self._order = graph.needed_by(node for pair in preferences for node in pair)
         self._size = sum(max(len(self._nodes[node].arguments) - 1, 1) for node in self._order)
@@ -85,7 +102,7 @@ class PreferenceMap:
         digits, tied = np.where(first, ord("1"), ord("2")), first == second
         lasting = tied
         for switch in self._switches_below(preference) if np.any(tied) else ():
-            gap = _gap(*(values[node] for node in switch))
+            gap = values.gap(switch)
             lasting = lasting & ~np.isnan(gap)
             if np.any(lasting & (gap == 0)):
                 lasting = lasting & ((gap != 0) | self._vanishes(switch, values))
@@ -98,8 +115,7 @@ class PreferenceMap:
         identity theorem it is 0 over a stretch only if it is 0 everywhere. So one probe with the
         same signs and a clear gap shows that a zero is an isolated root, or is due to rounding.
         """
-        sides = [self._probes[node] for node in switch]
-        clear = np.abs(_gap(*sides)) > _BEYOND_ROUNDING * sum(map(np.abs, sides))
+        clear = np.abs(self._probes.gap(switch)) > _BEYOND_ROUNDING * self._probes.size(switch)
         probed, clear = np.broadcast_arrays(self._formula(switch, self._probes), clear)
         return ~np.isin(self._formula(switch, values), probed[clear])
 
@@ -107,7 +123,7 @@ class PreferenceMap:
         """For each point, a hash of the signs of the switches inside this one."""
         inner = self._switches_below(switch)
         self._spend(len(inner))
-        signs = (np.sign(_gap(*(values[node] for node in other))) for other in inner)
+        signs = (np.sign(values.gap(other)) for other in inner)
         weights = np.random.default_rng(0).random(len(inner))
         return np.asarray(sum(map(np.multiply, weights, signs)))
 
@@ -135,7 +151,7 @@ class PreferenceMap:
         """[point, switch]: the difference of its two arguments, or the value of its only one."""
 
         def distances(values: Values) -> list[Floats]:
-            return [_gap(*(values[node] for node in switch)) for switch in self.switches]
+            return [values.gap(switch) for switch in self.switches]
 
         return self._table(points, distances, len(self.switches))
 
@@ -174,26 +190,24 @@ class PreferenceMap:
 
         An intermediate value is dropped after its last use, so that the rest stay in the cache.
         """
-        values: Values = {}
+        values = Values()
         for position in self._order:
             node = self._nodes[position]
             arguments = [values[argument] for argument in node.arguments]
-            for dead in self._dead_after[position]:
-                del values[dead]
             if node.op is Op.PARAMETER:
                 values[position] = points[:, node.payload]
             elif node.op in (Op.SUM, Op.SUBTRACT):
-                values[position] = _snap(operate(node, arguments), arguments)
+                size = values.term_sizes[position] = np.asarray(sum(map(np.abs, arguments)))
+                values[position] = _snap(operate(node, arguments), size)
             elif node.op in COMPARISONS:
-                values[position] = operate(node, [_gap(*arguments), 0.0])
+                values[position] = operate(node, [values.gap(node.arguments), 0.0])
             else:
                 values[position] = operate(node, arguments)
+            for dead in self._dead_after[position]:
+                del values[dead]
+                values.term_sizes.pop(dead, None)
         return values
 
 
-def _gap(*sides: Floats) -> Floats:
-    return _snap(sides[0] - sides[1], sides) if len(sides) == 2 else sides[0]
-
-
-def _snap(result: Floats, terms: Sequence[Floats]) -> Floats:
-    return np.where(np.abs(result) < ROUNDING * sum(map(np.abs, terms)), 0.0, result)
+def _snap(result: Floats, size: Floats) -> Floats:
+    return np.where(np.abs(result) < ROUNDING * size, 0.0, result)

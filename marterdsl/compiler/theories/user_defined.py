@@ -1,7 +1,9 @@
 """The body of a theory that a spec defines."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from fractions import Fraction
 from functools import partial
+from itertools import accumulate
 
 from marterdsl.compiler.expressions.translate import FUNCTIONS, Expressions
 from marterdsl.compiler.loading.design import Design
@@ -10,10 +12,32 @@ from marterdsl.compiler.symbols import Kind
 from marterdsl.language.syntax import ast
 from marterdsl.model.algebra import Algebra
 from marterdsl.model.graph import Op
-from marterdsl.support.diagnostics import SpecError
+from marterdsl.support.diagnostics import Span, SpecError
 
-_VECTORS = ("x", "p")
+_RANKS = ("better", "worse")
+_VECTORS = ("x", "p", *_RANKS)
 _REDUCTIONS = ("sum", "min", "max")
+
+
+class _ExtendedAlgebra(Algebra):
+    """Leaves an operation with no finite value to floating-point arithmetic, which has infinities.
+
+    The best branch has `better` = 0, and a weighting function such as Prelec's reaches its value
+    there through log(0).
+    """
+
+    def apply(self, op: Op, *arguments: int, span: Span | None = None) -> int:
+        try:
+            return super().apply(op, *arguments, span=span)
+        except ArithmeticError:
+            return self._grow(op, arguments, span)
+
+
+def algebra_for(theory: ast.Node | None, spend: Callable[[int], None]) -> Algebra:
+    ranked = isinstance(theory, ast.Theory) and any(
+        ast.is_name(tree, *_RANKS) for tree in theory.body.walk()
+    )
+    return _ExtendedAlgebra(spend) if ranked else Algebra(spend)
 
 
 def verify_theory(theory: ast.Theory, numbers: Expressions) -> None:
@@ -46,6 +70,13 @@ class TheoryBody(Expressions):
         super().__init__(algebra, outer.problems, outer.symbols)
         self._design, self._arguments, self._stimuli = design, arguments, stimuli
         self._branch: int | None = None
+        self._better = {
+            side: list(
+                accumulate((p for _, p in design.stimuli[name].branches), initial=Fraction())
+            )
+            for side, name in stimuli.items()
+            if design
+        }
 
     def term(self, tree: ast.Expression) -> int:
         match tree:
@@ -88,9 +119,9 @@ class TheoryBody(Expressions):
             tree = pending.pop()
             self.problems.spend(1, call)
             if isinstance(tree, ast.Member):
-                sides |= {tree.owner.word} if tree.name.word in _VECTORS else set()
-            elif ast.is_name(tree, *_VECTORS) and self.symbols.kind(tree) is not Kind.ARGUMENT:
-                sides.add("own")
+                sides |= {tree.owner.word} if self._is_vector(tree.owner.word, tree.name) else set()
+            elif isinstance(tree, ast.Name) and self.symbols.kind(tree) is not Kind.ARGUMENT:
+                sides |= {"own"} if self._is_vector("own", tree) else set()
             elif not _reduces(tree):
                 pending += tree.children
         if not sides:
@@ -107,6 +138,12 @@ class TheoryBody(Expressions):
             raise call.error(message, hint)
         return lengths.pop()
 
+    def _is_vector(self, side: str, name: ast.Word) -> bool:
+        """An item may have an attribute of its own that is called better or worse."""
+        if self._design and name.word in _RANKS and side in self._stimuli:
+            return name.word not in self._design.stimuli[self._stimuli[side]].attributes
+        return name.word in _VECTORS
+
     def _attribute(self, side: str, name: ast.Word) -> int:
         if self._design is None:
             return self.algebra.add(Op.COVARIATE, payload=(side, name.word))
@@ -115,7 +152,10 @@ class TheoryBody(Expressions):
             if self._branch is None:
                 message = f"{name.word} has a value for each branch"
                 raise name.error(message, "use it inside sum(...), min(...) or max(...)")
-            return self.algebra.constant(stimulus.branches[self._branch][_VECTORS.index(name.word)])
+            x, p = stimulus.branches[self._branch]
+            better = self._better[side][self._branch]
+            values = {"x": x, "p": p, "better": better, "worse": 1 - better - p}
+            return self.algebra.constant(values[name.word])
         if name.word not in stimulus.attributes and side == "own":
             anywhere = any(name.word in other.attributes for other in self._design.stimuli.values())
             own = f"an attribute of {self._stimuli[side]}"
