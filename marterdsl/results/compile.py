@@ -5,6 +5,7 @@ from typing import Literal
 
 from marterdsl.results.check import Finding
 from marterdsl.results.document import Document
+from marterdsl.results.rankings import ranking
 
 Matrix = list[list[float]]
 
@@ -88,3 +89,9 @@ class CompileResult(Document):
     theories: list[TheoryPatterns]
     matrices: ModelMatrices
     warnings: list[Finding]
+
+    @property
+    def rankings(self) -> dict[str, str]:
+        """For each transitive state, its order of the stimuli, such as "C > B > A"."""
+        found = ((state.name, ranking(self.stimuli, state.pattern)) for state in self.states)
+        return {name: text for name, text in found if text}

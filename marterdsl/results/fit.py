@@ -114,6 +114,8 @@ class Fit:
     """The kind of model in a few words."""
     choices: list[str]
     states: list[str]
+    rankings: dict[str, str] = field(default_factory=dict)
+    """For each transitive state, its order of the stimuli, such as "C > B > A"."""
     n_participants: int
     n_sessions: int | None
     """None for choice counts, which have no sessions."""

@@ -24,6 +24,8 @@ class RunResult(Document):
     """Replicate 1 by replicate 2 (one column if there is one replicate); None if too large."""
     time_in_state: dict[str, float] | None
     stationary: dict[str, float] | None
+    rankings: dict[str, str] = field(default_factory=dict)
+    """For each transitive state and pattern, its order of the stimuli, such as "C > B > A"."""
     output: str | None = None
     notes: list[str] = field(default_factory=list)
 

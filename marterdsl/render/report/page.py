@@ -17,6 +17,7 @@ from marterdsl.render.views import blocks_of
 from marterdsl.render.views.combined import TOGETHER
 from marterdsl.render.views.decode import SESSIONS_TITLE
 from marterdsl.render.views.fit.groups import TESTS_TITLE
+from marterdsl.render.views.rankings import ranking_key
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.render.views.report import omissions
 from marterdsl.results.document import Document
@@ -107,7 +108,9 @@ def _model(model: ReportedModel, result: ReportResult) -> Iterator[str]:
             model.graph.plot(), "The model's states, with any values that the spec gives."
         )
     calls = {theory.theory for theory in compiled.theories}
-    tables = (block for block in blocks_of(compiled) if isinstance(block, Table))
+    tables = [block for block in blocks_of(compiled) if isinstance(block, Table)]
+    states = [table for table in tables if table.title == "States"]
+    yield html.render(ranking_key(compiled.rankings, states))
     yield html.render(
         replace(table, title=f"The patterns of {table.title}")
         for table in tables

@@ -1,10 +1,12 @@
 """How the result of `compile` is shown."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from marterdsl.model.scale import FORCED_CHOICE
 from marterdsl.render.blocks import Block, Cell, Code, Heading, Table, Text, labelled
 from marterdsl.results.compile import CompiledParameter, CompileResult, Matrix, TheoryPatterns
+from marterdsl.results.rankings import Sides, ranking
 from marterdsl.support.wording import counted
 
 _MOST_ROWS = 64
@@ -19,9 +21,15 @@ _KINDS = {
 
 
 def blocks(result: CompileResult) -> list[Block]:
-    tables = [*map(_theory, result.theories), _states(result), _parameters(result.parameters)]
-    found: list[Block] = [*_summary(result)]
-    found += [table.shortened(_MOST_ROWS, "--json") for table in tables if table.rows]
+    listings = [
+        (_theory(theory), [p.pattern for p in theory.patterns]) for theory in result.theories
+    ]
+    tables = [
+        with_rankings(table.shortened(_MOST_ROWS, "--json"), result.stimuli, patterns)
+        for table, patterns in [*listings, (_states(result), [s.pattern for s in result.states])]
+    ]
+    tables.append(_parameters(result.parameters).shortened(_MOST_ROWS, "--json"))
+    found: list[Block] = [*_summary(result), *(table for table in tables if table.rows)]
     if result.derived:
         found.append(Table("Derived", ["name", "value"], list(result.derived.items()), ".4g"))
     if result.rules:
@@ -31,6 +39,16 @@ def blocks(result: CompileResult) -> list[Block]:
         table = Table("Constraints", ["constraint", "origin"], rows)
         found.append(table.shortened(_MOST_CONSTRAINTS, "--json"))
     return [*found, *_matrices(result), *(Code(str(warning)) for warning in result.warnings)]
+
+
+def with_rankings(table: Table, sides: Sides, patterns: Sequence[str]) -> Table:
+    """Add a last column with the ranking of each row's pattern, if any has one."""
+    rankings = [ranking(sides, pattern) or "" for pattern in patterns[: len(table.rows)]]
+    if not any(rankings):
+        return table
+    rows = [[*row, text] for row, text in zip(table.rows, rankings, strict=True)]
+    formats = [*table.column_formats, ""]
+    return replace(table, header=[*table.header, "ranking"], rows=rows, formats=formats)
 
 
 def _summary(result: CompileResult) -> Iterator[Block]:

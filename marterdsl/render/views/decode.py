@@ -36,17 +36,25 @@ def _decoding(decoding: Decoding) -> list[Block]:
         [
             decoding.states[s],
             "intransitive" if decoding.intransitive[s] else "transitive",
+            fit.rankings.get(decoding.states[s], ""),
             decoding.share[s],
             fit.matrices.stationary[s] if fit.matrices.stationary else None,
             decoding.expected_stay.get(decoding.states[s]),
         ]
         for s in states
     ]
-    header = ["state", "", "share of sessions", "long run", "expected stay"]
+    header = [
+        "state",
+        "",
+        "ranking" if fit.rankings else "",
+        "share of sessions",
+        "long run",
+        "expected stay",
+    ]
     shown: list[Block] = [
         Heading(titled(f"States under {fit.model}", fit)),
         Text(f"Decoded at the estimates from {size_of(fit)}."),
-        Table("States", header, rows, ["", "", ".3f", ".3f", ".1f"]),
+        Table("States", header, rows, ["", "", "", ".3f", ".3f", ".1f"]),
         Code(_strips(decoding, [decoding.states[s] for s in states])),
         _first_sessions(decoding, states),
         *(Text(note, "warning") for note in fit.notes),

@@ -1,6 +1,7 @@
 """What `run` shows."""
 
 from marterdsl.render.blocks import Block, Heading, Table, Text, labelled
+from marterdsl.render.views.rankings import ranking_key
 from marterdsl.results.run import RunResult
 from marterdsl.support.wording import counted
 
@@ -22,6 +23,7 @@ def blocks(result: RunResult) -> list[Block]:
     shown += [tables[name] for name in ("crosstab", "proportions") if name in tables]
     if "states" in tables:
         shown.append(_busiest(tables["states"]))
+    shown += ranking_key(result.rankings, shown)
     if result.output not in (None, "-"):
         shown.append(Text(f"Wrote the data to {result.output}."))
     return shown

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
 from marterdsl.render.views.fit import phrases
+from marterdsl.render.views.rankings import ranking_key
 from marterdsl.results.fit import Fit, FitResult
 from marterdsl.support.wording import counted, group_label
 
@@ -17,6 +18,8 @@ def group_blocks(result: FitResult, n_groups: int) -> list[Block]:
     shown: list[Block] = [Heading(f"Separate fits to {counted(n_groups, 'group')}")]
     if result.command == "fit":
         shown.append(_estimates(fits))
+        if all(fit.rankings == fits[0].rankings for fit in fits):
+            shown += ranking_key(fits[0].rankings, shown)
     shown.append(_tests(fits))
     if any(fit.n_participants > 1 for fit in fits):
         shown.append(Text("Within each group, participants are pooled."))

@@ -4,6 +4,7 @@ from marterdsl.render.blocks import Block, Heading, Table, Text
 from marterdsl.render.views.fit import phrases
 from marterdsl.render.views.fit.estimates import estimate_blocks
 from marterdsl.render.views.fit.verdicts import fit_verdict
+from marterdsl.render.views.rankings import ranking_key
 from marterdsl.results.fit import Fit, Test
 from marterdsl.support.wording import counted
 
@@ -11,10 +12,12 @@ from marterdsl.support.wording import counted
 def fit_blocks(fit: Fit) -> list[Block]:
     how = f"fitted by {phrases.criterion_of(fit)} to {phrases.size_of(fit)}"
     starts = f" {fit.starts_agreeing} of {fit.starts} starts reach this optimum." * (fit.starts > 1)
+    estimates = estimate_blocks(fit)
     return [
         Heading(phrases.titled(f"Fit of {fit.model}", fit)),
         Text(f"{fit.description[:1].upper()}{fit.description[1:]}, {how}.{starts}"),
-        *estimate_blocks(fit),
+        *estimates,
+        *ranking_key(fit.rankings, estimates),
         _tests(fit),
         Text(
             f"Log-likelihood {fit.loglik:.3f} with {counted(fit.n_free, 'parameter')}; "
