@@ -78,7 +78,7 @@ class Analyst:
             gof=gof,
             versus_parent=versus_parent,
             tables=found.tables,
-            notes=[*found.notes, *map(str, model.warnings)],
+            notes=[*found.notes, *(warning.as_note() for warning in model.warnings)],
             **found.details,
         )
 

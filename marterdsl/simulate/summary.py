@@ -29,5 +29,5 @@ def summarize(
         time_in_state=simulation.time_in_state(),
         stationary=simulator.long_run(),
         output=output,
-        notes=[str(warning) for warning in model.warnings],
+        notes=[warning.as_note() for warning in model.warnings],
     )
