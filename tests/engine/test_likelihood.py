@@ -35,7 +35,8 @@ MODELS = {
     "transient first state": FEW + "transitions { 111 -> 221 <-> 222: free }",
     "rates": FEW + "rates free",
     "rates by phase": FEW + "parameters { r in 0..inf by phase }\nrates { 111 <-> 221 <-> 222: r }",
-    "sparse": FOUR_CHOICES + "transitions { s -> t where distance(s, t) == 1 and t in 1???: 0.05\n"
+    "sparse": FOUR_CHOICES + "states { all }\n"
+    "transitions { s -> t where distance(s, t) == 1 and t in 1???: 0.05\n"
     "1111 -> 2222: free }",
     "sparse and large": "design { choices q1, q2, q3, q4, q5, q6, q7, q8 }\nparameters { p, q }\n"
     "transitions { s -> t where distance(s, t) == 1 and t in 1???????: p\n"
