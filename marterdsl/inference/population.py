@@ -2,9 +2,13 @@
 
 The working model is that of `People`: each person has weights of their own, and keeps the last
 state with some probability. Two of their sessions that lie `lag` apart then share a state, beyond
-chance, with probability `correlation + (1 - correlation) * persistence ** lag`. Both numbers are
-estimated from the pairwise composite likelihood of sessions. It is kept as a posterior over a grid,
-because short records say little of either, and a maximum would jump from one session to the next.
+chance, with probability `correlation + (1 - correlation) * amplitude * persistence ** lag`. One
+person has no correlation to estimate, and several take the amplitude as 1. A smaller amplitude
+describes weights that wander slowly while the state is drawn afresh.
+
+The numbers are estimated from the pairwise composite likelihood of sessions. It is kept as a
+posterior over a grid, because short records say little, and a maximum would jump from one session
+to the next.
 
 A person may also find one choice harder than others do, which is called unevenness here. It makes a
 wrong pattern repeat by chance more often, and it shows as replicates that disagree on the same
@@ -25,6 +29,10 @@ LAGS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
 CORRELATIONS = np.linspace(0.0, 0.99, 34)
 PERSISTENCES = 1 - np.geomspace(1.0, 0.02, 40)
 """A flat prior on this grid makes stays of 2, 4, 8, ... sessions equally likely, up to 50."""
+AMPLITUDES = np.linspace(0.0, 1.0, 21)
+NO_DRIFT = 120.0
+"""The prior weight of amplitude 0 against 1 for each other. With less, a short record of
+independent sessions would get needlessly wide intervals."""
 SHARING = np.linspace(0.0, 0.999, 112)
 """The chances of a shared state at which the likelihood of each lag is worked out."""
 MOST_PRODUCTS = 500_000
@@ -39,6 +47,10 @@ class Population:
     """[point of the grid]: the cumulative posterior probability."""
     inflation: float
     """The variance of a state's share of the sessions, over that under independence."""
+    memory: float = 1.0
+    """The number of sessions over which that dependence is spread."""
+    autocorrelation: float = 0.0
+    """The chance that one person's successive sessions share a state beyond chance."""
     unevenness: float = 0.0
 
     def people(self, owners: Ints, rng: np.random.Generator) -> People:
@@ -101,25 +113,40 @@ def _dependence_of_states(estimation: Estimation) -> Population:
     drawn_afresh = binding.rows.independent and binding.process.clock == "session"
     if not drawn_afresh or sessions.max() < 2 or not (several or design.unit == "session"):
         return INDEPENDENT
-    grid = np.meshgrid(CORRELATIONS * several, PERSISTENCES * (design.unit == "session"))
-    correlations, persistences = np.unique(np.reshape(grid, (2, -1)), axis=1)
+    grid = np.meshgrid(
+        CORRELATIONS * several,
+        np.maximum(AMPLITUDES, several),
+        PERSISTENCES * (design.unit == "session"),
+        sparse=True,
+    )
+    points = np.meshgrid(*map(np.unique, grid), indexing="ij")
+    correlations, amplitudes, persistences = np.reshape(points, (3, -1))
 
     owners, sequences = _sessions(estimation)
     standardised = _standardised_posteriors(estimation)
-    loglik = np.zeros(len(correlations))
+    loglik = np.where(amplitudes == 0, np.log(NO_DRIFT), 0.0)
     for lag in (lag for lag in LAGS if lag < sessions.max()):
-        sharing = correlations + (1 - correlations) * persistences**lag
-        # Every session is in a pair at each lag, so longer lags add less and less that is new.
-        loglik += np.interp(sharing, SHARING, _pairwise(standardised, owners, sequences, lag)) / lag
+        sharing = correlations + (1 - correlations) * amplitudes * persistences**lag
+        pairwise = np.interp(sharing, SHARING, _pairwise(standardised, owners, sequences, lag))
+        # Among several people each lag repeats the evidence for own weights, so it counts less.
+        loglik += pairwise / (lag if several else 1)
     probabilities = np.exp(loglik - loglik.max())
     probabilities /= probabilities.sum()
 
     n = float(sessions @ sessions.astype(np.float64) / sessions.sum())
-    leaving = 1 - persistences
-    drifting = 2 * persistences / leaving * (1 - (1 - persistences**n) / (n * leaving))
-    inflations = 1 + (n - 1) * correlations + (1 - correlations) * drifting
+    leaving, first_lag = 1 - persistences, amplitudes * persistences
+    spans = 2 * persistences / leaving * (1 - (1 - persistences**n) / (n * leaving))
+    inflations = 1 + (n - 1) * correlations + (1 - correlations) * amplitudes * spans
     inflation = float(probabilities @ inflations)
-    return Population(correlations, persistences, probabilities.cumsum(), inflation)
+    return Population(
+        correlations,
+        # Resamples have amplitude 1, and the persistence that then gives the same inflation.
+        first_lag / (leaving + first_lag),
+        probabilities.cumsum(),
+        inflation,
+        memory=1 + float(np.sqrt(probabilities @ (amplitudes * spans**3) / inflation)),
+        autocorrelation=float(probabilities @ first_lag),
+    )
 
 
 def _sessions(estimation: Estimation) -> tuple[Ints, Ints]:

@@ -51,7 +51,7 @@ class Blocks:
 def blocks_of(dataset: Dataset, memory: float | None = None) -> Blocks | None:
     """None where the data show nothing of their dependence: no order, and no one seen twice.
 
-    `memory` is the number of one person's sessions that are worth one independent session. The
+    `memory` is the number of one person's sessions over which their dependence is spread. The
     longer it is, the fewer frequencies are low enough to use. Where it is not known, it is taken
     to be the square root of the number of sessions.
     """

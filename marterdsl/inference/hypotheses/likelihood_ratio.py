@@ -42,8 +42,8 @@ class LikelihoodRatio:
         gains = plain._gains(plain.null.sample, plain.null.theta, plain.larger.theta)
         gains -= gains.mean()
         correlation = max(float(gains[1:] @ gains[:-1] / (gains @ gains + 1e-300)), 0.0)
-        inflation = null.population.inflation
-        memory = min(1 + correlation * (inflation + 1), inflation)
+        share = min(correlation / max(null.population.autocorrelation, 1e-9), 1.0)
+        memory = 1 + (null.population.memory - 1) * share**0.5
         return replace(plain, blocks=blocks_of(design, memory))
 
     @property

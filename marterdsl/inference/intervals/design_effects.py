@@ -14,6 +14,7 @@ from marterdsl.inference.fitted import Fitted
 from marterdsl.inference.identification.parts import Part
 from marterdsl.inference.intervals.curvature import Curvature, curvatures, variances
 from marterdsl.inference.intervals.targets import Target
+from marterdsl.inference.population import INDEPENDENT
 from marterdsl.kernels.hmm.walk import FRESH
 from marterdsl.likelihood.problem import Problem
 from marterdsl.stats.robust_variance import (
@@ -47,13 +48,13 @@ class DesignEffects:
         for own, of_states in set(kinds):
             one_record = own or self._fitted.estimation.binding.design.n_participants == 1
             alike = [at for at, kind in enumerate(kinds) if kind == (own, of_states)]
-            inflation = self._fitted.population.inflation if of_states else 1.0
-            effect = self._effect(part, gradients[alike], curvature, inflation, own=own)
+            population = self._fitted.population if of_states else INDEPENDENT
+            effect = self._effect(part, gradients[alike], curvature, population.memory, own=own)
             variance = variances(gradients[alike], curvature.covariance)
             factors[alike] = np.maximum(effect.factor, 1.0)
             for side in (0, 1):
                 unseen = _unseen([targets[at] for at in alike], variance * factors[alike], side)
-                least = 1 + (inflation - 1) * unseen * (SLOWER if one_record else 1.0)
+                least = 1 + (population.inflation - 1) * unseen * (SLOWER if one_record else 1.0)
                 floored = replace(effect, factor=np.maximum(effect.factor, least))
                 critical[alike, side] = floored.critical()
             for at in alike:

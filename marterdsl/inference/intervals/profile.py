@@ -24,9 +24,10 @@ FINE, ROUGH = 2e-4, 2e-3
 MOST_STARTS = 5
 WEIGHT, MOST_WEIGHT = 30.0, 1e10
 """The penalty's weight over the profile's curvature. Each fit that misses its aim multiplies it."""
-NARROW = 0.05
+NARROW, NARROW_DERIVED = 0.05, 0.005
 """A ridge that passes this near the estimate, in the quantity's units, leads up to an optimum that
-the fit's own starts have found, so the default starts need not be tried again."""
+the fit's own starts have found, so the default starts need not be tried again. A function of the
+parameters can take nearly the same value at distant points, so it has the smaller margin."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ class Profile:
 
     @cached_property
     def default_starts(self) -> list[Optimum]:
-        defaults = default_starts(self.problem)[:MOST_STARTS]
+        other_levels = self._starts.other_levels(self.peak.theta)
+        defaults = [*other_levels, *default_starts(self.problem)[:MOST_STARTS]]
         return [replace(self.peak, x=x, multipliers=None) for x in defaults]
 
     def _start_at(self, fit: Optimum, theta: Floats) -> Optimum:
@@ -103,7 +105,8 @@ class _Search(LimitSearch[Optimum]):
         return self._penalised(aim, start, slope, weight, FINE)
 
     def refit_at(self, distance: float) -> Point[Optimum] | None:
-        fresh = self.profile.default_starts if distance > NARROW * self.side.unit else []
+        narrow = NARROW if self.side.slot < len(self.profile.peak.theta) else NARROW_DERIVED
+        fresh = self.profile.default_starts if distance > narrow * self.side.unit else []
         scale = max(distance, 1e-3 * self.step)
         slope, weight = 2 * self.critical / scale, 3 * WEIGHT * self.critical / scale**2
         points = [self._penalised(distance, x, slope, weight, ROUGH) for x in self.rivals + fresh]
