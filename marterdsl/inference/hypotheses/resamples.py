@@ -26,30 +26,24 @@ class Resampler:
 
     def __init__(self, null: Fitted, larger: Fitted | None, *, check_fit: bool) -> None:
         self._null, self._check_fit = _Refitter(null.estimation), check_fit
-        self._population = null.population
-        self._larger = None
-        if larger is not None:
-            start_from = WarmStart(null.estimation.binding, larger.estimation.binding)
-            self._larger = (
-                _Refitter(larger.estimation),
-                start_from,
-                LikelihoodRatio.of(null, larger),
-            )
+        self._population, self._larger = null.population, larger and _Refitter(larger.estimation)
+        if larger:
+            self._ratio = LikelihoodRatio.of(null, larger)
+            self._warm_start = WarmStart(null.estimation.binding, larger.estimation.binding)
         both = [one.estimation for one in (null, larger) if one]
         self._table = _table_of_independent_sessions(both)
 
     @property
     def observed(self) -> list[float]:
         null = self._null.estimation
-        other = self._larger[0].estimation.search.best if self._larger else None
+        other = self._larger.estimation.search.best if self._larger else None
         return self._statistics(null.sample, null.search.best, other)
 
     def __call__(self, rng: np.random.Generator) -> list[float] | None:
         sample = self._draw(rng)
         best, other = self._null(sample), None
         if best is not None and self._larger:
-            refitter, start_from, _ = self._larger
-            other = refitter(sample, start_from(best.theta, margin=1e-3))
+            other = self._larger(sample, self._warm_start(best.theta, margin=1e-3))
         if best is None or (self._larger and other is None):
             return None
         return self._statistics(sample, best, other)
@@ -58,7 +52,7 @@ class Resampler:
         null = self._null.estimation
         statistics = [null.misfit_on(sample, best.theta).statistic] if self._check_fit else []
         if self._larger and other:
-            scaled = self._larger[2].statistic(sample, best, other)
+            scaled = self._ratio.statistic(sample, best, other)
             if self._check_fit and null.table:
                 # The table's G is the larger model's plus the likelihood ratio, which is scaled.
                 statistics[0] -= max(2 * (other.value - best.value), 0.0) - scaled
