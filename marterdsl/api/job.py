@@ -14,9 +14,9 @@ from marterdsl.decoding.states import decoding_of, verify_decodable
 from marterdsl.fitting.estimation import Method
 from marterdsl.fitting.table import Criterion
 from marterdsl.inference.analysis import Analysis, Analyst
+from marterdsl.inference.attainable import is_rejectable
 from marterdsl.inference.comparison import best_of, related_pairs
 from marterdsl.inference.groups import combined_tests
-from marterdsl.inference.hypotheses.attainable import is_rejectable
 from marterdsl.inference.plan import Options
 from marterdsl.model.scale import FORCED_CHOICE
 from marterdsl.parallel.workers import HERE, Workers
