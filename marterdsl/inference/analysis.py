@@ -14,6 +14,7 @@ from marterdsl.inference.plan import Options, plan_for
 from marterdsl.model.components import LatentStates
 from marterdsl.model.model import Model
 from marterdsl.results.fit import Fit, NestedTest, Test, criteria
+from marterdsl.results.rankings import rankings_of
 from marterdsl.support.arrays import Floats
 
 
@@ -64,6 +65,7 @@ class Analyst:
             description=found.description,
             choices=[choice.name for choice in model.choices],
             states=found.states,
+            rankings=rankings_of(model),
             n_participants=dataset.n_participants,
             n_sessions=dataset.n_sessions,
             n_responses=dataset.n_responses,
