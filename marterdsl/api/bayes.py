@@ -82,7 +82,7 @@ def _notes(inputs: Inputs, results: list[GroupEvidence], columns: list[str]) -> 
     if silent := present - len(everyone):
         yield f"Left out {counted(silent, 'participant')} with no response to these choices."
     warnings = (w for case in inputs.groups for model in case.models for w in model.warnings)
-    yield from dict.fromkeys(f"{warning.span}: {warning.message}." for warning in warnings)
+    yield from dict.fromkeys(warning.as_note() for warning in warnings)
     if doubtful := [person.participant for person in everyone if in_doubt(person)]:
         names = listed(dict.fromkeys(doubtful))
         yield f"A verdict is within two standard errors of changing for participant {names}."
