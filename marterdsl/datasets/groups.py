@@ -67,10 +67,8 @@ def paired(dataset: Dataset) -> Dataset:
         message = f"--pair-sessions is for data without replicates, and these have {replicates}"
         raise DataError(message, place, "leave the option out")
     bounds = dataset.participant_bounds()
-    since_first = dataset.session.astype(np.int64) - np.repeat(
-        dataset.session[bounds[:-1]], np.diff(bounds)
-    )
-    number, replicate = np.divmod(since_first, 2)
+    first_session = np.repeat(dataset.session[bounds[:-1]], np.diff(bounds))
+    number, replicate = np.divmod(dataset.session.astype(np.int64) - first_session, 2)
     starts = np.concatenate([[True], number[1:] != number[:-1]])
     starts[bounds[:-1]] = True
     rows = Grouping(np.cumsum(starts) - 1, np.flatnonzero(starts))

@@ -87,6 +87,10 @@ def count_repeats(key: Key) -> int:
     return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
 
 
+def count_distinct(key: Key) -> int:
+    return len(key.codes) - count_repeats(key)
+
+
 def occurrence(key: Key, within: Key | None = None) -> Key:
     """[row]: how many rows with its key come before it, in the order of `within` or of the file."""
     ordering = key if within is None else combined(key, within)

@@ -172,9 +172,8 @@ def _selected(table: SourceTable, request: Request, filters: list[str]) -> tuple
     number_respondents(table)
     # The roles that a wide file's column names give can be filtered only once it is melted.
     where = list(zip(table.options.where, map(table.has, filters), strict=True))
-    ambiguities.note_similar_values(
-        table, filter(table.has, [*filters, *request.by, *request.keep])
-    )
+    conditions = [*filters, *request.by, *request.keep]
+    ambiguities.note_similar_values(table, filter(table.has, conditions))
     table = selected_rows(table, [one for one, ready in where if ready])
     ambiguities.verify_participants(table)
     ambiguities.verify_files_are_people(table)
@@ -238,11 +237,8 @@ def _groups(
         name: None if _is_one_person(table, name) else table[table.require(name, "--by")]
         for name in options.by
     }
-    own_choices = (
-        request.choices is None
-        and not options.choices
-        and table.layout in ("trials", "choice counts")
-    )
+    named = table.layout in ("trials", "choice counts")
+    own_choices = named and request.choices is None and not options.choices
     groups = []
     for first, end in pairwise(bounds.tolist()):
         dataset, row = assembled.dataset, int(assembled.rows[first])
@@ -258,21 +254,15 @@ def _groups(
         alone = 2 * sum(len(group.dataset) for group in groups) - len(assembled.dataset)
         lacking = f"; {counted(alone, 'session')} had no partner" if alone else ""
         table.notes.append(f"Successive sessions were paired as two replicates{lacking}.")
-    if not options.each:
+    if not (each := options.each):
         return groups
-    parts = [p for g in groups for p in reshape.subsets(g, options.each, wanted, len(groups))]
+    parts = [part for group in groups for part in reshape.subsets(group, each, wanted, len(groups))]
     if not any(parts):
         found = listed(map(label, assembled.dataset.choices))
-        raise table.error(
-            f"the data hold no {options.each} with all its choices; they have {found}"
-        )
+        raise table.error(f"the data hold no {each} with all its choices; they have {found}")
     if None in parts:
-        table.notes.append(
-            f"Left out {counted(parts.count(None), options.each)} for lack of a pair."
-        )
+        table.notes.append(f"Left out {counted(parts.count(None), each)} for lack of a pair.")
     if wanted:
         names = ", ".join(in_natural_order(set(stimuli_of(wanted))))
-        table.notes.append(
-            f"The spec's {names} stand for the stimuli of each {options.each} in order."
-        )
+        table.notes.append(f"The spec's {names} stand for the stimuli of each {each} in order.")
     return [part for part in parts if part]

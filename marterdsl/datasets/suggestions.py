@@ -100,14 +100,11 @@ def _guesses(header: Header, options: DataOptions) -> Iterator[Guess]:
         return
     roles = candidates(header.names, options)
     taken = {header.names[at] for role, at in roles.single.items() if role != "choice"}
-    people = [
-        name
-        for name in columns
-        if name not in taken and (PERSON.fullmatch(normalised(name)) or is_id(name))
-    ]
+    untaken = [name for name in columns if name not in taken]
+    people = [name for name in untaken if PERSON.fullmatch(normalised(name)) or is_id(name)]
     known = "participant" in {*roles.names, *options.column}
     person = [assigning("participant", people[0])] if people and not known else []
-    free = {name: cells for name, cells in columns.items() if name not in (*taken, *people)}
+    free = {name: columns[name] for name in untaken if name not in people}
     long, wide = _trials(free, roles.names), chain(_rounds(free), _wide(free))
     single = roles.names & {"response", "chosen"} or any(
         _is_answer(n) and not re.search("[0-9]", n) for n in free
@@ -146,12 +143,8 @@ def _trials(free: Columns, roles: set[str]) -> Iterator[Guess]:
         named.sort(key=lambda name: (not _is_two_valued(free[name]), -_given(free[name]).total()))
         answers = named[:2] or [name for name in free if len(_given(free[name])) == 2][-1:]
     for answer in answers:
-        rest = [n for n in free if n != answer and len(_given(free[n])) > 1]
-        rest = [
-            name
-            for name in rest
-            if not _BOOKKEEPING.search(normalised(name.replace("{trial}", "")))
-        ]
+        varying = [n for n in free if n != answer and len(_given(free[n])) > 1]
+        rest = [n for n in varying if not _BOOKKEEPING.search(normalised(n.replace("{trial}", "")))]
         role = "response" if answer and _is_two_valued(free[answer]) else "chosen"
         # Any columns can pass for attributes, so they need answers that are called so.
         namings = [
@@ -273,7 +266,6 @@ def _template_of(names: Sequence[str]) -> Iterator[str]:
     varying = [i for i, texts in enumerate(parts) if len(set(texts)) > 1]
     if 0 < len(varying) <= 2:
         looped = len(varying) == 2 and not parts[0][0]
-        roles = dict(
-            zip(varying, ["{choice}", "{replicate}"][:: -1 if looped else 1], strict=False)
-        )
+        placeholders = ["{replicate}", "{choice}"] if looped else ["{choice}", "{replicate}"]
+        roles = dict(zip(varying, placeholders, strict=False))
         yield "".join(roles.get(i) or column_name(texts[0]) for i, texts in enumerate(parts))

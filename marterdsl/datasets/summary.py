@@ -16,13 +16,8 @@ def summarise(group: Group) -> DataSummary:
     total, responses = int(sessions.sum()), int(counts.sum())
     _, replicates, width = dataset.responses.shape
     spans = dataset.session_spans()
-    people = zip(
-        dataset.participant_names(),
-        sessions.tolist(),
-        counts[:, :, 0].tolist(),
-        counts[:, :, 1].tolist(),
-        strict=True,
-    )
+    by_response = counts.swapaxes(1, 2).tolist()
+    people = zip(dataset.participant_names(), sessions.tolist(), by_response, strict=True)
     return DataSummary(
         group=group.labels,
         n_participants=len(counts),
@@ -50,7 +45,7 @@ def summarise(group: Group) -> DataSummary:
                 chose_first=first,
                 chose_second=second,
             )
-            for name, number, first, second in people
+            for name, number, (first, second) in people
         ],
         columns=[_other(name, column) for name, column in dataset.columns.items()],
     )

@@ -115,17 +115,13 @@ def _texts(levels: Sequence[str], codes: Ints) -> pl.Series:
 
 
 def _keys(dataset: Dataset, rows: Ints | slice) -> dict[str, pl.Series]:
+    """The columns that say whose row it is, when it was, and under what conditions."""
     columns = {"participant": _texts(dataset.participant.levels, dataset.participant.codes[rows])}
     if dataset.unit == "session":
         columns["session"] = pl.Series(dataset.session[rows])
     if dataset.time is not None:
         whole = (dataset.time % 1 == 0).all() and abs(dataset.time).max() < 2**53
         columns["time"] = pl.Series(dataset.time[rows].astype(np.int64 if whole else float))
-    return columns
-
-
-def _others(dataset: Dataset, rows: Ints | slice) -> dict[str, pl.Series]:
-    columns = {}
     for name, column in dataset.columns.items():
         if not column.varies_at:
             heading = name if name == "time" and dataset.time is None else _roleless(name)
@@ -139,12 +135,9 @@ def _roleless(name: str) -> str:
 
 
 def _patterns_frame(dataset: Dataset) -> pl.DataFrame:
-    everything = slice(None)
-    columns = _keys(dataset, everything) | _others(dataset, everything)
-    for replicate in range(dataset.responses.shape[1]):
-        columns[f"replicate{replicate + 1}"] = _patterns(
-            dataset.responses[:, replicate], dataset.scale
-        )
+    columns = _keys(dataset, slice(None))
+    for number, responses in enumerate(dataset.responses.swapaxes(0, 1), 1):
+        columns[f"replicate{number}"] = _patterns(responses, dataset.scale)
     if dataset.weight is not None:
         columns["count"] = pl.Series(dataset.weight)
     return pl.DataFrame(columns)
@@ -186,9 +179,7 @@ def _trials_frame(dataset: Dataset) -> pl.DataFrame:
     written[0, 0, ~written.any(axis=(0, 1))] = True
     rows, replicate, choice = np.nonzero(written)
     response = dataset.responses[written]
-    columns = (
-        _keys(dataset, rows) | _others(dataset, rows) | {"replicate": pl.Series(replicate + 1)}
-    )
+    columns = _keys(dataset, rows) | {"replicate": pl.Series(replicate + 1)}
     columns |= _choice_columns(dataset, choice)
     if "choice" in columns:
         return pl.DataFrame(columns | {"response": _texts(["", *dataset.scale.digits], response)})
@@ -201,7 +192,7 @@ def _trials_frame(dataset: Dataset) -> pl.DataFrame:
 def _counts_frame(dataset: Dataset) -> pl.DataFrame:
     rows, _, choice = np.nonzero(dataset.responses)
     first = dataset.responses[rows, 0, choice] == FIRST
-    keys = _keys(dataset, rows) | _others(dataset, rows) | _choice_columns(dataset, choice)
+    keys = _keys(dataset, rows) | _choice_columns(dataset, choice)
     counts = {
         "chose_first": dataset.weights[rows] * first,
         "chose_second": dataset.weights[rows] * ~first,

@@ -80,11 +80,9 @@ class Series:
     def correlation(self, means: Floats) -> float | None:
         centred = means - means.mean()
         spread = np.sqrt((centred**2).sum())
-        return (
-            float(np.clip((centred * self.centred_gaps).sum() / spread, -1, 1))
-            if spread > 1e-7
-            else None
-        )
+        if spread <= 1e-7:
+            return None
+        return float(np.clip((centred * self.centred_gaps).sum() / spread, -1, 1))
 
     def variance(self, values: Floats) -> float:
         """The sample variance of the reversals, over all pairs of different sessions."""

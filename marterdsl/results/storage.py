@@ -55,8 +55,7 @@ def load(path: str | Path) -> Document:
     content = _read_json(path)
     format = content.get("format") if isinstance(content, dict) else None
     if not isinstance(format, str) or format not in MODULES:
-        newer = isinstance(format, str) and format.startswith("marter-")
-        if newer:
+        if str(format).startswith("marter-"):
             raise DataError(f"this version cannot read {format}", place, "upgrade marterdsl")
         raise DataError("this is not a marterdsl result", place, "write one with --json")
     validator = jsonschema.Draft202012Validator(schema(format))

@@ -26,9 +26,7 @@ _MOST_COMPARED = 1000
 
 def verify_participants(table: SourceTable) -> None:
     """Stop if a column without a role may name people, who would otherwise be pooled as one."""
-    numbered = (
-        table.roles.get("participant") == " participant" and "participant" not in table.joined
-    )
+    numbered = table.names.get(" participant") == "row"
     if ("participant" in table.roles and not numbered) or "participant" in table.options.column:
         return
     for key in table.others():
@@ -66,10 +64,8 @@ def verify_sides(table: SourceTable) -> None:
     """Stop if a response of 1 could mean either the left stimulus or the one named first."""
     left, choice = table.find("left"), table.role("choice")
     unused = left in table.others() and table.find("right") in table.others()
-    if (
-        not (unused and left and choice and "response" in table.roles)
-        or "left" in table.options.column
-    ):
+    settled = "left" in table.options.column or "response" not in table.roles
+    if settled or not (unused and left and choice):
         return
     if (row := first_varying(table[left].codes, grouped(choice.key))) is not None:
         message = "a response may give the side that was chosen, or a stimulus of the named choice"
@@ -87,11 +83,10 @@ def note_assumptions(assembled: Assembled, request: Request) -> None:
         notes.append(f"Skipped {counted(skipped, 'further header row')} that Qualtrics wrote.")
     if any(header.shifted for header in table.headers):
         notes.append("The header is one cell short, so the first column was taken as row names.")
-    if tabs := list(
-        dict.fromkeys(header.sheet.tab for header in table.headers if header.sheet.tab)
-    ):
+    sheets = [header.sheet for header in table.headers]
+    if tabs := dict.fromkeys(sheet.tab for sheet in sheets if sheet.tab):
         notes.append(f"Read the sheet {listed(tabs)}.")
-    for encoding in dict.fromkeys(header.sheet.encoding for header in table.headers):
+    for encoding in dict.fromkeys(sheet.encoding for sheet in sheets):
         if encoding and (table.options.encoding or not table.separator):
             notes.append(f"Read the text as {encoding}.")
         elif encoding:
@@ -161,9 +156,8 @@ def _note_pooled(assembled: Assembled, request: Request) -> None:
 
 
 def _numbers_sessions(dataset: Dataset, column: Column) -> bool:
-    return column.numbers is not None and np.array_equal(
-        column.numbers[column.codes], dataset.session
-    )
+    numbers = column.numbers
+    return numbers is not None and np.array_equal(numbers[column.codes], dataset.session)
 
 
 def _is_order_of(assembled: Assembled, name: str) -> bool:

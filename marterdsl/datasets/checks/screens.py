@@ -105,7 +105,7 @@ def verify_no_practice(table: SourceTable, named: Collection[str]) -> None:
             remedy = [filtering(column.name, text, keeps=False) for text in texts[practice]]
             if np.count_nonzero(~practice) == 1:
                 remedy = [filtering(column.name, texts[~practice][0])]
-            rows = counted(len(np.unique(table.row_key().codes[column.by_row(practice)])), "row")
+            rows = counted(table.keeping(column.by_row(practice)).count_source_rows(), "row")
             message = (
                 f"{rows} may not be part of the study: {column.name} is {shown(column.at(row))}"
             )

@@ -6,7 +6,15 @@ from collections.abc import Collection
 import numpy as np
 
 from marterdsl.datasets.headers.roles import TRUE_STATE, normalised, replicate_roles, role_of
-from marterdsl.datasets.keys import Grouping, Key, combined, count_repeats, first_varying, grouped
+from marterdsl.datasets.keys import (
+    Grouping,
+    Key,
+    combined,
+    count_distinct,
+    count_repeats,
+    first_varying,
+    grouped,
+)
 from marterdsl.datasets.layouts.showings import may_give_order
 from marterdsl.datasets.layouts.trials import answer_role, naming_roles
 from marterdsl.datasets.remedies import assigning, remediable, spelt
@@ -128,7 +136,7 @@ def _is_listing(table: SourceTable, conditions: Collection[str]) -> bool:
         choice = combined(person, table.key_of(*naming_roles(table)))
         return 10 * count_repeats(choice) >= len(table)
     patterns = [table.of(role) for role in _outcomes(table)]
-    key, people = combined(person, table.key_of(*_outcomes(table))), len(grouped(person).first_rows)
+    key, people = combined(person, table.key_of(*_outcomes(table))), count_distinct(person)
     if len(table) < 4 * people:
         return False
     width = sum(max(map(len, column.texts)) for column in patterns)
@@ -137,18 +145,14 @@ def _is_listing(table: SourceTable, conditions: Collection[str]) -> bool:
 
 
 def _may_count(table: SourceTable, key: str, message: str) -> DataError:
-    name, span = table.names[key], table.headers[0].span
-    using, ignoring = assigning("count", name), assigning("count")
-    if "count" in table.roles or "chose_first" in table.roles:
-        ignoring = assigning(
-            "count", *([table.names[table.roles["count"]]] if "count" in table.roles else [])
-        )
+    using = assigning("count", table.names[key])
+    own = [table.of("count").name] if "count" in table.roles else []
+    remedy = ignoring = assigning("count", *own)
+    if own or "chose_first" in table.roles:
         hint = f"weights cannot be applied to counts; add {spelt(ignoring)} to use the counts alone"
-        return remediable(message, span, hint, [ignoring])
-    if any(number % 1 or number < 0 for number in _numbers(table, table[key])):
+    elif any(number % 1 or number < 0 for number in _numbers(table, table[key])):
         hint = f"only whole counts can be used; add {spelt(ignoring)} to count each row once"
-        return remediable(message, span, hint, [ignoring])
-    hint = f"add {spelt(using)} if it does, or {spelt(ignoring)} to count each row once"
-    return remediable(
-        message, span, hint, [ignoring if table.roles.keys() & _ORDER_ROLES else using]
-    )
+    else:
+        hint = f"add {spelt(using)} if it does, or {spelt(ignoring)} to count each row once"
+        remedy = ignoring if table.roles.keys() & _ORDER_ROLES else using
+    return remediable(message, table.headers[0].span, hint, [remedy])

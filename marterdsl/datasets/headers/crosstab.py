@@ -24,9 +24,8 @@ def melted(header: Header, notes: list[str]) -> Body:
     cells, origins = [], []
     for line, row in zip(body.row_lines(grid.height).tolist(), grid.iter_rows(), strict=True):
         label = pattern_label(row[labelled[0] - 1])
-        remark = len(label) != len(pattern_label(names[labelled[0]])) and not any(
-            row[i] for i in labelled
-        )
+        filled = any(row[i] for i in labelled)
+        remark = not filled and len(label) != len(pattern_label(names[labelled[0]]))
         if remark or label.casefold() in MARGINS:
             continue
         short = header.sheet.separator and _is_short(header, line, labelled[-1])
@@ -49,9 +48,8 @@ def _zeros_filled(cells: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     """Read blank cells as zeros if the table looks like a pivot table, which writes no zeros."""
     blank = pl.col("2") == ""
     whole_line = blank.all().over("0") | blank.all().over("1")
-    suspect, blanks = cells.select(
-        ((pl.col("2") == "0") | whole_line).any().alias("any"), blank.sum()
-    ).row(0)
+    explicit = (pl.col("2") == "0") | whole_line
+    suspect, blanks = cells.select(suspect=explicit.any(), blanks=blank.sum()).row(0)
     if suspect or not blanks:
         return cells
     notes.append(f"Took {counted(blanks, 'blank cell')} of the crosstab as zero.")

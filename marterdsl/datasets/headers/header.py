@@ -142,10 +142,8 @@ def _header_in(sheet: Sheet, options: DataOptions) -> Header | None:
 
 
 def _wide_header_in(sheet: Sheet, options: DataOptions) -> Header | None:
-    if not (header := _likeliest([sheet], options)) or options.column.keys() & {
-        "response",
-        "chosen",
-    }:
+    has_answers = options.column.keys() & {"response", "chosen"}
+    if has_answers or not (header := _likeliest([sheet], options)):
         return None
     roles = candidates(header.names, options)
     free = {i: name for i, name in enumerate(header.names) if name and i not in roles.positions}
@@ -198,14 +196,8 @@ def _likeliest(sheets: Sequence[Sheet], options: DataOptions) -> Header | None:
             named = len(roles.names & {*_KEY_ROLES, *options.column})
             # The words of a title would otherwise pass for many columns.
             separated = (sheet.separator != " " or named > 1, filled[row] > 1)
-            score = (
-                separated,
-                named,
-                3 * len(set(filter(None, names))) > 2 * widest,
-                widest > 1,
-                -row,
-                filled[row],
-            )
+            distinct = 3 * len(set(filter(None, names))) > 2 * widest
+            score = (separated, named, distinct, widest > 1, -row, filled[row])
             found.append((score, Header(sheet, names, "design", roles.only(DESIGN_ROLES), row)))
     return max(found, key=lambda scored: scored[0])[1] if found else None
 

@@ -38,9 +38,8 @@ def aligned_names(sheet: Sheet, row: int) -> list[str]:
 def pattern_label(text: str) -> str:
     """A pattern without the X that R puts before a number, or a spreadsheet's .0 or E+02."""
     plain = unicodedata.normalize("NFKC", text)
-    if (parts := re.fullmatch(r"([12])[.,]([12]+)E\+0?([0-9])", plain)) and len(parts[2]) == int(
-        parts[3]
-    ):
+    parts = re.fullmatch(r"([12])[.,]([12]+)E\+0?([0-9])", plain)
+    if parts and len(parts[2]) == int(parts[3]):
         return parts[1] + parts[2]
     return re.sub(r"^X(?=[0-9])|[.,]0+$", "", plain)
 

@@ -135,10 +135,8 @@ def _filled(trials: Trials, sessions: Sessions, slots: Mapping[str, Key]) -> NDA
             table.notes.append(f"Each session's replicates are numbered in the order of {name}.")
     limits.verify_cells(session.size, replicate.size, choice.size)
     responses = np.zeros((session.size, replicate.size, choice.size), np.int8)
-    assert trials.response is not None
-    responses.reshape(-1)[combined(session, replicate, choice).codes.astype(np.intp)] = (
-        trials.response
-    )
+    cells = combined(session, replicate, choice).codes.astype(np.intp)
+    responses.reshape(-1)[cells] = trials.response
     return responses
 
 

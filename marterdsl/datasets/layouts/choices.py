@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import permutations
 
 import polars as pl
@@ -25,13 +24,6 @@ class OtherChoices(DataError):
     """The data can be read, but do not hold the choices that were asked for."""
 
 
-@dataclass(frozen=True)
-class Matching:
-    choices: tuple[Choice, ...]
-    places: dict[Choice, Place]
-    """For each choice of the data that is used."""
-
-
 def label(choice: Choice) -> str:
     return f"{choice.first} vs {choice.second}" if choice.first else choice.name
 
@@ -42,14 +34,14 @@ def in_natural_order(names: set[str]) -> list[str]:
 
 def match(
     table: SourceTable, held: Sequence[Choice], wanted: tuple[Choice, ...] | None
-) -> Matching:
-    """Match the data's choices, as pairs or bare names, with those of --choices or the spec."""
+) -> tuple[tuple[Choice, ...], dict[Choice, Place]]:
+    """Return the choices of --choices or the spec, and the place of the data's among them."""
     given = table.options.choices
     if not given:
         _verify_spelling(table, held, wanted)
     targets = given or wanted or _all_held(held)
     places = among(table, held, targets)
-    return Matching(renamed(table, given, wanted) if given else targets, places)
+    return renamed(table, given, wanted) if given else targets, places
 
 
 def among(
@@ -152,7 +144,6 @@ def _verify_spelling(
     table: SourceTable, held: Sequence[Choice], wanted: Sequence[Choice] | None
 ) -> None:
     """Stop at stimuli such as a and A, unless a choice or the spec shows that they are two."""
-
     asked = {*stimuli_of(wanted or ()), *(choice.name for choice in wanted or ())}
     opposed = {
         plainly_spelt(c.first)

@@ -12,9 +12,9 @@ from marterdsl.datasets.layouts.duplicates import repeated_rows
 from marterdsl.datasets.layouts.trials import Trials, answer_role, naming_roles
 from marterdsl.datasets.tables.numbers import numbers_of
 from marterdsl.datasets.tables.table import SourceTable
-from marterdsl.model.scale import MISSING
+from marterdsl.model.scale import FIRST, MISSING
 from marterdsl.support.arrays import Ints
-from marterdsl.support.wording import counted, shown
+from marterdsl.support.wording import counted
 
 Counted = tuple[Ints, NDArray[np.int8], Ints]
 """For each row of the data set: the table's row, the responses and the weight."""
@@ -35,17 +35,15 @@ def pattern_counts(
 
 def weights_of(table: SourceTable) -> Ints:
     weights = _counts(table, "count")
-    if (absent := weights < 0).any():
-        raise table.error(
-            "a count is missing from this row", int(absent.argmax()), "write 0 for none"
-        )
+    if (weights < 0).any():
+        row = int(weights.argmin())
+        raise table.error("a count is missing from this row", row, "write 0 for none")
     return weights
 
 
 def tallied_trials(trials: Trials, cells: Mapping[str, Key]) -> Counted:
     """Rows of trials, each with the number of times that its answer was given."""
     table, response, weights = trials.table, trials.response, weights_of(trials.table)
-    assert response is not None
     shown = table.key_of(*naming_roles(table), str(answer_role(table)), "trial")
     parts = {**cells, "choice": Key(trials.choice, len(trials.choices)), "as shown": shown}
     order = _in_order(table, parts, "the same pair and answer")
@@ -73,8 +71,7 @@ def choice_counts(trials: Trials, cells: Mapping[str, Key]) -> Counted:
     if absent.any():
         table.notes.append(f"Left out {counted(int((absent > 0).sum()), 'row')} with no counts.")
     _note_other_answers(table)
-    assert trials.flipped is not None
-    counts = np.where(trials.flipped[:, None], counts[:, ::-1], counts)[order]
+    counts = np.where(trials.response[:, None] == FIRST, counts, counts[:, ::-1])[order]
     positions, sides = np.nonzero(counts > 0)
     rows = order[positions]
     return rows, _one_response_each(trials, rows, sides + 1), counts[positions, sides]
@@ -96,13 +93,9 @@ def _counts(table: SourceTable, role: str) -> Ints:
     column = table.of(role)
     numbers, absent = numbers_of(table, column, whole=True), column.absent()
     sound = (numbers >= 0) & (numbers % 1 == 0)
-    if (row := column.first_row(~sound & ~absent)) is not None:
-        message = f"{shown(column.at(row))} in {column.name} is not a count"
-        raise table.error(message, row, "counts are whole numbers from 0 up, not proportions")
-    if (row := column.first_row(numbers > limits.COUNT)) is not None:
-        raise table.error(
-            f"{shown(column.at(row))} is past the limit for a count, {limits.COUNT:,}", row
-        )
+    hint = "counts are whole numbers from 0 up, not proportions"
+    table.refuse(column, ~sound & ~absent, "is not a count", hint)
+    table.refuse(column, numbers > limits.COUNT, f"is past the limit for a count, {limits.COUNT:,}")
     return column.by_row(np.where(absent, -1, numbers).astype(np.int64))
 
 

@@ -44,11 +44,8 @@ def repeated_rows(table: SourceTable, parts: Mapping[str, Key], what: str) -> Da
     row = int((earlier != np.arange(len(table))).argmax())
     first = table.place(int(earlier[row]))
     where = f"line {first.line}" if first.file == table.place(row).file else str(first)
-    same = [
-        f"{role} {table.of(role).at(row)}"
-        for role in parts
-        if role in table.roles and role != "choice"
-    ]
+    named = [role for role in parts if role in table.roles and role != "choice"]
+    same = [f"{role} {table.of(role).at(row)}" for role in named]
     message = f"this row repeats {where}: {', '.join([*same, *filter(None, [what])])}"
     if (repeats := count_repeats(key)) > 1:
         message += f" ({counted(repeats, 'row')} repeat an earlier one)"
@@ -94,13 +91,9 @@ def _distinguishing_options(
             if likely and count_repeats(combined(original, table[column].key)) < repeats:
                 roles[role], parts[role] = column, table[column].key
                 break
-    conditions = [
-        c
-        for c in spare
-        if c not in roles.values()
-        and len(table[c]) <= min(_MOST_CONDITIONS, max(len(table) // 2, 2))
-        and c != table.roles.get("trial")
-    ]
+    most = min(_MOST_CONDITIONS, max(len(table) // 2, 2))
+    taken = {*roles.values(), table.roles.get("trial")}
+    conditions = [column for column in spare if column not in taken and len(table[column]) <= most]
     by, left = distinguishing_columns(table, combined(*parts.values()), conditions)
     if left:
         return None

@@ -6,7 +6,7 @@ import polars as pl
 from marterdsl.datasets import limits
 from marterdsl.datasets.keys import Key, first_varying, grouped
 from marterdsl.datasets.readers.file_names import unsortable_date
-from marterdsl.datasets.remedies import assigning, spelt
+from marterdsl.datasets.remedies import Option, assigning, spelt
 from marterdsl.datasets.tables.dates import DATE_LIKE, times_of, verify_not_short_dates
 from marterdsl.datasets.tables.numbers import numbers_of
 from marterdsl.datasets.tables.reshape import listed_order
@@ -30,10 +30,9 @@ def given_order(table: SourceTable, role: str) -> Floats | None:
     found = np.array(
         [places.get(t) or places.get(t.casefold(), np.nan) for t in column.texts], float
     )
-    if (row := column.first_row(np.isnan(found))) is not None:
-        message = f"{shown(column.at(row))} in {column.name} is not in the order given for it"
+    if np.isnan(found).any():
         hint = f"list all of {listed(column.in_file_order())}, or keep some rows with --where"
-        raise table.error(message, row, hint)
+        table.refuse(column, np.isnan(found), "is not in the order given for it", hint)
     return found
 
 
@@ -58,10 +57,8 @@ def session_order(table: SourceTable) -> tuple[Key, Ints | None]:
     if numbers is None and not column.is_text and column.levels[0] < _SHORTEST_DATE:
         return column.key, column.levels.to_numpy()
     if numbers is None:
-        example = spelt(
-            assigning("session", column.name, order=column.in_file_order()[:_MOST_LISTED])
-        )
-        verify_not_short_dates(table, column, f"list them from first to last, as in {example}")
+        hint = f"list them from first to last, as in {spelt(_in_file_order(column))}"
+        verify_not_short_dates(table, column, hint)
         numbers, dated = times_of(table, column, whole=True)
     if np.isnan(numbers).any():
         numbers = _numbers_in_names(table, column, numbers)
@@ -84,15 +81,16 @@ def _numbers_in_names(table: SourceTable, column: Values, numbers: Floats) -> Fl
             return number.cast(pl.Float64).to_numpy()
         if table.roles["session"] == "file" and (last := _last_numbers(table, column)) is not None:
             return last
-    row = column.first_row(np.isnan(numbers))
-    assert row is not None
     if 2 * np.isnan(numbers).sum() <= len(numbers):
-        message = f"{shown(column.at(row))} in {column.name} is not a session number or a date"
-        raise table.error(message, row)
-    values = column.in_file_order()
-    message = f"the sessions in {column.name} are text, which has no order: {listed(values)}"
-    option = assigning("session", column.name, order=values[:_MOST_LISTED])
+        table.refuse(column, np.isnan(numbers), "is not a session number or a date")
+    values = listed(column.in_file_order())
+    message = f"the sessions in {column.name} are text, which has no order: {values}"
+    row, option = column.first_row(np.isnan(numbers)), _in_file_order(column)
     raise table.error(message, row, f"list them from first to last, as in {spelt(option)}", option)
+
+
+def _in_file_order(column: Values) -> Option:
+    return assigning("session", column.name, order=column.in_file_order()[:_MOST_LISTED])
 
 
 def _last_numbers(table: SourceTable, files: Values) -> Floats | None:

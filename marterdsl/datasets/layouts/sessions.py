@@ -9,6 +9,7 @@ from marterdsl.datasets.keys import (
     Grouping,
     Key,
     combined,
+    count_distinct,
     count_repeats,
     first_varying,
     grouped,
@@ -23,7 +24,6 @@ from marterdsl.datasets.tables.numbers import numbers_of
 from marterdsl.datasets.tables.table import SourceTable
 from marterdsl.support.arrays import Floats, Ints
 from marterdsl.support.diagnostics import DataError
-from marterdsl.support.wording import shown
 
 _SEVEN_DIGITS = 1_000_000
 _TIME_HINT = (
@@ -92,9 +92,8 @@ def _sessions_by_showing(
     if phases:
         split = combined(person, *(table[column].key for column in phases))
         # A column with a value for each choice, or for each trial, does not mark out phases.
-        if 2 * len(grouped(combined(split, *slots.values())).first_rows) > len(
-            grouped(split).first_rows
-        ) * len(grouped(combined(*slots.values())).first_rows):
+        slot = combined(*slots.values())
+        if 2 * count_distinct(combined(split, slot)) > count_distinct(split) * count_distinct(slot):
             showing = occurrence(combined(split, *slots.values()), trial)
             verify_showings(table, split, slots, showing, numbered=trial is not None)
             return _in_phases(table, person, phases, showing, None)
@@ -133,12 +132,11 @@ def _in_phases(
     if (np.diff(when)[same] < 0).any():
         when, basis = np.zeros(len(when)), "of those values (the rows are not in order)"
     sequence = np.lexsort((when, who))
-    number = (
-        order.codes[rows.first_rows] if numbers is None else numbers[order.codes[rows.first_rows]]
-    )
-    follows = np.diff(sequence) == 1
-    follows &= same[np.minimum(sequence[:-1], len(same) - 1)] & (numbers is not None)
-    steps = np.concatenate([[1], np.where(follows, np.diff(number[sequence]), 1)]).cumsum()
+    gaps = np.ones(len(sequence), np.int64)
+    if numbers is not None:  # Within a phase, skipped sessions stay skipped.
+        follows = (np.diff(sequence) == 1) & np.append(same, False)[sequence[:-1]]
+        gaps[1:][follows] = np.diff(numbers[order.codes[rows.first_rows[sequence]]])[follows]
+    steps = gaps.cumsum()
     starts = grouped(Key(who[sequence], person.size))
     names = " and ".join(table[column].name for column in phases)
     table.notes.append(
@@ -164,9 +162,8 @@ def _row_times(table: SourceTable) -> tuple[Floats, bool]:
     if values is None:
         verify_not_short_dates(table, column, _TIME_HINT)
         values, dated = times_of(table, column)
-    if (row := column.first_row(np.isnan(values) & ~column.absent())) is not None:
-        message = f"{shown(column.at(row))} in {column.name} is neither a number nor a date"
-        raise table.error(message, row, _TIME_HINT)
+    unreadable = np.isnan(values) & ~column.absent()
+    table.refuse(column, unreadable, "is neither a number nor a date", _TIME_HINT)
     return column.by_row(values), dated
 
 
@@ -209,15 +206,11 @@ def session_times(
 
 def _sessions_are_dates(table: SourceTable) -> bool:
     column = table.role("session")
-    if (
-        column is None
-        or "time" in table.options.column
-        or given_order(table, "session") is not None
-    ):
+    if column is None or "time" in table.options.column:
         return False
-    return (column.is_text or column.levels[0] >= _SEVEN_DIGITS) and times_of(
-        table, column, whole=True
-    )[1]
+    unlisted = given_order(table, "session") is None
+    possible = unlisted and (column.is_text or column.levels[0] >= _SEVEN_DIGITS)
+    return possible and times_of(table, column, whole=True)[1]
 
 
 def _verify_rising(table: SourceTable, times: Floats, person: Key, rows: Grouping) -> None:

@@ -36,8 +36,12 @@ _FORM = (
 _SHOWING, _OCCASION = (re.compile(_FORM.format(words)) for words in (_SHOWINGS, OCCASIONS))
 
 
+def _names_showings(name: str) -> bool:
+    return bool(_SHOWING.fullmatch(normalised(name)))
+
+
 def may_give_order(name: str) -> bool:
-    return any(names.fullmatch(normalised(name)) for names in (_SHOWING, _OCCASION))
+    return _names_showings(name) or bool(_OCCASION.fullmatch(normalised(name)))
 
 
 def verify_showings(
@@ -65,13 +69,10 @@ def verify_showings(
             trials = _places(table, table.of("trial"))
             places |= {} if trials is None else {table.roles["trial"]: trials}
         _verify_rising(table, places, cell, showing)
-    for key in places:
-        if _SHOWING.fullmatch(normalised(key)) and (
-            row := first_varying(table[key].codes, sessions)
-        ):
+    for key in filter(_names_showings, places):
+        if row := first_varying(table[key].codes, sessions):
             first = int(sessions.first_rows[sessions.codes[row]])
-            problem = "would be in one session with"
-            raise _disagreement(table, table[key], cell, row, problem, first)
+            raise _disagreement(table, table[key], cell, row, "would be in one session with", first)
 
 
 def _places(table: SourceTable, column: Values) -> Floats | None:
@@ -116,11 +117,7 @@ def _disagreement(
     if column is table.role("trial") or count_repeats(combined(cell, column.key)):
         return table.error(message, row, f"put the rows in order, {otherwise}", ignoring)
     hint = f"add {spelt(using)} if it gives the sessions, "
-    if (
-        table.layout == "trials"
-        and "replicate" not in table.roles
-        and _SHOWING.fullmatch(normalised(column.name))
-    ):
+    if table.layout == "trials" and "replicate" not in table.roles and _names_showings(column.name):
         hint += f"{spelt(assigning('replicate', column.name))} if the replicates, "
     return table.error(message, row, hint + otherwise, using)
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from marterdsl.datasets.cells import MISSING_WORDS
 from marterdsl.datasets.keys import combined, grouped
 from marterdsl.datasets.layouts.answers import TrialType, pairs_from_answers, responses_of
-from marterdsl.datasets.layouts.choices import Matching, label, match
+from marterdsl.datasets.layouts.choices import Place, label, match
 from marterdsl.datasets.options import unordered
 from marterdsl.datasets.tables.table import SourceTable
 from marterdsl.datasets.tables.values import smallest_int
 from marterdsl.model.choice import Choice
-from marterdsl.model.scale import MISSING
+from marterdsl.model.scale import FIRST, MISSING
 from marterdsl.support.arrays import Bools, Ints
 from marterdsl.support.wording import counted, listed
 
@@ -26,10 +26,8 @@ class Trials:
     choices: tuple[Choice, ...]
     choice: Ints
     """[row]"""
-    flipped: Bools | None = None
-    """[row], for counts: the row has the choice's stimuli the other way round."""
-    response: NDArray[np.int8] | None = None
-    """[row], for trials."""
+    response: NDArray[np.int8]
+    """[row]. In choice counts, this is the response that `chose_first` counts."""
 
 
 def read_trials(table: SourceTable, wanted: tuple[Choice, ...] | None) -> Trials:
@@ -39,26 +37,22 @@ def read_trials(table: SourceTable, wanted: tuple[Choice, ...] | None) -> Trials
     held = list(dict.fromkeys(kind.shown for kind in kinds if kind.shown))
     if not held:
         raise table.error("no row names a choice")
-    matching = match(table, held, wanted)
-    kinds = [_placed(kind, matching, table.options.choices) for kind in kinds]
+    choices, matched = match(table, held, wanted)
+    kinds = [_placed(kind, matched, table.options.choices or choices) for kind in kinds]
     used = np.array([kind.place is not None for kind in kinds])
-    places = np.array(
-        [kind.place or (0, False) for kind in kinds], smallest_int(len(matching.choices))
-    )
-    position, flipped = places[:, 0], places[:, 1] == 1
-    response = np.zeros(len(kinds), np.int8)
+    places = [kind.place or (0, False) for kind in kinds]
+    position, flipped = np.array(places, smallest_int(len(choices))).T
+    response = np.full(len(kinds), FIRST, np.int8)
     if role:
         response[used] = responses_of(table, role, [kind for kind in kinds if kind.place])
-        response = np.where(flipped, table.options.scale.flipped(response), response)
-        if (missing := used & (response == MISSING)).any() and "count" not in table.roles:
-            _note_missing(table, index, kinds, missing)
+    response = np.where(flipped, table.options.scale.flipped(response), response)
+    if (missing := response == MISSING).any() and "count" not in table.roles:
+        _note_missing(table, index, kinds, missing)
     if not used.all():
         _note_left_out(table, np.bincount(index), kinds)
         kept = used.take(index)
         table, index = table.keeping(kept), index[kept]
-    if role:
-        return Trials(table, matching.choices, position.take(index), response=response.take(index))
-    return Trials(table, matching.choices, position.take(index), flipped=flipped.take(index))
+    return Trials(table, choices, position.take(index), response.take(index))
 
 
 def _trial_types(table: SourceTable, role: str | None) -> tuple[Ints, list[TrialType]]:
@@ -95,12 +89,12 @@ def _with_stimuli(
     ]
 
 
-def _placed(kind: TrialType, matching: Matching, given: tuple[Choice, ...] | None) -> TrialType:
-    if kind.shown is None or (place := matching.places.get(kind.shown)) is None:
+def _placed(kind: TrialType, places: dict[Choice, Place], choices: tuple[Choice, ...]) -> TrialType:
+    if kind.shown is None or (place := places.get(kind.shown)) is None:
         return kind
     if kind.shown.first:
         return kind._replace(place=place, sides=(kind.shown.first, kind.shown.second))
-    named = (given or matching.choices)[place[0]]
+    named = choices[place[0]]
     return kind._replace(place=place, sides=(named.first, named.second)[:: -1 if place[1] else 1])
 
 

@@ -93,12 +93,7 @@ def _split_labels(column: Values) -> Values:
     if not column.levels.str.contains(_LABEL, literal=True).any():
         return column
     code, label = column.levels.str.splitn(_LABEL, 2).struct.unnest()
-    order = (
-        code.cast(pl.Float64, strict=False)
-        .to_frame("code")
-        .select(pl.arg_sort_by("code", maintain_order=True))
-        .to_series()
-    )
+    order = code.cast(pl.Float64, strict=False).fill_null(-np.inf).rank("ordinal").arg_sort()
     codes = column.by_row(order.arg_sort().to_numpy().astype(column.codes.dtype))
     return Values(column.name, codes, label.fill_null(code).gather(order), code.gather(order))
 
@@ -114,12 +109,8 @@ def _from_numbers(name: str, column: pl.Series) -> Values:
         rows[codes] = np.arange(len(codes), dtype=np.int32)
         return Values(name, codes, column.gather(rows))
     numbers = (column.fill_null(lowest) if gaps else column).to_numpy()
-    codes = np.subtract(
-        numbers,
-        lowest,
-        out=np.empty(len(numbers), smallest_int(highest - lowest + 1)),
-        casting="unsafe",
-    )
+    codes = np.empty(len(numbers), smallest_int(highest - lowest + 1))
+    np.subtract(numbers, lowest, out=codes, casting="unsafe")
     levels = pl.Series(np.arange(lowest, highest + 1, dtype=np.int32))
     return Values(name, codes, levels.scatter(0, None) if gaps else levels).compacted()
 

@@ -7,7 +7,6 @@ from marterdsl.datasets.tables.numbers import numbers_of
 from marterdsl.datasets.tables.table import SourceTable
 from marterdsl.datasets.tables.values import Values
 from marterdsl.support.arrays import Floats
-from marterdsl.support.wording import shown
 
 DATE_LIKE = 19_000_000
 """Numbers that begin this high are dates or clock readings, such as 20240131, not a count."""
@@ -53,10 +52,10 @@ def days_of(table: SourceTable, column: Values) -> Floats:
     month_first = _parsed(text, ("%m-%d-%Y", "%m-%d-%y"))
     lead = np.isnan(month_first).sum() - np.isnan(day_first).sum()
     dotted = column.text.str.contains(r"^[0-9]{1,2}\.[0-9]{1,2}\.").any()
-    differing = ~np.isnan(day_first) & (day_first != month_first)
-    if lead == 0 and not dotted and (row := column.first_row(differing)) is not None:
-        message = f"{shown(column.at(row))} in {column.name} may have the day or the month first"
-        raise table.error(message, row, "write dates as year-month-day: 2024-02-01")
+    if lead == 0 and not dotted:
+        differing = ~np.isnan(day_first) & (day_first != month_first)
+        hint = "write dates as year-month-day: 2024-02-01"
+        table.refuse(column, differing, "may have the day or the month first", hint)
     return np.where(np.isnan(days), month_first if lead < 0 else day_first, days)
 
 
@@ -103,11 +102,9 @@ def verify_not_short_dates(table: SourceTable, column: Values, hint: str) -> Non
         padded = text.str.replace("^([0-9]{5})$", "0${1}")
         if len(text) < 2 or not padded.str.contains(_SHORT).all():
             return
-    if (row := column.first_row((column.text.str.len_chars() == 6).to_numpy())) is not None:
-        message = f"{shown(column.at(row))} in {column.name} may be a number or a date"
-        raise table.error(
-            message, row, f"write dates as year-month-day, as in 2024-02-01; or {hint}"
-        )
+    six_digits = (column.text.str.len_chars() == 6).to_numpy()
+    hint = f"write dates as year-month-day, as in 2024-02-01; or {hint}"
+    table.refuse(column, six_digits, "may be a number or a date", hint)
 
 
 def times_of(table: SourceTable, column: Values, *, whole: bool = False) -> tuple[Floats, bool]:

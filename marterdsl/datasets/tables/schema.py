@@ -68,11 +68,8 @@ class Schema:
         for header in self.headers[1:]:
             differing = header.roles.names ^ first.roles.names
             odd = sorted(role for role in differing if not role.startswith(_MAY_BE_ABSENT))
-            if (
-                header.layout != first.layout
-                or odd
-                or header.roles.wide.keys() != first.roles.wide.keys()
-            ):
+            wide_alike = header.roles.wide.keys() == first.roles.wide.keys()
+            if header.layout != first.layout or odd or not wide_alike:
                 how = f"only one has {listed(odd)}" if odd else f"{header.layout}, {first.layout}"
                 message = f"this file's layout is not that of {first.sheet.name} ({how})"
                 raise DataError(message, header.span, "give files with the same columns")
@@ -155,8 +152,8 @@ class Schema:
     def _own_columns(self, number: int, header: Header, keys: dict[str, int]) -> dict[str, str]:
         """With several files each row knows its file, which names its participant if none does."""
         given = {role: one.name for role, one in self.options.column.items()}
-        from_file = [r for r in FROM_FILE if given.get(r) and r not in header.roles.names]
-        from_file = [role for role in from_file if str(given[role]).lower() == "file"]
+        absent = [role for role in FROM_FILE if role not in header.roles.names]
+        from_file = [role for role in absent if str(given.get(role)).lower() == "file"]
         if len(self.files) == 1 and not from_file:
             return {}
         stems = [Path(name).stem for name in self.files]

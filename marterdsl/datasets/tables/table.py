@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from marterdsl.datasets.keys import Key, combined, grouped
+from marterdsl.datasets.keys import Key, combined, count_distinct
 from marterdsl.datasets.options import DataOptions, Source
 from marterdsl.datasets.remedies import Option, remediable
 from marterdsl.datasets.tables.columns import encode
@@ -150,7 +150,7 @@ class SourceTable(Schema):
         return Key(rows, int(rows[-1]) + 1)
 
     def count_source_rows(self) -> int:
-        return len(grouped(self.row_key()).first_rows) if self.wide else len(self)
+        return count_distinct(self.row_key()) if self.wide else len(self)
 
     def origins(self, rows: Ints | slice) -> Ints:
         """[row, 2]: the position in `files`, and the line."""
@@ -165,10 +165,14 @@ class SourceTable(Schema):
         ((file, line),) = self.origins(slice(row, row + 1))
         return Span(self.files[file], int(line))
 
+    def refuse(self, column: Values, marked: Bools, problem: str, hint: str | None = None) -> None:
+        """Stop at the first row whose value is marked, if there is one, and quote that value."""
+        if (row := column.first_row(marked)) is not None:
+            raise self.error(f"{shown(column.at(row))} in {column.name} {problem}", row, hint)
+
     def error(
         self, message: str, row: int | None = None, hint: str | None = None, *remedy: Option
     ) -> DataError:
         """`remedy` is the first set of options that the hint offers."""
-        return remediable(
-            message, Span(self.files[0]) if row is None else self.place(row), hint, remedy
-        )
+        span = Span(self.files[0]) if row is None else self.place(row)
+        return remediable(message, span, hint, remedy)

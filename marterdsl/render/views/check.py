@@ -13,12 +13,10 @@ def blocks(result: CheckResult) -> list[Block]:
 def _verdict(spec: CheckedSpec) -> str:
     counts = {"error": spec.errors, "warning": spec.warnings}
     found = " and ".join(counted(n, kind) for kind, n in counts.items() if n)
-    pairs = (
-        f" (it takes the data's pairs; checked with {', '.join(spec.stand_in[:10])})"
-        if spec.stand_in
-        else ""
-    )
-    return f"{spec.spec}: {found or 'ok'}{pairs}"
+    verdict = f"{spec.spec}: {found or 'ok'}"
+    if spec.stand_in:
+        verdict += f" (it takes the data's pairs; checked with {', '.join(spec.stand_in[:10])})"
+    return verdict
 
 
 def tidy(result: CheckResult) -> dict[str, Table]:

@@ -1,12 +1,13 @@
 """How the result of `data` reads."""
 
-from marterdsl.render.blocks import Block, Cell, Heading, Table, Text
+from marterdsl.render.blocks import Block, Cell, Heading, Table, Text, fields
 from marterdsl.render.views.reading import reading_blocks
 from marterdsl.results.data import DataResult, DataSummary, OtherColumn
 from marterdsl.support.wording import counted, group_label
 
 _GROUPS_IN_FULL = 12
 _ROWS_SHOWN = 60
+_NAMES, _COUNTS = ["name", "first", "second"], ["chose_first", "chose_second", "proportion"]
 
 
 def blocks(result: DataResult) -> list[Block]:
@@ -30,10 +31,7 @@ def _summary(summary: DataSummary) -> list[Block]:
         found.append(Text(f"Other columns: {', '.join(map(_column, summary.columns))}."))
     named = any(choice.first for choice in summary.choices)
     header = ["choice", "first", "second"][: 3 if named else 1]
-    rows = [
-        [*[c.name, c.first, c.second][: len(header)], c.chose_first, c.chose_second, c.proportion]
-        for c in summary.choices
-    ]
+    rows = [fields(choice, _NAMES[: len(header)] + _COUNTS) for choice in summary.choices]
     table = Table("Choices", [*header, "chose first", "chose second", "proportion first"], rows)
     return [*found, table.shortened(_ROWS_SHOWN, "--csv --table choices")]
 
@@ -65,44 +63,27 @@ def _column(column: OtherColumn) -> str:
 
 def _groups(result: DataResult) -> Table:
     header = ["participants", "sessions", "replicates", "choices", "responses", "missing"]
-    rows: list[list[Cell]] = [
-        [
-            *s.group.values(),
-            s.n_participants,
-            s.n_sessions,
-            s.n_replicates,
-            len(s.choices),
-            s.n_responses,
-            s.missing,
-        ]
-        for s in result.results
-    ]
+    rows: list[list[Cell]] = []
+    for s in result.results:
+        design = [s.n_participants, s.n_sessions, s.n_replicates, len(s.choices)]
+        rows.append([*s.group.values(), *design, s.n_responses, s.missing])
     return Table("Groups", [*result.results[0].group, *header], rows)
 
 
 def tidy(result: DataResult) -> dict[str, Table]:
     labels = list(result.results[0].group)
-    choices: list[list[Cell]] = [
-        [*s.group.values(), c.name, c.first, c.second, c.chose_first, c.chose_second, c.proportion]
-        for s in result.results
-        for c in s.choices
-    ]
-    participants: list[list[Cell]] = [
-        [
-            *(v for k, v in s.group.items() if k != "participant"),
-            person.participant,
-            c.name,
-            c.first,
-            c.second,
-            first,
-            second,
-        ]
-        for s in result.results
-        for person in s.participants
-        for c, first, second in zip(s.choices, person.chose_first, person.chose_second, strict=True)
-    ]
-    counts = ["choice", "first", "second", "chose_first", "chose_second"]
     others = [label for label in labels if label != "participant"]
+    choices: list[list[Cell]] = []
+    participants: list[list[Cell]] = []
+    for summary in result.results:
+        named = [fields(choice, _NAMES) for choice in summary.choices]
+        group = summary.group.values()
+        choices += [[*group, *fields(choice, _NAMES + _COUNTS)] for choice in summary.choices]
+        for person in summary.participants:
+            who = [*(summary.group[label] for label in others), person.participant]
+            each = zip(named, person.chose_first, person.chose_second, strict=True)
+            participants += [[*who, *names, first, second] for names, first, second in each]
+    counts = ["choice", "first", "second", "chose_first", "chose_second"]
     return {
         "choices": Table("Choices", [*labels, *counts, "proportion"], choices),
         "participants": Table("Participants", [*others, "participant", *counts], participants),

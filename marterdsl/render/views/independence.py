@@ -125,9 +125,8 @@ def _overview(result: IndependenceResult) -> list[Block]:
     ]
     header = [*labels, *(name.replace("_", " ") for name in _TESTS), "conclusion"]
     contrary = sum(any(contrary_findings(one)) for one in result.results)
-    further = f" In {contrary:,}, some single test finds more dependence than that." * bool(
-        contrary
-    )
+    finding = "some single test finds more dependence than that"
+    further = f" In {contrary:,}, {finding}." if contrary else ""
     notes = dict.fromkeys(note for one in result.results for note in one.notes)
     conclusions = Counter(one.conclusion for one in result.results).most_common()
     words = ", ".join(f"{name} in {number:,}" for name, number in conclusions)

@@ -10,11 +10,8 @@ def blocks(result: SpecsResult) -> list[Block]:
     if result.text is not None:
         return [Code(result.text.removesuffix("\n"), "marter")]
     note = "Any command takes these names. To start from one: marterdsl specs NAME -o mine.marter"
-    return [
-        Table(
-            "Bundled specs", ["name", "model"], [[s.name, s.title] for s in result.specs], note=note
-        )
-    ]
+    rows = [[spec.name, spec.title] for spec in result.specs]
+    return [Table("Bundled specs", ["name", "model"], rows, note=note)]
 
 
 def tidy(result: SpecsResult) -> dict[str, Table]:
