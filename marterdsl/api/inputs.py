@@ -86,7 +86,7 @@ def _shared_choices(specs: Sequence[Spec]) -> tuple[Choice, ...] | None:
 def build_all(
     specs: Sequence[Spec], settings: Settings, choices: Sequence[Choice] | None
 ) -> list[Model]:
-    """Of several specs, each takes the settings that it has a name for; one at least must."""
+    """Build each spec with the settings that name its parameters. One at least must know each."""
     if len(specs) == 1:
         return [settings.build(specs[0], choices)]
     plain = [Settings.of().build(spec, choices) for spec in specs]

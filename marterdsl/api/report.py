@@ -92,7 +92,7 @@ class _Further:
             return None
 
     def decode(self, fits: Sequence[Sequence[Fit]]) -> DecodeResult | None:
-        """Under the model with states that has the lowest BIC, from `fits[model][group]`."""
+        """Decode with the model with states that has the lowest BIC in `fits[model][group]`."""
         with_states = {own[0].model: own for own in fits if own[0].states}
         if not with_states:
             return None

@@ -56,7 +56,7 @@ class Settings:
         return taken | dict(self.values)
 
     def remarks(self, model: Model) -> Iterator[str]:
-        """Where a simulation from the saved fit rests on more, or less, than its estimates."""
+        """Note the saved values that are arbitrary, and the estimates that a simulation omits."""
         if self.saved is None:
             return
         fit = saved_fit(self.saved, model.name)

@@ -14,7 +14,7 @@ _SMALL_LOOKUP = 2**16
 class Key(NamedTuple):
     codes: Ints
     size: int
-    """Above every code."""
+    """An upper bound: every code is below it."""
 
     @classmethod
     def constant(cls, rows: int) -> "Key":
@@ -70,7 +70,7 @@ def grouped(key: Key) -> Grouping:
 
 
 def distinct(rows: int, columns: Iterable[tuple[Ints, int]]) -> Grouping:
-    """Number the distinct rows of any number of columns, each given as a key is."""
+    """Number the distinct rows of some columns, each given as its codes and their bound."""
     return grouped(combined(Key.constant(rows), *columns))
 
 

@@ -78,7 +78,7 @@ def with_suggestion(
 
 
 def _completed(guess: Guess, attempt: Callable[[DataOptions], object]) -> Guess | None:
-    """The guess with the remedy for each error that it leads to, if that ends in success."""
+    """Try the guess, adding the options that each error offers. Return it if the file is read."""
     for _ in range(_MOST_REMEDIES):
         try:
             attempt(parsed(guess))
@@ -135,7 +135,7 @@ def _patterns(free: Columns) -> Iterator[Guess]:
 
 
 def _trials(free: Columns, roles: set[str]) -> Iterator[Guess]:
-    """A column of answers, with two columns of stimuli or with one or more that name a choice."""
+    """Guess a column of answers, and the columns that give the stimuli or name the choice."""
     screens = _answered_screens(free)
     answers: Sequence[str | None] = [None]
     named = list(filter(_is_answer, free))
@@ -189,7 +189,7 @@ def _sides(free: Columns, names: Sequence[str], roles: set[str]) -> Iterator[Gue
 
 
 def _choices(free: Columns, names: Sequence[str]) -> Iterator[Guess]:
-    """An attribute that does not vary is still named if it stands among those that do."""
+    """Guess the columns that define a choice, with any constant ones that stand among them."""
     likely, order = [name for name in names if _CHOICE.search(normalised(name))], list(free)
     span = order[order.index(names[0]) : order.index(names[-1]) + 1] if names else []
     varying = set(names)
@@ -212,7 +212,7 @@ def _rounds(free: Columns) -> Iterator[Guess]:
 
 
 def _wide(free: Columns) -> Iterator[Guess]:
-    """The largest set of columns of answers that have names of one form, or the same answers."""
+    """Guess a wide layout from the two-valued columns that have similar names or answers."""
     two = [n for n in free if _is_two_valued(free[n]) and not _BOOKKEEPING.search(normalised(n))]
     forms: dict[str, list[str]] = {}
     for name in two:

@@ -20,7 +20,7 @@ from marterdsl.support.arrays import Floats, Ints
 def neighbour_test(
     dataset: Dataset, permutations: int | None, seed: Sequence[int], workers: Workers
 ) -> PermutationTest:
-    """The statistic is mean reversals between successive sessions, less what random order gives."""
+    """A permutation test of the mean reversals at lag 1, less their mean in random order."""
     sessions = dataset.sessions_each()
     rows = np.flatnonzero(np.repeat(sessions >= 3, sessions))[:MOST_SESSIONS]
     if not len(rows):

@@ -69,7 +69,7 @@ class Series:
 
     @cached_property
     def centred_gaps(self) -> Floats:
-        """The gaps less their mean, scaled to length 1."""
+        """The gaps, centred on their mean and scaled to unit length."""
         centred = self.gaps - self.gaps.mean()
         return np.asarray(centred / (np.sqrt((centred**2).sum()) or 1.0))
 

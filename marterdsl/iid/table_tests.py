@@ -24,7 +24,7 @@ _MOST_EXPANDED = 2_000_000
 
 @dataclass(frozen=True)
 class _Table:
-    """Sessions with no missing response in the replicates used, as codes."""
+    """The sessions that enter one table, each as a whole number with a bit for each response."""
 
     codes: Ints
     weights: Ints | None
@@ -33,7 +33,7 @@ class _Table:
     bits: int
     """The number of responses in one code."""
     earlier: Ints | None = None
-    """If set, a cell is each of these sessions with the next; if not, a cell is a session."""
+    """For a table of successive sessions, the position of the earlier session in each pair."""
     by_pattern: bool = False
 
     def fit(self, codes: Ints) -> TableFit:

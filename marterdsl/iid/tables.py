@@ -25,7 +25,7 @@ class TableFit:
     log_expected: Floats
     """Both cover the filled cells only."""
     margins: list[Floats]
-    """The proportions, none zero, whose products are the expected ones."""
+    """The marginal proportions, without zeros. Their products are the expected proportions."""
 
     @property
     def n(self) -> int:
@@ -65,7 +65,7 @@ def _tallied(codes: Ints, weights: Floats | Ints | None, bits: int) -> tuple[Int
 
 
 def response_fit(cells: Ints, weights: Ints | None, bits: int) -> TableFit:
-    """Every response is independent of every other."""
+    """Fit the model in which every response is independent of every other."""
     filled, observed = _tallied(cells, weights, bits)
     n = observed.sum()
     digits = (filled[:, None] >> np.arange(bits)) & 1
@@ -76,7 +76,7 @@ def response_fit(cells: Ints, weights: Ints | None, bits: int) -> TableFit:
 
 
 def pattern_fit(cells: Ints, weights: Ints | None, bits: int) -> TableFit:
-    """The column pattern is independent of the row pattern."""
+    """Fit the model in which the column pattern is independent of the row pattern."""
     filled, observed = _tallied(cells, weights, bits)
     n, width = observed.sum(), bits // 2
     log_expected, margins = np.full(len(filled), np.log(n)), []

@@ -51,7 +51,7 @@ def p_values_of(one: Independence) -> dict[str, float]:
 
 
 def _multiplier(p_values: Collection[str]) -> int:
-    """Bonferroni's factor. The two tests of both kinds largely repeat the others, and add none."""
+    """Bonferroni's factor. Tests outside WITHIN and BETWEEN repeat others, and are not counted."""
     return max(sum(name in WITHIN + BETWEEN for name in p_values), 1)
 
 
@@ -69,7 +69,7 @@ def lacks_permutations(one: Independence, permutations: int | None) -> bool:
 
 
 def conclude(one: Independence, permutations: int | None) -> Conclusion:
-    """A conclusion that rests on finding nothing needs tests that could have found something."""
+    """Name the dependence that the tests show. Tests too weak to reject cannot support iid."""
     p_values = p_values_of(one)
     significant = {name for name, p in p_values.items() if p * _multiplier(p_values) <= ALPHA}
     if one.ordered and significant.intersection(BETWEEN):

@@ -46,7 +46,7 @@ class Table:
         return [self.formats] * len(self.header) if isinstance(self.formats, str) else self.formats
 
     def shortened(self, most: int, option: str) -> "Table":
-        """With only its first rows, and a note of the option that gives the rest."""
+        """Keep only the first rows, and add a note of the option that gives the rest."""
         if len(self.rows) <= most:
             return self
         note = f"The first {most} of {len(self.rows):,}; {option} gives them all."

@@ -39,7 +39,7 @@ def format_p(p: float, resamples: int = 0, *, bound: bool = False) -> str:
 
 
 def resamples_in(p_method: str) -> int:
-    """For a test whose only record of them is a method such as "permutation, 199 resamples"."""
+    """Read the number of resamples from a method such as "permutation, 199 resamples"."""
     found = re.search(r"(\d+) resamples", p_method)
     return int(found[1]) if found else 0
 

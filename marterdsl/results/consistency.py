@@ -89,7 +89,7 @@ def _entries(part: Any, place: str) -> Iterator[tuple[str, Any]]:
 
 
 def _follow(part: Any, path: str, place: str) -> Iterator[tuple[str, Any]]:
-    """Everything that the path leads to, but for what is absent."""
+    """Yield each value that the path leads to, with its place. Absent values are skipped."""
     if part is None:
         return
     if not path:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Renderer(Protocol):
-    """What shows results. It depends on them, so the package's top level hands it to them."""
+    """What `render.export` provides. It is injected, so that results need not import render."""
 
     def table_names(self, result: "Document") -> list[str]: ...
     def columns(self, result: "Document", name: str | None) -> dict[str, list[Any]]: ...

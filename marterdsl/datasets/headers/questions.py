@@ -23,7 +23,7 @@ _WORDED = (
         for template in ("{choice}_" + word, word + "_{choice}")
     ),
 )
-"""These say what the number in a name is, so the choices may be called anything."""
+"""These templates name what each number means, so they are trusted for any choice names."""
 _USUAL = "{choice}_{replicate}"
 _TERSE = (
     "s{session}_{choice}_{replicate}",
@@ -96,7 +96,7 @@ def _choices_held(
     answers: Callable[[int], list[str]],
     options: DataOptions,
 ) -> set[str]:
-    """The pairs of a comparison design, and other questions that are answered as those are."""
+    """Find the names that are choices: linked pairs, and other columns with the same answers."""
     held = _linked_pairs(set(choices.values()))
     if not held and template not in _WORDED and not (template == _USUAL and _in_rounds(choices)):
         return held

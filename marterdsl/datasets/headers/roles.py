@@ -52,7 +52,7 @@ def position_of(name: str, names: Sequence[str]) -> int | None:
 
 
 def positions_of(name: str, names: Sequence[str]) -> list[int]:
-    """The columns meant by `a`, by `a+b`, or by the range `a..d`. None if any is absent."""
+    """Find the columns meant by `a`, `a+b` or `a..d`. The list is empty if any is absent."""
     whole = name.casefold() in map(str.casefold, names)
     found: list[int] = []
     for part in [name] if whole else name.split("+"):

@@ -21,10 +21,10 @@ _MOST_CODES = 6
 
 
 class TrialType(NamedTuple):
-    """Rows with the same choice as shown and the same answer. There are few, however many rows."""
+    """A distinct combination of choice and answer, which is interpreted once for all its rows."""
 
     row: int
-    """The first of them."""
+    """The first row that has it."""
     shown: Choice | None
     answer: str
     code: str
@@ -36,7 +36,7 @@ class TrialType(NamedTuple):
 
 
 Reader = Callable[[TrialType], int | None]
-"""A kind's response, 1 being its first stimulus as shown; None if the answer makes no sense."""
+"""One way to read answers. It gives 1 for the stimulus shown first, or None if it does not fit."""
 Responses = list[int | None]
 
 
@@ -65,7 +65,7 @@ def _no_response(table: SourceTable) -> Callable[[TrialType], bool]:
 
 
 def responses_of(table: SourceTable, role: str, kinds: list[TrialType]) -> list[int]:
-    """An answer names a stimulus, or else gives its position; one reading must suit every row."""
+    """Read the answers as names of stimuli or as positions, whichever fits every row."""
     column, absent = table.of(role), _no_response(table)
     codes, digits = table.options.codes, table.options.scale.digits
     paired = "choice" not in table.roles or role == "choice"

@@ -111,7 +111,7 @@ def _places(
 
 
 def _all_held(held: Sequence[Choice]) -> tuple[Choice, ...]:
-    """Every pair once, with stimuli sorted by name; then the choices that have only a name."""
+    """List each pair once, sorted by its stimuli, and then the choices that have only a name."""
     pairs = spelt_pairs([choice.name for choice in held if not choice.first])
     bare = {choice.name for choice in held if not choice.first} - pairs.keys()
     both = {*pairs.values(), *((c.first, c.second) for c in held if c.first and c.second)}
@@ -194,7 +194,7 @@ def _example(held: Sequence[Choice], targets: Sequence[Choice]) -> str:
 def renamed(
     table: SourceTable, given: tuple[Choice, ...], wanted: tuple[Choice, ...] | None
 ) -> tuple[Choice, ...]:
-    """The spec's choices, for which those of --choices stand by position."""
+    """Return the spec's choices, and note which entry of --choices stands for each."""
     if wanted is None:
         return given
     if len(given) != len(wanted):

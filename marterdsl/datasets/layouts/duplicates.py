@@ -37,7 +37,7 @@ def distinguishing_columns(
 
 
 def repeated_rows(table: SourceTable, parts: Mapping[str, Key], what: str) -> DataError:
-    """The error for rows with the same key, whose `parts` are roles or are described by `what`."""
+    """Make the error for two rows that agree in all `parts`. `what` names those with no role."""
     key = combined(*parts.values())
     rows = grouped(key)
     earlier = rows.first_rows[rows.codes]

@@ -44,8 +44,8 @@ def group_sessions(
 ) -> Sessions:
     """Group rows into sessions.
 
-    Rows of one session differ in their `slots`, which are choice and replicate. Sessions with the
-    same number may differ in the `keep` columns, which a model uses.
+    The `slots`, choice and replicate, tell the rows of one session apart. The `keep` columns are
+    those that a model uses, and they may mark phases in which the session numbers begin again.
     """
     person = combined(*people.values())
     if "session" not in table.roles:

@@ -91,7 +91,7 @@ def _places(table: SourceTable, column: Values) -> Floats | None:
 def _verify_rising(
     table: SourceTable, places: Mapping[str, Floats], cell: Key, showing: Key
 ) -> None:
-    """A column may begin again where another one rises, as repetitions do in a new block."""
+    """Stop where a column falls, unless another rises there, as repetitions do in a new block."""
     order = grouped(combined(cell, showing)).first_rows
     steps = {key: np.diff(values[order]) for key, values in places.items()}
     follows = np.diff(cell.codes[order]) == 0

@@ -16,7 +16,7 @@ from marterdsl.support.diagnostics import DataError, Span
 from marterdsl.support.encodings import Decoded, decode_text
 
 _HEAD_BYTES, _FEWEST_ROWS = 2**18, 25
-"""The head ends after so many bytes, once it has so many rows."""
+"""The search for a header stops after this many bytes, once it has this many rows."""
 _UTF8_LETTER = re.compile(
     rb"\A\xef\xbb\xbf|[\xc2\xc3\xd0\xd1][\x80-\xbf]|\xe2[\x80-\x82][\x80-\xbf]"
 )

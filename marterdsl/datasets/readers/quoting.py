@@ -32,7 +32,7 @@ def standard_quotes(content: bytes, separator: str, file: str, first: int) -> by
 
 
 def row_lines(content: bytes, first: int) -> int | Ints:
-    """The line on which each row begins, from line `first`; only that if no cell is quoted."""
+    """Find the line on which each row begins. Without quotes, `first` says all that is needed."""
     if b'"' not in content:
         return first
     marks = content.translate(None, _ORDINARY).split(b"\n", first - 1)[-1].replace(b'""', b"")

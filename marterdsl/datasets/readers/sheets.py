@@ -22,7 +22,7 @@ class Body(NamedTuple):
     cells: pl.LazyFrame
     """Text columns "0", "1", ..., with one more than the header has, to catch overlong rows."""
     lines: int | Ints
-    """Where each row begins, or only the first if each takes one line."""
+    """The line on which each row begins. One number means a row on every line from there on."""
 
     def row_lines(self, rows: int) -> Ints:
         first = self.lines
@@ -60,7 +60,7 @@ class Sheet(ABC):
 
 class GridSheet(Sheet):
     def __init__(self, name: str, grid: pl.DataFrame, names: list[str] | None = None) -> None:
-        """`names` stand as a first row, above the grid, whose columns are called 0, 1, ..."""
+        """The columns of `grid` are called 0, 1, ... Any `names` become a header row above it."""
         self.name = name
         self._grid = grid
         self._above = [] if names is None else [names]

@@ -30,9 +30,9 @@ def encode(
     thousands: str = "",
     whole_rows: bool = False,
 ) -> dict[str, Values]:
-    """The columns that `names` lists by key. Their first cells show the quickest way to read each.
+    """Dictionary-encode the columns in `names`. Their `samples` show which hold numbers.
 
-    Numbers are read as such, which spares a dictionary of ten million sessions or times. Only
+    Numbers are parsed directly, which avoids a dictionary of millions of distinct times. Only
     `measures` may be read as fractions, since 1.1 and 1.10 can name two participants.
     `thousands` is the mark that may group digits in this file. With `whole_rows`, polars parses
     every cell, and so notices a row that is too long.
@@ -64,7 +64,7 @@ def encode(
 
 
 def _as_numbers(key: str, sample: Sequence[str], measure: bool) -> tuple[pl.Expr, pl.Expr] | None:
-    """For a numeric sample, each cell's number, and whether that misrepresents the cell."""
+    """If the sample is numeric, give expressions for each number and for whether it loses text."""
     text = pl.col(key)
     if all(map(_WHOLE.fullmatch, sample)):
         number = text.cast(pl.Int32, strict=False)

@@ -54,7 +54,7 @@ def _headers(table: SourceTable, columns: list[Values]) -> Bools | None:
 
 
 def _remarks(table: SourceTable, columns: list[Values]) -> Bools | None:
-    """Rows with nothing in the columns that have roles, but for words in the first of them."""
+    """Mark the rows that are comments: words in the first column with a role, and no more."""
     first, *rest = columns
     marks = np.zeros(len(first), bool)
     if first.is_text:
@@ -92,7 +92,7 @@ def selected_rows(table: SourceTable, filters: Iterable[Filter]) -> SourceTable:
 
 
 def _matching(table: SourceTable, column: Values, value: str) -> Bools:
-    """[level]: the value as typed, or else in another letter case, or else the same number."""
+    """[level]: whether it equals the value exactly, or failing that in any case or as a number."""
     marks = (column.text == value).to_numpy()
     if not marks.any():
         marks = column.among([value])

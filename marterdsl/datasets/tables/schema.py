@@ -150,7 +150,7 @@ class Schema:
         )
 
     def _own_columns(self, number: int, header: Header, keys: dict[str, int]) -> dict[str, str]:
-        """With several files each row knows its file, which names its participant if none does."""
+        """Give each row its file's number and name. The name serves if no participant is given."""
         given = {role: one.name for role, one in self.options.column.items()}
         absent = [role for role in FROM_FILE if role not in header.roles.names]
         from_file = [role for role in absent if str(given.get(role)).lower() == "file"]

@@ -101,7 +101,7 @@ class SourceTable(Schema):
         return self._read[key]
 
     def has(self, key: str) -> bool:
-        """False for a role's column that has been declared but not yet added."""
+        """Whether the column can be read yet. A joined or melted one has to be added first."""
         return key in self._read or not key.startswith(" ")
 
     def written_columns(self) -> dict[str, Values]:
@@ -129,7 +129,7 @@ class SourceTable(Schema):
         return column.name
 
     def keeping(self, kept: Bools, note: str | None = None) -> "SourceTable":
-        """The marked rows. The note says why the others went, after their count."""
+        """Keep the marked rows. `note` completes the sentence "Left out 3 rows ..."."""
         if kept.all():
             return self
         rows = np.flatnonzero(kept).astype(np.int32)

@@ -1,6 +1,7 @@
 """A dictionary-encoded column: its distinct values, and a code for each row.
 
-Each value is parsed or tested only once, and the outcome reaches the rows by look-up.
+Each distinct value, or level, is parsed or tested only once, and the outcome reaches the rows by
+look-up. In this package a docstring that begins "[level]" or "[row]" gives an array's index.
 """
 
 import unicodedata
@@ -26,9 +27,9 @@ class Values:
     codes: Ints
     """[row], or [row, column] for the question columns of a wide file."""
     levels: pl.Series
-    """Each one used, in natural order: text, an empty cell being "", or else numbers."""
+    """The distinct values in natural order, as numbers or as text. An empty text cell is ""."""
     stored: pl.Series | None = None
-    """[level]: where the levels are value labels, the codes behind them, which set their order."""
+    """[level]: the code that an SPSS or Stata file stores for the label. It sets the order."""
 
     @classmethod
     def of(cls, name: str, texts: Sequence[str] | pl.Series, codes: Ints | pl.Series) -> "Values":
@@ -111,7 +112,7 @@ def marked_in_all(marks: Sequence[tuple[Values, Bools]]) -> Bools | None:
 
 
 def plainly_spelt(text: str) -> str:
-    """Without what careless typing changes: letter case, wide letters and a final full stop."""
+    """Remove what careless typing changes: letter case, wide letters and a final full stop."""
     return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
 
 
