@@ -243,3 +243,14 @@ def test_numbers_and_dates_are_read_as_shown(read):
     dataset = read.dataset(workbook(dates, rows), keep=["dose"])
     assert read.spelt(dataset) == ["1 1 22", "1 2 11"]
     assert dataset.column("dose").numbers.tolist() == [1.23456789e-7, 0.3]
+
+
+@pytest.mark.parametrize("shown_as", ["hh:mm", "[h]:mm"])
+def test_times_of_day_and_durations_are_times(read, shown_as):
+    def times(sheet):
+        style = sheet.default_url_format
+        style.set_num_format(shown_as)
+        sheet.write_column("B1", ["time", 0.25, 0.75], style)
+
+    first, second = read.dataset(workbook(times), timed=True).time
+    assert second - first == 0.5

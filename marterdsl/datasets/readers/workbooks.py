@@ -3,17 +3,13 @@
 import io
 import zipfile
 import zlib
+from datetime import datetime, time, timedelta
+from decimal import Decimal
 from functools import lru_cache, partial
 from xml.etree.ElementTree import ParseError
 
 import polars as pl
-from python_calamine import (
-    CalamineError,
-    CalamineWorkbook,
-    CellError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from marterdsl.datasets import limits
 from marterdsl.datasets.readers.isolation import read_in_child
@@ -22,9 +18,10 @@ from marterdsl.datasets.readers.worksheet_xml import Cell, Range, ods_markup, un
 from marterdsl.support.diagnostics import DataError, Span
 from marterdsl.support.wording import listed
 
+_DAY_ZERO = datetime(1899, 12, 31)
 _DAMAGE = (
     *(CalamineError, zipfile.BadZipFile, zlib.error, ParseError),
-    *(EOFError, LookupError, OSError, RuntimeError, ValueError),  # All raised by zipfile.
+    *(EOFError, LookupError, OverflowError, OSError, RuntimeError, ValueError),
 )
 
 
@@ -41,11 +38,9 @@ def _worksheets(name: str, content: bytes, wanted: str | None) -> list[Sheet]:
         limits.verify_bytes(name, sum(parts.values()))
         ods = ods_markup(name, archive) if archive and "content.xml" in parts else None
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        facts = {
-            one.name: one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet
-        }
+        visibility = {one.name: one.visible for one in book.sheets_metadata}
         sheets: list[Sheet] = []
-        for tab in filter(facts.__contains__, _picked(name, book.sheet_names, wanted)):
+        for tab in _picked(name, book.sheet_names, wanted):
             broken, merged = ods[tab] if ods else ({}, [])
             if archive and "xl/workbook.xml" in parts:
                 broken = uncomputed_in_xlsx(name, archive, tab)
@@ -57,7 +52,7 @@ def _worksheets(name: str, content: bytes, wanted: str | None) -> list[Sheet]:
             grid = _as_shown(columns, broken, merged if ods else cells.merged_cell_ranges)
             sheet = GridSheet(name, grid)
             sheet.tab = tab
-            sheet.hidden = wanted is None and facts[tab].visible != SheetVisibleEnum.Visible
+            sheet.hidden = wanted is None and visibility[tab] != SheetVisibleEnum.Visible
             sheets.append(sheet)
     except _DAMAGE as error:
         reason = str(error).partition("\n")[0] or "it is damaged"
@@ -71,16 +66,19 @@ def _text(cell: object) -> str | None:
         return cell
     if isinstance(cell, float):
         return _number_text(cell)
+    if isinstance(cell, time):  # With a day, it can be read as a time, as dates are.
+        return str(datetime.combine(_DAY_ZERO, cell))
+    if isinstance(cell, timedelta):
+        return str(_DAY_ZERO + cell)
     return cell.value if isinstance(cell, CellError) else str(cell).lower()
 
 
 @lru_cache(2**12)
 def _number_text(number: float) -> str:
     """Whole numbers have no point, and the sum of 0.1 and 0.2 is 0.3, as a spreadsheet shows it."""
-    if number.is_integer():
-        return str(int(number))
     short = round(number, 9)
-    return str(short if short == float(f"{number:.15g}") else number).removesuffix(".0")
+    shown = short if short == float(f"{number:.15g}") else number
+    return f"{Decimal(repr(shown + 0.0)):f}".removesuffix(".0")
 
 
 def _as_shown(
