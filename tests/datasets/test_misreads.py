@@ -344,6 +344,7 @@ def test_files_that_a_shell_puts_out_of_order(read, names):
 def test_numbers_beside_a_date_or_a_code_still_order_files(read):
     for names in (("100201_day10", "100201_day2"), ("20240201_090000", "20240130_101500")):
         assert read.rows(days(read, *names)) == ["p 1 22", "p 2 11"]
+    assert read.rows(days(read, "1_decision_11", "1_decision_10")) == ["p 1 22", "p 2 11"]
     dated = days(read, "x_30012024", "x_01022024")
     assert "session=file:x_30012024,x_01022024" in read.refusal(dated, column="session=file")
 
@@ -369,3 +370,9 @@ def test_dates_as_stata_prints_them(read):
 )
 def test_an_unnamed_last_replicate_is_not_taken_for_row_names(read, text):
     assert "more cells than the header" in read.refusal(text)
+
+
+def test_trial_numbers_settle_the_order_of_files(read):
+    for name, row in (("post", "2,AB,2"), ("pre", "1,AB,1")):
+        read.save(f"participant,trial,choice,response\np,{row}\n", f"{name}.csv")
+    assert read.rows(read.folder / "p*.csv") == ["p 1 1", "p 2 2"]

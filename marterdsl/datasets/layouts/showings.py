@@ -53,7 +53,8 @@ def verify_showings(
     """
     if "session" in table.options.column or showing.size == 1:
         return
-    _verify_file_order(table, person)
+    if table.wide or not numbered:
+        _verify_file_order(table, person)
     keys = list(filter(may_give_order, table.others()))
     if not keys and "time" not in table.roles:
         return

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from marterdsl.datasets.options import Source
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
-_MONTH = f"(?:{_MONTHS.replace(' ', '|')})[a-z]*"
+_MONTHS = "january february march april may june july august september october november december"
+_SHORT_MONTHS = " ".join(month[:3] for month in _MONTHS.split())
+_MONTH = f"(?:{_MONTHS} {_SHORT_MONTHS})".replace(" ", "|")
 _DATE = re.compile(
     r"(?<![0-9])(?:"
     r"(?P<sortable>(?:19|20)[0-9]{2}[-._]?[01][0-9][-._]?[0-3][0-9](?:[-._ t]?[0-9]{6})?)"
@@ -26,7 +27,7 @@ _SEQUENCES = (
     "mon tue wed thu fri sat sun",
     "monday tuesday wednesday thursday friday saturday sunday",
     _MONTHS,
-    "january february march april may june july august september october november december",
+    _SHORT_MONTHS,
     "one two three four five six seven eight nine ten",
 )
 """Words whose order in time is not alphabetical."""
