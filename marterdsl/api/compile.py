@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from marterdsl.api.contrast import contrast
 from marterdsl.api.settings import Assignments, SavedFit, Settings
+from marterdsl.api.sources import SpecSource, SpecSources, each_spec
 from marterdsl.compiler import Spec, load_spec
 from marterdsl.compiler.assemble import compile_spec
 from marterdsl.compiler.default_choices import default_choices
@@ -17,25 +18,49 @@ from marterdsl.model.components import Component, LatentStates, Region
 from marterdsl.model.model import Model, Parameter, TheoryMap
 from marterdsl.results import compile as results
 from marterdsl.results.check import Finding
+from marterdsl.results.contrast import ContrastResult
 from marterdsl.support.arrays import Floats
 from marterdsl.support.diagnostics import UsageError
 
 
 def compile(
-    spec: str | Path,
-    *,
+    spec: SpecSources,
+    *more: SpecSource,
     set: Assignments = None,
     fix: Assignments = None,
     from_: SavedFit = None,
     choices: str | Sequence[str | tuple[str, str]] | None = None,
-) -> results.CompileResult:
+) -> results.CompileResult | ContrastResult:
     """A spec's states, parameters, constraints and matrices.
 
-    `choices`, such as "A vs B, B vs C", serves a spec that would take its choices from the data.
+    Given several specs, it tells which true patterns only one of them allows, and which choices
+    separate them. `choices`, such as "A vs B, B vs C", serves a spec that would take its choices
+    from the data.
     """
-    loaded, settings = load_spec(spec), Settings.of(set, fix, from_)
-    assumed = loaded.choices is None and choices is None
-    return compile_loaded(loaded, choices_for(loaded, choices), settings, assumed=assumed)
+    sources, settings = each_spec(spec, *more), Settings.of(set, fix, from_)
+    if not sources:
+        raise UsageError("compile needs a spec")
+    specs = list(map(load_spec, sources))
+    leading = next((one for one in specs if one.choices), specs[0])
+    assumed = leading.choices is None and choices is None
+    if len(specs) == 1:
+        return compile_loaded(leading, choices_for(leading, choices), settings, assumed=assumed)
+    if settings.values or from_ is not None:
+        message = "the patterns that a spec allows do not depend on --set or --from"
+        raise UsageError(message, hint="leave it out, or use --fix to pin a value in every spec")
+    wanted = choices_for(leading, choices) or ()
+    return contrast(_by_name(specs, sources), wanted, settings, assumed=assumed)
+
+
+def _by_name(specs: Sequence[Spec], sources: Sequence[SpecSource]) -> dict[str, Spec]:
+    """Models that share a name go by their files."""
+    names, found = [spec.name for spec in specs], {}
+    for spec, source in zip(specs, sources, strict=True):
+        name = spec.name if names.count(spec.name) == 1 else str(source)
+        if name in found:
+            raise UsageError(f"{name} is given twice", hint="name each spec once")
+        found[name] = spec
+    return found
 
 
 def compile_loaded(

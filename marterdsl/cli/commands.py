@@ -26,9 +26,9 @@ COMMANDS = {
         has_tables=False,
     ),
     "compile": Command(
-        "show a spec's states, parameters and matrices",
-        "SPEC",
-        ("compile intrans2", "compile trans1 --set q=0.2"),
+        "show a spec's states and matrices, or how several differ",
+        "SPEC...",
+        ("compile intrans2", "compile trans1 --set q=0.2", "compile transitive4 intransitive4"),
         (*o.VALUES, o.STAND_IN),
     ),
     "run": Command(

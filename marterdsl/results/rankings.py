@@ -4,11 +4,16 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
+from marterdsl.model.choice import Choice
 from marterdsl.model.components import LatentStates
 from marterdsl.model.model import Model
 
 Sides = Sequence[Sequence[str] | None]
 """The first and second stimulus of each choice, or None for a choice that has none."""
+
+
+def sides_of(choices: Iterable[Choice]) -> Sides:
+    return tuple((c.first, c.second) if c.first and c.second else None for c in choices)
 
 
 def ranking(sides: Sides, pattern: str) -> str | None:
@@ -45,7 +50,7 @@ def ranking(sides: Sides, pattern: str) -> str | None:
 
 def rankings_of(model: Model, patterns: Iterable[str] | None = None) -> dict[str, str]:
     """The ranking of each transitive state by its name, and of any further patterns."""
-    sides = tuple((c.first, c.second) if c.first and c.second else None for c in model.choices)
+    sides = sides_of(model.choices)
     states = (state for part in model.components_of(LatentStates) for state in part.states)
     named = [(state.name, state.pattern) for state in states if not state.intransitive]
     return dict(_rankings(sides, (*named, *((pattern, pattern) for pattern in patterns or ()))))

@@ -25,7 +25,7 @@ def blocks(result: CompileResult) -> list[Block]:
         (_theory(theory), [p.pattern for p in theory.patterns]) for theory in result.theories
     ]
     tables = [
-        with_rankings(table.shortened(_MOST_ROWS, "--json"), result.stimuli, patterns)
+        _with_rankings(table.shortened(_MOST_ROWS, "--json"), result.stimuli, patterns)
         for table, patterns in [*listings, (_states(result), [s.pattern for s in result.states])]
     ]
     tables.append(_parameters(result.parameters).shortened(_MOST_ROWS, "--json"))
@@ -41,7 +41,7 @@ def blocks(result: CompileResult) -> list[Block]:
     return [*found, *_matrices(result), *(Code(str(warning)) for warning in result.warnings)]
 
 
-def with_rankings(table: Table, sides: Sides, patterns: Sequence[str]) -> Table:
+def _with_rankings(table: Table, sides: Sides, patterns: Sequence[str]) -> Table:
     """Add a last column with the ranking of each row's pattern, if any has one."""
     rankings = [ranking(sides, pattern) or "" for pattern in patterns[: len(table.rows)]]
     if not any(rankings):
@@ -63,18 +63,22 @@ def _summary(result: CompileResult) -> Iterator[Block]:
     )
     parent = f" It is a special case of {result.parent}." if result.parent else ""
     yield Text(f"{kind}. It has {counted(result.n_free, 'free parameter')}{each}.{parent}")
-    pairs = zip(result.choices, result.stimuli, strict=True)
-    listed = ", ".join(f"{name} ({' vs '.join(sides)})" if sides else name for name, sides in pairs)
-    yield Text(f"Choices: {listed}.")
-    if result.assumed_choices:
-        yield Text(
-            "These stand in for the data's pairs, which this spec takes. --choices gives others.",
-            "note",
-        )
+    yield from choice_blocks(result.choices, result.stimuli, assumed=result.assumed_choices)
     yield Text(
         " ".join([*(f"{citation}." for citation in result.citations), f"Hash {result.hash}."]),
         "note",
     )
+
+
+def choice_blocks(choices: Sequence[str], stimuli: Sides, *, assumed: bool) -> Iterator[Block]:
+    pairs = zip(choices, stimuli, strict=True)
+    listed = ", ".join(f"{name} ({' vs '.join(sides)})" if sides else name for name, sides in pairs)
+    yield Text(f"Choices: {listed}.")
+    if assumed:
+        yield Text(
+            "These stand in for the data's pairs, which this spec takes. --choices gives others.",
+            "note",
+        )
 
 
 def _theory(theory: TheoryPatterns) -> Table:
