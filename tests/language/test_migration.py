@@ -58,3 +58,11 @@ def test_a_rule_that_can_only_cover_every_pattern_needs_no_block(tmp_path, edge)
     path.write_text(f"{HEAD}transitions {{ {edge} }}")
     assert "states" not in marterdsl.fmt(path).files[0].text
     assert len(marterdsl.compile(path).states) == 8
+
+
+def test_a_warning_is_one_line_of_a_fit_or_a_simulation(tmp_path):
+    path = tmp_path / "a.marter"
+    path.write_text(HEAD + "mixture { 111: p, 112: rest }\nerrors { all: 0.1 }")
+    run = marterdsl.run(path, sessions=20, seed=1)
+    for text in map(str, (run, marterdsl.fit(path, run, bootstrap=0))):
+        assert "q is never used" in " ".join(text.split()) and "-->" not in text

@@ -48,3 +48,11 @@ def test_compile_shows_rankings():
     result = marterdsl.compile("intrans2")
     assert result.rankings == {"221": "C > B > A"}
     assert "C > B > A" in str(result) and "rankings" not in result.to_dict()
+
+
+def test_every_command_that_prints_a_pattern_gives_its_ranking():
+    run = marterdsl.run("intrans2", sessions=40, seed=1)
+    assert run.rankings["122"] == "A > C > B" and "221 is C > B > A" in str(run)
+    fit = marterdsl.fit("intrans2", run, bootstrap=0)
+    assert fit.fits[0].rankings == {"221": "C > B > A"} and "221 is C > B > A" in str(fit)
+    assert "C > B > A" in str(marterdsl.decode("intrans2", run))
