@@ -24,6 +24,7 @@ SAME_LENGTH = {
         f"{_BY_STATE} matrices.start matrices.rates matrices.rates.*",
         "matrices.error.*",
     ],
+    "ContrastResult": ["choices stimuli models.*.digits patterns.*.pattern"],
     "DataSummary": ["choices participants.*.chose_first participants.*.chose_second"],
     "Decoding": ["states intransitive share participants.*.probabilities.*"],
     "Fit": [_BY_STATE, "matrices.error.*"],
@@ -41,6 +42,7 @@ SAME_LENGTH = {
 
 NOT_EMPTY = {
     "BayesResult": "models results",
+    "ContrastResult": "models patterns pairs",
     "DataResult": "results",
     "DecodeResult": "results results.*.states",
     "FitResult": "fits",

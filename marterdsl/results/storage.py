@@ -16,6 +16,7 @@ from marterdsl.support.encodings import decode_text
 MODULES = {
     "marter-bayes/1": "bayes",
     "marter-check/1": "check",
+    "marter-contrast/1": "contrast",
     "marter-data/1": "data",
     "marter-decode/1": "decode",
     "marter-fit/1": "fit",

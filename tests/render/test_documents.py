@@ -24,6 +24,7 @@ def results(report, study):
         report.bayes,
         report.models[0].graph,
         report.models[1].compiled,
+        marterdsl.compile("transitive4", "intransitive4"),
         marterdsl.check("te"),
         marterdsl.fmt("te", check=True),
         marterdsl.specs("te"),
