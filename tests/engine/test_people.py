@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from engine_tools import Plain, messy_data, model_of, spec_file
+from engine_tools import Plain, messy_data, model_of, simulate, spec_file
 from scipy.special import expit, logit
 
 import marterdsl
@@ -95,6 +95,14 @@ def test_its_gradient_equals_finite_differences(text):
     differences = [(problem.value(theta + h) - problem.value(theta - h)) / 2e-7 for h in steps]
     gradient = problem.gradient(theta)[1]
     assert gradient == pytest.approx(differences, abs=DIFFERENCES * max(1, abs(gradient).max()))
+
+
+def test_with_no_spread_a_long_record_has_the_likelihood_as_written():
+    model, record = model_of("intrans2"), simulate("intrans2", 20_000)
+    written = Problem.of(Binding(model, record)).gradient(np.array([0.1, 0.1]))
+    problem = Problem.of(Binding(with_error_levels(model, record), record))
+    value, gradient = problem.gradient(np.array([0.1, 0.1, 0.0, 0.0]))
+    assert [value, *gradient[:2]] == pytest.approx([written[0], *written[1]], rel=DIFFERENCES)
 
 
 @pytest.mark.parametrize("text", MODELS[1:5])

@@ -83,6 +83,8 @@ def emit(emission: Emission, values: Floats) -> None:
         top = row[0]
         for c in range(width):
             top = row[c] if row[c] > top else top
+        # The sum over the levels must not pass 1, or a long record's forward weights overflow.
+        top += math.log(width // n_states)
         # On a coarse binary grid, millions of shifts add up with no rounding at all.
         top = emission.shift[symbol] = np.ceil(top * GRID) / GRID
         for c in range(width):
