@@ -137,8 +137,12 @@ def _different() -> list[Cell]:
     for name in ("two_kinds_of_errors", "uniform_errors", "errors_by_choice", "fatigue_and_lapses"):
         population = replace(LOPSIDED, errors=getattr(kinds, name), keep=0.5)
         cells.append(Cell(f"lopsided, {name.replace('_', ' ')}", population, "transitive", 60, 10))
-    cells.append(Cell("5% in 111", CYCLES, "transitive", 141, 3, power=True))
-    return [*cells, Cell("5% in 111 and 222", BOTH_CYCLES, "transitive", 141, 3, power=True)]
+    cells.append(Cell("5% in 111, mixed errors", CYCLES, "transitive", 141, 3, power=True))
+    cells.append(
+        Cell("5% in 111 and 222, mixed errors", BOTH_CYCLES, "transitive", 141, 3, power=True)
+    )
+    careful = replace(CYCLES, errors=kinds.shared_errors)
+    return [*cells, Cell("5% in 111, shared errors", careful, "transitive", 141, 3, power=True)]
 
 
 CELLS = [*_alike(), *_different()]

@@ -35,6 +35,8 @@ NO_DRIFT = 120.0
 independent sessions would get needlessly wide intervals."""
 SHARING = np.linspace(0.0, 0.999, 112)
 """The chances of a shared state at which the likelihood of each lag is worked out."""
+USUAL_EXCESS = 0.3
+"""The prior standard deviation of the squared unevenness."""
 MOST_PRODUCTS = 500_000
 """The most pairs times states for one lag. Longer data are thinned, which costs only precision."""
 
@@ -103,7 +105,9 @@ def _unevenness(estimation: Estimation) -> float:
     if min(same, different) < 1e-9:
         return 0.0
     excess = products.trace() / same - (products.sum() - products.trace()) / different
-    return float(np.sqrt(np.clip(excess, 0.0, 1.0)))
+    # With few sessions the excess is mostly noise, which would cost power, so it is shrunk.
+    noise = 2 * over_pairs((residuals * slopes) ** 2).trace() / same**2
+    return float(np.sqrt(np.clip(excess * USUAL_EXCESS**2 / (USUAL_EXCESS**2 + noise), 0.0, 1.0)))
 
 
 def _dependence_of_states(estimation: Estimation) -> Population:
