@@ -114,7 +114,8 @@ def resample_refit() -> Comparison:
     fitted = estimate(build(load_spec("te")), simulate(10_000), Method())
     table, rng = fitted.table, np.random.default_rng()
     points = [Starts(fitted.binding).near(fitted.theta), *default_starts(fitted.problem)]
-    counts = [table.outcomes.draw(table.chances(fitted.theta), rng) for _ in range(100)]
+    samples = [table.outcomes.draw(table.chances(fitted.theta), rng) for _ in range(100)]
+    counts = [table.outcomes.tally(sample) for sample in samples]
     ours, best = timed(lambda: [refit(table.problem(drawn), points).value for drawn in counts])
     theirs, peer = timed(lambda: [peers.slsqp(drawn.reshape(8, 8)) for drawn in counts], 1)
     gains = np.subtract(best, peer)
