@@ -1,5 +1,6 @@
 """`fmt`: specs in the standard style."""
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -52,7 +53,11 @@ def fmt(
 
 
 def _formatted(source: Source) -> str:
-    if any(isinstance(tree, ast.Process) for tree in parse(source)):
+    # The compiler is slow to load, and is needed only for a process that may lack a states block.
+    forms = Counter(map(type, parse(source)))
+    if (forms[ast.Chain] or forms[ast.Mixture]) and (
+        forms[ast.Header] > 1 or not forms[ast.States]
+    ):
         from marterdsl.compiler.states.implicit import with_explicit_states
 
         with suppress(SpecError):  # A spec that is past a limit can still be laid out.
