@@ -1,6 +1,5 @@
 """`fmt`: specs in the standard style."""
 
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -54,10 +53,12 @@ def fmt(
 
 def _formatted(source: Source) -> str:
     # The compiler is slow to load, and is needed only for a process that may lack a states block.
-    forms = Counter(map(type, parse(source)))
-    if (forms[ast.Chain] or forms[ast.Mixture]) and (
-        forms[ast.Header] > 1 or not forms[ast.States]
-    ):
+    trees = parse(source)
+    processes, models, listed = (
+        sum(isinstance(tree, form) for tree in trees)
+        for form in (ast.Process, ast.Header, ast.States)
+    )
+    if processes and (models > 1 or not listed):
         from marterdsl.compiler.states.implicit import with_explicit_states
 
         with suppress(SpecError):  # A spec that is past a limit can still be laid out.
