@@ -78,14 +78,17 @@ def separating_choices(first: Rows, second: Rows) -> list[int]:
     # A pattern's key is a sum of random numbers, so that dropping a column is one subtraction.
     weights = np.random.default_rng(0).integers(2**64, size=first.shape[1:], dtype=np.uint64)
     keys = [rows @ weights for rows in ones]
-    unshared = [~np.isin(keys[0], keys[1]), ~np.isin(keys[1], keys[0])]
+    unshared = [~np.isin(keys[0], keys[1], kind="sort"), ~np.isin(keys[1], keys[0], kind="sort")]
     contrast = np.abs(ones[0].mean(axis=0) - ones[1].mean(axis=0))
     needed = []
     for column in np.argsort(-contrast, kind="stable")[::-1].tolist():
         a, b = (
             key - rows[:, column] * weights[column] for key, rows in zip(keys, ones, strict=True)
         )
-        if np.isin(a[unshared[0]], b).any() or np.isin(b[unshared[1]], a).any():
+        if (
+            np.isin(a[unshared[0]], b, kind="sort").any()
+            or np.isin(b[unshared[1]], a, kind="sort").any()
+        ):
             needed.append(column)
         else:
             keys = [a, b]
