@@ -48,6 +48,10 @@ class Optimum:
     violation: float = 0.0
     multipliers: Floats | None = None
 
+    def gain_over(self, restricted: "Optimum") -> float:
+        """The likelihood-ratio statistic against a restricted fit, which is never negative."""
+        return max(2 * (self.value - restricted.value), 0.0)
+
 
 @dataclass(frozen=True)
 class Penalty:

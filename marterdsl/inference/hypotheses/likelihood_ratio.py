@@ -51,7 +51,7 @@ class LikelihoodRatio:
         return self.statistic(self.null.sample, self.null.search.best, self.larger.search.best)
 
     def statistic(self, sample: Sample, null: Optimum, larger: Optimum) -> float:
-        g = max(2 * (larger.value - null.value), 0.0)
+        g = larger.gain_over(null)
         if self.blocks is None or g < TIE:
             return g
         gains = self._gains(sample, null.theta, larger.theta)

@@ -55,7 +55,7 @@ class Resampler:
             scaled = self._ratio.statistic(sample, best, other)
             if self._check_fit and null.table:
                 # The table's G is the larger model's plus the likelihood ratio, which is scaled.
-                statistics[0] -= max(2 * (other.value - best.value), 0.0) - scaled
+                statistics[0] -= other.gain_over(best) - scaled
             statistics.append(scaled)
         return statistics
 

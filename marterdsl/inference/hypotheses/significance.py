@@ -30,7 +30,7 @@ def goodness_of_fit(fitted: Fitted) -> Test:
 def likelihood_ratio(null: Fitted, larger: Fitted) -> Test:
     """The test with its asymptotic p-value, which allows for the design effect."""
     one, other = null.estimation, larger.estimation
-    g = gain = max(2 * (other.search.best.value - one.search.best.value), 0.0)
+    g = gain = other.search.best.gain_over(one.search.best)
     pearson = None
     if one.method.criterion.pearson:
         g, pearson = one.misfit.g - other.misfit.g, gain

@@ -35,7 +35,7 @@ def with_bound_tested(
         return found
     slot = next(one.slot for one in estimation.binding.reported if one.name == target.name)
     held = estimation.held_at(slot, bound)
-    deviance = max(2 * (estimation.search.best.value - held.search.best.value), 0.0)
+    deviance = estimation.search.best.gain_over(held.search.best)
     p = chi_square_p(deviance, n_zeros)
     if p > CLEARLY_SIGNIFICANT and resampling.requested != 0:
         test = Test(G=deviance, statistic=deviance, df=n_zeros, p=p, p_method="")
